@@ -1,0 +1,112 @@
+package kv
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	// callTimeout covers go-redis's own retries, so it is all that a hung server can cost a request.
+	callTimeout = 1500 * time.Millisecond
+	probePause  = 100 * time.Millisecond
+)
+
+// ErrDown is the answer to every command while Redis is known to be unreachable.
+var ErrDown = errors.New("redis is down")
+
+// breaker is a go-redis hook. Only its background probe, never a request, tries a server that is down.
+type breaker struct {
+	client redis.UniversalClient
+	log    *slog.Logger
+	down   atomic.Bool
+	alive  context.Context
+	stop   context.CancelFunc
+}
+
+// exempt marks the probe's commands, and those that go-redis sends to set up a connection.
+type exempt struct{}
+
+func newBreaker(client redis.UniversalClient, log *slog.Logger) *breaker {
+	alive, stop := context.WithCancel(context.WithValue(context.Background(), exempt{}, true))
+	return &breaker{client: client, log: log, alive: alive, stop: stop}
+}
+
+func (b *breaker) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (b *breaker) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		return b.guard(ctx, func(ctx context.Context) error { return next(ctx, cmd) })
+	}
+}
+
+func (b *breaker) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(ctx context.Context, cmds []redis.Cmder) error {
+		err := b.guard(ctx, func(ctx context.Context) error { return next(ctx, cmds) })
+		if isOutage(err) {
+			for _, cmd := range cmds {
+				cmd.SetErr(err)
+			}
+		}
+		return err
+	}
+}
+
+func (b *breaker) guard(ctx context.Context, call func(context.Context) error) error {
+	if ctx.Value(exempt{}) != nil {
+		return call(ctx)
+	}
+	if b.down.Load() {
+		return ErrDown
+	}
+	limited, cancel := context.WithTimeout(context.WithValue(ctx, exempt{}, true), callTimeout)
+	defer cancel()
+	err := call(limited)
+	if isOutage(err) && !gaveUp(ctx) && b.down.CompareAndSwap(false, true) {
+		b.log.Warn("redis is down; the database carries on alone", "error", err)
+		go b.probe()
+	}
+	return err
+}
+
+// gaveUp also reads the deadline, because a socket can time out just before its context does.
+func gaveUp(ctx context.Context) bool {
+	deadline, limited := ctx.Deadline()
+	return ctx.Err() != nil || limited && !time.Now().Before(deadline)
+}
+
+func isOutage(err error) bool {
+	if _, answered := errors.AsType[redis.Error](err); answered {
+		return redis.IsClusterDownError(err) || redis.IsLoadingError(err)
+	}
+	return err != nil
+}
+
+func (b *breaker) probe() {
+	for b.alive.Err() == nil {
+		ctx, cancel := context.WithTimeout(b.alive, callTimeout)
+		err := b.ping(ctx)
+		cancel()
+		if err == nil {
+			b.down.Store(false)
+			b.log.Info("redis is back")
+			return
+		}
+		time.Sleep(probePause)
+	}
+}
+
+func (b *breaker) ping(ctx context.Context) error {
+	cluster, ok := b.client.(*redis.ClusterClient)
+	if !ok {
+		return b.client.Ping(ctx).Err()
+	}
+	// One shard that answers says nothing of the one that hung.
+	return cluster.ForEachMaster(ctx, func(ctx context.Context, shard *redis.Client) error {
+		return shard.Ping(ctx).Err()
+	})
+}

@@ -1,0 +1,192 @@
+package payment
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+)
+
+// Gateway is a payment provider. Every call may be repeated, from any instance, with the same
+// arguments, and must have one effect at most. An error means "outcome unknown, ask again",
+// unless it is a *Rejection. Errors never carry secrets: they are logged and shown to staff.
+type Gateway interface {
+	Traits() Traits
+
+	// Accepts says why an attempt could never work here (currency, amount, a missing payer_id),
+	// as an errs.InvalidRequest, before anything is stored. It makes no call.
+	Accepts(AttemptRequest) error
+	// Create opens the attempt at the gateway.
+	Create(context.Context, AttemptRequest) (Checkout, error)
+	// Query reports what became of an attempt.
+	Query(context.Context, AttemptRequest) (AttemptReport, error)
+	// Close stops an attempt from being paid, and reports RemotePaid if it was too late.
+	Close(context.Context, AttemptRequest) (AttemptReport, error)
+
+	// Refund drives one refund to its end, and is called until it reports one. When Resend is
+	// set it looks the refund up first, if sending it again could refund twice or hide its state.
+	// A definite "no" is a report of RefundFailed, not an error.
+	Refund(context.Context, RefundRequest) (RefundReport, error)
+
+	// ReadCallback verifies a callback and returns its facts; none if it is of no interest.
+	// It refuses with errs.SignatureInvalid or errs.InvalidRequest.
+	ReadCallback(ctx context.Context, header http.Header, body []byte) ([]Notice, error)
+	// Acknowledge answers a callback in the gateway's own form. With a nil refusal it writes the
+	// success. Otherwise it either writes a failure with that status and returns true, or
+	// returns false to leave the answer to orderd's usual problem document.
+	Acknowledge(w http.ResponseWriter, status int, refusal error) bool
+
+	// FetchStatement copies the statement of one day, as the gateway hands it out, to w.
+	// The day is midnight in Traits.Zone. It may return ErrStatementNotReady or ErrNoActivity.
+	FetchStatement(ctx context.Context, day time.Time, w io.Writer) error
+}
+
+// Traits are a gateway's fixed facts.
+type Traits struct {
+	Name    string   // in routes and rows
+	Methods []Method // the first is the default; none if it cannot start attempts
+	// Shared is set where the account may serve other systems, so that a payment is ours only
+	// if it names an attempt that orderd issued.
+	Shared bool
+	// CallbacksOnly is set when orderd cannot call the gateway: no attempts, refunds or statements.
+	CallbacksOnly   bool
+	Zone            *time.Location // where its statement days begin and end
+	StatementFormat string         // "custom", "stripe", "alipay" or "wechat"
+}
+
+// Method is the way a customer is led to pay.
+type Method string
+
+const (
+	MethodPage  Method = "page"
+	MethodWAP   Method = "wap"
+	MethodQR    Method = "qr"
+	MethodApp   Method = "app"
+	MethodJSAPI Method = "jsapi"
+)
+
+// AttemptRequest describes an attempt. All of it is stored, so every call about one attempt sees
+// the same values; only Ref and the configured CallbackURL can change.
+type AttemptRequest struct {
+	AttemptNo   string
+	OrderNo     string
+	Amount      int64
+	Currency    string
+	Subject     string // what the customer buys; users' text
+	Method      Method
+	CreatedAt   time.Time
+	ExpiresAt   time.Time // at most two hours after CreatedAt; orderd calls Close when it passes
+	ReturnURL   string    // never empty
+	CallbackURL string
+	PayerID     string
+	ClientIP    string
+	Ref         string // Checkout.Ref; empty until the answer of a Create has been stored
+}
+
+// Checkout is what the customer needs to pay: one of PayURL, QRCode and PayParams.
+type Checkout struct {
+	PayURL    string
+	QRCode    string
+	PayParams map[string]string
+	Ref       string // the gateway's own id of the attempt, where later calls need it
+}
+
+// RemoteState is an attempt's state at the gateway.
+type RemoteState string
+
+const (
+	RemotePending RemoteState = "pending"
+	RemotePaid    RemoteState = "paid"
+	RemoteClosed  RemoteState = "closed"
+	// RemoteUnknown means that the gateway has not heard of the attempt. A link that was handed
+	// out may still be paid until it expires.
+	RemoteUnknown RemoteState = "unknown"
+)
+
+// AttemptReport is a gateway's word on an attempt. The other fields go with RemotePaid.
+type AttemptReport struct {
+	State    RemoteState
+	PayNo    string // the same as in callbacks and statements
+	Amount   int64
+	Currency string
+	PaidAt   time.Time
+}
+
+// RefundRequest describes a refund. RefundNo is its idempotency key at the gateway.
+type RefundRequest struct {
+	RefundNo      string
+	PayNo         string
+	AttemptNo     string // of the payment; may be empty on a gateway that is not Shared
+	Amount        int64
+	PaymentAmount int64
+	Currency      string
+	Reason        string // users' text
+	CallbackURL   string
+	CreatedAt     time.Time
+	Resend        bool // an earlier call may have reached the gateway
+}
+
+// RefundStatus is the state of a refund, here and at the gateway.
+type RefundStatus string
+
+const (
+	RefundPending   RefundStatus = "pending"
+	RefundSucceeded RefundStatus = "succeeded"
+	RefundFailed    RefundStatus = "failed"
+)
+
+// RefundReport is a gateway's word on a refund.
+type RefundReport struct {
+	Status          RefundStatus
+	GatewayRefundNo string    // the gateway's own id, if it has one
+	Reason          string    // why it failed or is stuck
+	Stuck           bool      // pending until a person acts at the gateway; the amount stays reserved
+	OccurredAt      time.Time // when the gateway booked it; zero if it does not say
+}
+
+// NoticeType says what a gateway reports.
+type NoticeType string
+
+const (
+	PaymentSucceeded NoticeType = "payment.succeeded"
+	PaymentFailed    NoticeType = "payment.failed" // the attempt ended unpaid
+	RefundDone       NoticeType = "refund.succeeded"
+	RefundRefused    NoticeType = "refund.failed"
+	DisputeOpened    NoticeType = "dispute.opened"
+	DisputeWon       NoticeType = "dispute.won"
+	DisputeLost      NoticeType = "dispute.lost"
+)
+
+// Notice is one verified fact from a gateway, whether it came by callback, polling or statement.
+type Notice struct {
+	Type      NoticeType `json:"type"`
+	Gateway   string     `json:"gateway"`
+	PayNo     string     `json:"pay_no"`               // required, but for PaymentFailed
+	AttemptNo string     `json:"attempt_no,omitempty"` // whenever the gateway names it
+	OrderNo   string     `json:"order_no,omitempty"`   // only from a gateway that is not Shared
+	// RefundNo is the merchant's number of a refund and GatewayRefundNo the gateway's; a refund
+	// needs one of them. One that orderd does not know was made at the gateway.
+	RefundNo        string `json:"refund_no,omitempty"`
+	GatewayRefundNo string `json:"gateway_refund_no,omitempty"`
+	DisputeNo       string `json:"dispute_no,omitempty"` // without it a payment has one dispute
+	// Amount is that of the payment, refund or dispute, in ISO 4217 minor units.
+	Amount int64 `json:"amount"`
+	// RunningTotal is set when Amount is all that was refunded of the payment so far.
+	RunningTotal bool      `json:"running_total,omitempty"`
+	Currency     string    `json:"currency,omitempty"` // in capitals; may be empty for refunds and disputes
+	Reason       string    `json:"reason,omitempty"`
+	OccurredAt   time.Time `json:"occurred_at"` // zero if the gateway does not say
+}
+
+// Rejection is a gateway's definite refusal to create an attempt: asking again will not help.
+type Rejection struct{ Reason string }
+
+func (r *Rejection) Error() string { return "the gateway refused: " + r.Reason }
+
+var (
+	// ErrStatementNotReady means "ask again later", never "nothing happened that day".
+	ErrStatementNotReady = errors.New("the gateway has not published that day's statement yet")
+	// ErrNoActivity is the gateway's word that the day has no rows.
+	ErrNoActivity = errors.New("the gateway has no transactions for that day")
+)
