@@ -109,6 +109,7 @@ type Ledger struct {
 
 	mu       sync.Mutex
 	books    Books
+	endpoint string
 	hold     bool
 	backdate time.Duration
 }
@@ -123,6 +124,21 @@ func (l *Ledger) Books() Books {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return Books{slices.Clone(l.books.Attempts), slices.Clone(l.books.Payments), slices.Clone(l.books.Refunds)}
+}
+
+// Register sets the callback URL as a shop does in the dashboard. Only a gateway that is not told
+// it with each attempt, such as Stripe, needs that.
+func (l *Ledger) Register(callbackURL string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.endpoint = callbackURL
+}
+
+// Endpoint returns what was registered.
+func (l *Ledger) Endpoint() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.endpoint
 }
 
 // HoldRefunds keeps the refunds that orderd asks for from now on pending, until EndRefund.

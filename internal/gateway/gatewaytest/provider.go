@@ -20,7 +20,7 @@ type Provider interface {
 	Currency() string
 	// Method is one for which creating an attempt calls the gateway.
 	Method() payment.Method
-	// Zone is where the days of its statements begin and end. Any day can be fetched, today too.
+	// Zone is where the days of its statements begin and end. Backdate fills a day that is over.
 	Zone() *time.Location
 	// Env returns the settings that point orderd at the stand-in.
 	Env() map[string]string
@@ -37,6 +37,7 @@ type Provider interface {
 
 	Inject(op Op, fault Fault, calls int)
 	Calls(op Op) int
+	Register(callbackURL string)
 	HoldRefunds(hold bool)
 	Backdate(by time.Duration)
 	Books() Books
@@ -67,12 +68,15 @@ func (c Callback) Deliver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	acknowledged := response.StatusCode/100 == 2
-	if c.Acknowledged != nil {
-		acknowledged = c.Acknowledged(response.StatusCode, body)
-	}
-	if !acknowledged {
+	if !c.acknowledged(response.StatusCode, body) {
 		return fmt.Errorf("callback not acknowledged: %s: %s", response.Status, body)
 	}
 	return nil
+}
+
+func (c Callback) acknowledged(status int, body []byte) bool {
+	if c.Acknowledged != nil {
+		return c.Acknowledged(status, body)
+	}
+	return status/100 == 2
 }

@@ -2,6 +2,7 @@ package gatewaytest
 
 import (
 	"context"
+	"encoding/json"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -19,3 +20,10 @@ func Listen(t testing.TB, handler http.Handler) string {
 	t.Cleanup(server.Close)
 	return server.URL
 }
+
+// Object is a JSON object of a stand-in's answer, spelled apart from the client's types so that
+// the two cannot agree on a mistake by sharing it.
+type Object = map[string]any
+
+// JSON encodes an answer.
+func JSON(object Object) []byte { return Must(json.Marshal(object)) }

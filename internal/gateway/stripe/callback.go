@@ -1,0 +1,197 @@
+package stripe
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stripe/stripe-go/v85/webhook"
+
+	"orderd/internal/errs"
+	"orderd/internal/gateway/wire"
+	"orderd/internal/payment"
+)
+
+// event is the envelope of a webhook. stripe-go's types fit one API version only, and an
+// endpoint's version is the shop's choice, so these name just the fields that all versions share.
+type event struct {
+	Type     string `json:"type"`
+	Livemode bool   `json:"livemode"`
+	Account  string `json:"account"`
+	Created  int64  `json:"created"`
+	Data     struct {
+		Object json.RawMessage `json:"object"`
+	} `json:"data"`
+}
+
+// object is a session, PaymentIntent, charge, refund or dispute.
+type object struct {
+	ID                string            `json:"id"`
+	Status            string            `json:"status"`
+	Created           int64             `json:"created"`
+	Currency          string            `json:"currency"`
+	Amount            int64             `json:"amount"`
+	AmountTotal       int64             `json:"amount_total"`
+	AmountReceived    int64             `json:"amount_received"`
+	PaymentIntent     string            `json:"payment_intent"`
+	PaymentStatus     string            `json:"payment_status"`
+	ClientReferenceID string            `json:"client_reference_id"`
+	Reason            string            `json:"reason"`
+	FailureReason     string            `json:"failure_reason"`
+	Metadata          map[string]string `json:"metadata"`
+	Refunds           struct {
+		Data []object `json:"data"`
+	} `json:"refunds"`
+}
+
+// readers turn the events of interest into notices that still hold Stripe's own amounts.
+var readers = map[string]func(object) []payment.Notice{
+	"checkout.session.completed":               sessionPaid,
+	"checkout.session.async_payment_succeeded": sessionPaid,
+	"checkout.session.async_payment_failed":    sessionEnded("the delayed payment failed"),
+	"checkout.session.expired":                 sessionEnded("the session expired"),
+	"payment_intent.succeeded":                 intentPaid,
+	"refund.created":                           refundChanged,
+	"refund.updated":                           refundChanged,
+	"refund.failed":                            refundChanged,
+	"charge.refund.updated":                    refundChanged,
+	"charge.refunded":                          chargeRefunded,
+	"charge.dispute.created":                   disputeChanged,
+	"charge.dispute.updated":                   disputeChanged,
+	"charge.dispute.closed":                    disputeChanged,
+	"charge.dispute.funds_withdrawn":           disputeChanged,
+	"charge.dispute.funds_reinstated":          disputeChanged,
+}
+
+// ReadCallback implements payment.Gateway.
+func (g *Gateway) ReadCallback(_ context.Context, header http.Header, body []byte) ([]payment.Notice, error) {
+	signature := header.Get("Stripe-Signature")
+	signedWith := func(secret string) bool { return webhook.ValidatePayload(body, signature, secret) == nil }
+	if postdated(signature) || !slices.ContainsFunc(g.secrets, signedWith) {
+		return nil, errs.New(errs.SignatureInvalid, "Stripe-Signature is missing, wrong or more than 5 minutes off")
+	}
+	var e event
+	if err := json.Unmarshal(body, &e); err != nil {
+		return nil, errs.Invalid("the body is not a Stripe event").Because(err)
+	}
+	read := readers[e.Type]
+	if read == nil || e.Account != "" { // a connected account's money is not the shop's
+		return nil, nil
+	}
+	if e.Livemode != g.live {
+		return nil, errs.Invalid("the event has livemode %t, which is not the mode of the API key", e.Livemode)
+	}
+	var o object
+	if err := json.Unmarshal(e.Data.Object, &o); err != nil || o.ID == "" {
+		return nil, errs.Invalid("data.object does not fit %s", e.Type).Because(err)
+	}
+	notices := read(o)
+	for i := range notices {
+		n := &notices[i]
+		n.Gateway, n.OccurredAt = name, cmp.Or(n.OccurredAt, unixTime(e.Created))
+		if n.Type == payment.PaymentFailed {
+			continue
+		}
+		var err error
+		if n.Amount, n.Currency, err = fromStripe(n.Amount, n.Currency); err != nil {
+			return nil, errs.Invalid("data.object: %s", wire.Clip(err.Error(), wire.MessageBytesMax))
+		}
+	}
+	return notices, nil
+}
+
+// postdated covers the half of the tolerance that stripe-go leaves out.
+func postdated(signature string) bool {
+	for part := range strings.SplitSeq(signature, ",") {
+		if value, ok := strings.CutPrefix(part, "t="); ok {
+			if seconds, _ := strconv.ParseInt(value, 10, 64); seconds > time.Now().Add(webhook.DefaultTolerance).Unix() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Acknowledge implements payment.Gateway. Stripe reads only the status.
+func (*Gateway) Acknowledge(w http.ResponseWriter, _ int, refusal error) bool {
+	if refusal == nil {
+		w.WriteHeader(http.StatusOK)
+	}
+	return refusal == nil
+}
+
+func (o object) attemptNo() string { return cmp.Or(o.Metadata[attemptKey], o.ClientReferenceID) }
+
+// A session completes unpaid when its method is a delayed one, and without a PaymentIntent when it
+// is another system's subscription.
+func sessionPaid(o object) []payment.Notice {
+	if o.PaymentStatus != "paid" || o.PaymentIntent == "" {
+		return nil
+	}
+	return []payment.Notice{{
+		Type: payment.PaymentSucceeded, PayNo: o.PaymentIntent, AttemptNo: o.attemptNo(), Amount: o.AmountTotal, Currency: o.Currency,
+	}}
+}
+
+func sessionEnded(reason string) func(object) []payment.Notice {
+	return func(o object) []payment.Notice {
+		if o.attemptNo() == "" {
+			return nil
+		}
+		return []payment.Notice{{Type: payment.PaymentFailed, AttemptNo: o.attemptNo(), Reason: reason}}
+	}
+}
+
+func intentPaid(o object) []payment.Notice {
+	return []payment.Notice{{
+		Type: payment.PaymentSucceeded, PayNo: o.ID, AttemptNo: o.attemptNo(), Amount: cmp.Or(o.AmountReceived, o.Amount), Currency: o.Currency,
+	}}
+}
+
+func refundChanged(o object) []payment.Notice {
+	status := refundStatus(o.Status)
+	if status == payment.RefundPending || o.PaymentIntent == "" || o.ID == "" {
+		return nil
+	}
+	n := payment.Notice{
+		Type: payment.RefundDone, PayNo: o.PaymentIntent, AttemptNo: o.attemptNo(), RefundNo: o.Metadata[refundKey],
+		GatewayRefundNo: o.ID, Amount: o.Amount, Currency: o.Currency, OccurredAt: unixTime(o.Created),
+	}
+	if status == payment.RefundFailed {
+		n.Type, n.Reason = payment.RefundRefused, cmp.Or(o.FailureReason, o.Status)
+	}
+	return []payment.Notice{n}
+}
+
+// Under older API versions a charge lists its refunds; under newer ones this finds none.
+func chargeRefunded(charge object) (notices []payment.Notice) {
+	for _, refund := range charge.Refunds.Data {
+		refund.PaymentIntent = charge.PaymentIntent
+		for _, n := range refundChanged(refund) {
+			n.AttemptNo = cmp.Or(n.AttemptNo, charge.attemptNo())
+			notices = append(notices, n)
+		}
+	}
+	return notices
+}
+
+// An inquiry, whose statuses start with "warning_", moves no money until it becomes a dispute.
+var disputeNotices = map[string]payment.NoticeType{
+	"needs_response": payment.DisputeOpened,
+	"under_review":   payment.DisputeOpened,
+	"won":            payment.DisputeWon,
+	"lost":           payment.DisputeLost,
+}
+
+func disputeChanged(o object) []payment.Notice {
+	kind, ok := disputeNotices[o.Status]
+	if !ok || o.PaymentIntent == "" {
+		return nil
+	}
+	return []payment.Notice{{Type: kind, PayNo: o.PaymentIntent, DisputeNo: o.ID, Amount: o.Amount, Currency: o.Currency, Reason: o.Reason}}
+}

@@ -1,0 +1,81 @@
+package stripe
+
+import (
+	"cmp"
+	"context"
+
+	sdk "github.com/stripe/stripe-go/v85"
+
+	"orderd/internal/gateway/wire"
+	"orderd/internal/payment"
+)
+
+const metadataBytesMax = 500
+
+// Refund implements payment.Gateway. A resend looks first, because Stripe forgets an idempotency
+// key after a day, and until then replays the first answer instead of the present state.
+func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	amount, err := toStripe(r.Amount, r.Currency)
+	if err != nil {
+		return payment.RefundReport{Status: payment.RefundFailed, Reason: err.Error()}, nil
+	}
+	if r.Resend {
+		if refund, err := g.findRefund(ctx, r); err != nil {
+			return payment.RefundReport{}, err
+		} else if refund != nil {
+			return refundReport(refund), nil
+		}
+	}
+	params := &sdk.RefundCreateParams{
+		PaymentIntent: &r.PayNo,
+		Amount:        &amount,
+		Metadata:      map[string]string{refundKey: r.RefundNo, attemptKey: r.AttemptNo, "reason": wire.Clip(r.Reason, metadataBytesMax)},
+	}
+	params.SetIdempotencyKey(r.RefundNo)
+	refund, err := g.api.V1Refunds.Create(ctx, params)
+	switch {
+	case refused(err):
+		return payment.RefundReport{Status: payment.RefundFailed, Reason: explain(err)}, nil
+	case err != nil:
+		return payment.RefundReport{}, failure("create a refund", err)
+	}
+	return refundReport(refund), nil
+}
+
+func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (*sdk.Refund, error) {
+	params := &sdk.RefundListParams{PaymentIntent: &r.PayNo}
+	params.Limit = new(int64(pageSize))
+	for refund, err := range g.api.V1Refunds.List(ctx, params).All(ctx) {
+		if err != nil {
+			return nil, failure("list refunds", err)
+		}
+		if refund.Metadata[refundKey] == r.RefundNo {
+			return refund, nil
+		}
+	}
+	return nil, nil
+}
+
+func refundReport(refund *sdk.Refund) payment.RefundReport {
+	report := payment.RefundReport{Status: refundStatus(string(refund.Status)), GatewayRefundNo: refund.ID, OccurredAt: unixTime(refund.Created)}
+	switch {
+	case report.Status == payment.RefundFailed:
+		report.Reason = cmp.Or(string(refund.FailureReason), string(refund.Status))
+	case refund.Status == sdk.RefundStatusRequiresAction:
+		report.Stuck, report.Reason = true, "Stripe waits for the customer's bank details"
+	case refund.PendingReason == sdk.RefundPendingReasonInsufficientFunds:
+		report.Stuck, report.Reason = true, "the Stripe balance is too low"
+	}
+	return report
+}
+
+func refundStatus(status string) payment.RefundStatus {
+	switch sdk.RefundStatus(status) {
+	case sdk.RefundStatusSucceeded:
+		return payment.RefundSucceeded
+	case sdk.RefundStatusFailed, sdk.RefundStatusCanceled:
+		return payment.RefundFailed
+	default:
+		return payment.RefundPending
+	}
+}

@@ -1,0 +1,137 @@
+// Package stripe takes payments through Stripe Checkout. An attempt is a Checkout Session, and a
+// payment's number is the id of its PaymentIntent.
+package stripe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	sdk "github.com/stripe/stripe-go/v85"
+
+	"orderd/internal/gateway/wire"
+	"orderd/internal/payment"
+)
+
+const name = "stripe"
+
+// The keys of the metadata that ties Stripe's objects to ours.
+const (
+	attemptKey = "attempt_no"
+	orderKey   = "order_no"
+	refundKey  = "refund_no"
+)
+
+// Config holds the ORDERD_STRIPE_… settings.
+type Config struct {
+	SecretKey     string   `secret:"" help:"Stripe's secret or restricted API key (sk_… or rk_…)."`
+	WebhookSecret []string `secret:"" help:"Signing secrets of the Stripe webhook endpoint (whsec_…), comma-separated."`
+	BaseURL       string   `help:"Address of Stripe's API, if not https://api.stripe.com."`
+}
+
+// Enabled reports whether any credential is set.
+func (c Config) Enabled() bool { return c.SecretKey != "" || len(wire.Entries(c.WebhookSecret)) > 0 }
+
+// Gateway is one Stripe account, in live or in test mode.
+type Gateway struct {
+	api     *sdk.Client
+	secrets []string
+	live    bool
+}
+
+var _ payment.Gateway = (*Gateway)(nil)
+
+// New checks the settings. It makes no call.
+func New(c Config, client *http.Client) (*Gateway, error) {
+	key, secrets := strings.TrimSpace(c.SecretKey), wire.Entries(c.WebhookSecret)
+	if err := wire.Require("Stripe", map[string]bool{
+		"ORDERD_STRIPE_SECRET_KEY":     key != "",
+		"ORDERD_STRIPE_WEBHOOK_SECRET": len(secrets) > 0,
+	}); err != nil {
+		return nil, err
+	}
+	if !strings.HasPrefix(key, "sk_") && !strings.HasPrefix(key, "rk_") {
+		return nil, errors.New("ORDERD_STRIPE_SECRET_KEY must be a secret or restricted key, which starts with sk_ or rk_")
+	}
+	for _, secret := range secrets {
+		if !strings.HasPrefix(secret, "whsec_") {
+			return nil, errors.New("ORDERD_STRIPE_WEBHOOK_SECRET must list signing secrets, which start with whsec_")
+		}
+	}
+	baseURL, err := wire.BaseURL("ORDERD_STRIPE_BASE_URL", c.BaseURL, sdk.APIURL)
+	if err != nil {
+		return nil, err
+	}
+	bounded := *client
+	bounded.Transport = boundedTransport{cmp.Or(client.Transport, http.DefaultTransport)}
+	backends := sdk.NewBackendsWithConfig(&sdk.BackendConfig{
+		URL:               &baseURL,
+		HTTPClient:        &bounded,
+		MaxNetworkRetries: new(int64(0)), // orderd retries, and its retries survive a restart
+		EnableTelemetry:   new(false),
+		LeveledLogger:     &sdk.LeveledLogger{Level: sdk.LevelNull},
+	})
+	return &Gateway{
+		api:     sdk.NewClient(key, sdk.WithBackends(backends)),
+		secrets: secrets,
+		live:    !strings.HasPrefix(key[len("sk_"):], "test_"),
+	}, nil
+}
+
+// Traits implements payment.Gateway. Checkout's page suits phones too.
+func (*Gateway) Traits() payment.Traits {
+	return payment.Traits{
+		Name: name, Methods: []payment.Method{payment.MethodPage, payment.MethodWAP},
+		Shared: true, Zone: time.UTC, StatementFormat: name,
+	}
+}
+
+// boundedTransport limits answers, which stripe-go reads whole.
+type boundedTransport struct{ next http.RoundTripper }
+
+func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, wire.AnswerBytesMax)
+	}
+	return response, err
+}
+
+// refused reports whether Stripe turned a request down for what it asks. A clash of idempotency
+// keys is no such answer: the earlier request may have worked.
+func refused(err error) bool {
+	e, ok := errors.AsType[*sdk.Error](err)
+	return ok && e.Type != sdk.ErrorTypeIdempotency && e.Code != sdk.ErrorCodeRateLimit &&
+		(e.HTTPStatusCode == http.StatusBadRequest || e.HTTPStatusCode == http.StatusPaymentRequired || e.HTTPStatusCode == http.StatusNotFound)
+}
+
+// denied reports whether Stripe turned the API key down.
+func denied(err error) bool {
+	e, ok := errors.AsType[*sdk.Error](err)
+	return ok && (e.HTTPStatusCode == http.StatusUnauthorized || e.HTTPStatusCode == http.StatusForbidden)
+}
+
+// explain words an error of stripe-go, whose own text is a dump of whole objects.
+func explain(err error) string {
+	e, ok := errors.AsType[*sdk.Error](err)
+	switch {
+	case !ok:
+		return wire.Clip(wire.WithoutURL(err).Error(), wire.MessageBytesMax)
+	case denied(err): // Stripe's message quotes part of the key.
+		return fmt.Sprintf("ORDERD_STRIPE_SECRET_KEY is wrong, expired or lacks a permission (HTTP %d)", e.HTTPStatusCode)
+	default:
+		return fmt.Sprintf("%s (HTTP %d, %s)", wire.Clip(e.Msg, wire.MessageBytesMax), e.HTTPStatusCode, cmp.Or(string(e.Code), string(e.Type)))
+	}
+}
+
+func failure(doing string, err error) error { return fmt.Errorf("stripe: %s: %s", doing, explain(err)) }
+
+func unixTime(seconds int64) time.Time {
+	if seconds <= 0 {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0).UTC()
+}

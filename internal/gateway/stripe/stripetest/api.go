@@ -1,0 +1,257 @@
+package stripetest
+
+import (
+	"crypto/rand"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/payment"
+)
+
+type reply struct {
+	status  int
+	body    object
+	request string // what the idempotency key was first used for
+}
+
+func ok(body object) reply { return reply{status: http.StatusOK, body: body} }
+
+func problem(status int, kind, code, message string) reply {
+	return reply{status: status, body: object{"error": object{"type": kind, "code": code, "message": message}}}
+}
+
+func invalid(code, message string) reply {
+	return problem(http.StatusBadRequest, "invalid_request_error", code, message)
+}
+
+var missing = problem(http.StatusNotFound, "invalid_request_error", "resource_missing", "No such object")
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	route := func(pattern string, op gatewaytest.Op, handle func(*http.Request) reply) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := r.ParseForm(); err != nil {
+				http.Error(w, err.Error(), http.StatusBadRequest)
+				return
+			}
+			s.Serve(op, w, r, func(w http.ResponseWriter, refuse bool) {
+				answer := s.once(r, refuse, handle)
+				w.Header().Set("Content-Type", "application/json")
+				w.WriteHeader(answer.status)
+				_, _ = w.Write(gatewaytest.JSON(answer.body))
+			})
+		})
+	}
+	route("POST /v1/checkout/sessions", gatewaytest.OpCreate, s.createSession)
+	route("GET /v1/checkout/sessions", gatewaytest.OpQuery, s.listSessions)
+	route("GET /v1/checkout/sessions/{id}", gatewaytest.OpQuery, s.getSession)
+	route("POST /v1/checkout/sessions/{id}/expire", gatewaytest.OpClose, s.expireSession)
+	route("POST /v1/refunds", gatewaytest.OpRefund, s.createRefund)
+	route("GET /v1/refunds", gatewaytest.OpRefundQuery, s.listRefunds)
+	route("GET /v1/balance_transactions", gatewaytest.OpStatement, s.listTransactions)
+	return mux
+}
+
+// once checks the API key, and replays the first answer to an idempotency key, however stale.
+func (s *Server) once(r *http.Request, refuse bool, handle func(*http.Request) reply) reply {
+	if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); key != SecretKey {
+		return problem(http.StatusUnauthorized, "invalid_request_error", "", "Invalid API Key provided: "+key)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key, request := r.Header.Get("Idempotency-Key"), r.URL.Path+"?"+r.Form.Encode()
+	if first, ok := s.replies[key]; ok {
+		if first.request != request {
+			return problem(http.StatusBadRequest, "idempotency_error", "", "The key was first used with other parameters")
+		}
+		return first
+	}
+	answer := invalid("", "The stand-in was told to refuse")
+	if !refuse {
+		answer = handle(r)
+	}
+	if answer.request = request; key != "" {
+		s.replies[key] = answer
+	}
+	return answer
+}
+
+func (s *Server) createSession(r *http.Request) reply {
+	const price = "line_items[0][price_data]"
+	amount := number(r.Form, price+"[unit_amount]") * number(r.Form, "line_items[0][quantity]")
+	life := time.Until(time.Unix(number(r.Form, "expires_at"), 0))
+	switch {
+	case r.Form.Get("mode") != "payment" || r.Form.Get("success_url") == "" || r.Form.Get(price+"[product_data][name]") == "":
+		return invalid("parameter_missing", "A required parameter is missing")
+	case amount < 50:
+		return invalid("amount_too_small", "The total must be at least 50 cents")
+	case life < 30*time.Minute || life > 24*time.Hour:
+		return invalid("", "expires_at must be between 30 minutes and 24 hours from now")
+	}
+	created := &session{
+		id: "cs_test_" + rand.Text(), attemptNo: r.Form.Get("client_reference_id"), created: time.Now().Unix(),
+		metadata: nested(r.Form, "metadata"), intentMetadata: nested(r.Form, "payment_intent_data[metadata]"),
+	}
+	// Stripe itself would open a second session; here that mistake fails loudly.
+	if err := s.BookAttempt(gatewaytest.Attempt{
+		AttemptNo: created.attemptNo, OrderNo: r.Form.Get("metadata[order_no]"), Amount: amount,
+		Currency: strings.ToUpper(r.Form.Get(price + "[currency]")), CallbackURL: s.Endpoint(), Terms: created.id,
+	}); err != nil {
+		return invalid("", err.Error())
+	}
+	s.sessions = append(s.sessions, created)
+	return ok(s.sessionObject(created, false))
+}
+
+func (s *Server) listSessions(r *http.Request) reply {
+	var rows []object
+	for _, found := range s.sessions {
+		if found.created >= number(r.Form, "created[gte]") && found.created < number(r.Form, "created[lt]") {
+			rows = append(rows, s.sessionObject(found, false))
+		}
+	}
+	return page(r, rows)
+}
+
+func (s *Server) getSession(r *http.Request) reply {
+	found := s.sessionOf(r.PathValue("id"))
+	if found == nil {
+		return missing
+	}
+	return ok(s.sessionObject(found, strings.HasPrefix(r.Form.Get("expand[0]"), "payment_intent")))
+}
+
+func (s *Server) expireSession(r *http.Request) reply {
+	found := s.sessionOf(r.PathValue("id"))
+	if found == nil {
+		return missing
+	}
+	if found.delayed || s.BookClose(found.attemptNo) != nil {
+		return invalid("", "Only an open session can be expired")
+	}
+	return ok(s.sessionObject(found, false))
+}
+
+func (s *Server) createRefund(r *http.Request) reply {
+	refund, err := s.BookUnkeyedRefund(r.Form.Get("metadata[refund_no]"), r.Form.Get("payment_intent"), number(r.Form, "amount"))
+	if err != nil {
+		return invalid("", err.Error())
+	}
+	s.refundMetadata[refund.GatewayRefundNo] = nested(r.Form, "metadata")
+	return ok(s.refundObject(refund))
+}
+
+func (s *Server) listRefunds(r *http.Request) reply {
+	var rows []object
+	for _, refund := range s.Books().Refunds {
+		if refund.PayNo == r.Form.Get("payment_intent") {
+			rows = append(rows, s.refundObject(refund))
+		}
+	}
+	return page(r, rows)
+}
+
+func (s *Server) listTransactions(r *http.Request) reply {
+	var rows []object
+	add := func(category string, amount, fee int64, source object) {
+		row := object{
+			"id": "txn_" + source["id"].(string), "object": "balance_transaction", "type": category, "reporting_category": category,
+			"amount": amount, "fee": fee, "net": amount - fee, "currency": source["currency"], "created": source["created"], "source": source["id"],
+		}
+		if r.Form.Get("expand[0]") == "data.source" {
+			row["source"] = source
+		}
+		rows = append(rows, row)
+	}
+	payments, refunds := s.Books().Between(time.Unix(number(r.Form, "created[gte]"), 0), time.Unix(number(r.Form, "created[lt]"), 0))
+	for _, p := range payments {
+		add("charge", p.Amount, p.Fee, s.chargeObject(p))
+	}
+	for _, refund := range refunds {
+		add("refund", -refund.Amount, 0, s.refundObject(refund))
+	}
+	return page(r, rows)
+}
+
+// sessionOf finds a session by its id or by its attempt's number.
+func (s *Server) sessionOf(no string) *session {
+	if i := slices.IndexFunc(s.sessions, func(c *session) bool { return c.id == no || c.attemptNo == no }); i >= 0 {
+		return s.sessions[i]
+	}
+	return nil
+}
+
+func (s *Server) sessionObject(c *session, expand bool) object {
+	books := s.Books()
+	a, _ := books.Attempt(c.attemptNo)
+	o := object{
+		"id": c.id, "object": "checkout.session", "mode": "payment", "created": c.created, "client_reference_id": c.attemptNo,
+		"metadata": c.metadata, "amount_total": a.Amount, "currency": strings.ToLower(a.Currency),
+		"status": "complete", "payment_status": "unpaid", "payment_intent": nil, "url": nil,
+	}
+	var intent object
+	switch p, paid := books.Payment(c.attemptNo); {
+	case paid:
+		o["payment_status"], intent = "paid", object{"id": p.PayNo, "status": "succeeded", "latest_charge": s.chargeObject(p)}
+	case c.delayed && a.State == payment.RemoteClosed:
+		intent = object{"id": "pi_delayed", "status": "requires_payment_method"}
+	case c.delayed:
+		intent = object{"id": "pi_delayed", "status": "processing"}
+	case a.State == payment.RemoteClosed:
+		o["status"] = "expired"
+	default:
+		o["status"], o["url"] = "open", s.URL+"/c/pay/"+c.id
+	}
+	if intent != nil && expand {
+		o["payment_intent"] = intent
+	} else if intent != nil {
+		o["payment_intent"] = intent["id"]
+	}
+	return o
+}
+
+func (s *Server) chargeObject(p gatewaytest.Payment) object {
+	return object{
+		"id": "ch_" + strings.TrimPrefix(p.PayNo, "pi_"), "object": "charge", "payment_intent": p.PayNo, "created": p.At.Unix(),
+		"amount": p.Amount, "currency": strings.ToLower(p.Currency), "metadata": s.sessionOf(p.AttemptNo).intentMetadata,
+	}
+}
+
+func (s *Server) refundObject(r gatewaytest.Refund) object {
+	o := object{
+		"id": r.GatewayRefundNo, "object": "refund", "payment_intent": r.PayNo, "created": r.At.Unix(), "status": r.Status,
+		"amount": r.Amount, "currency": strings.ToLower(r.Currency), "metadata": s.refundMetadata[r.GatewayRefundNo],
+	}
+	if r.Status == payment.RefundFailed {
+		o["failure_reason"] = "expired_or_canceled_card"
+	}
+	return o
+}
+
+// page answers with part of a list, newest first.
+func page(r *http.Request, rows []object) reply {
+	slices.Reverse(rows)
+	rows = rows[1+slices.IndexFunc(rows, func(row object) bool { return row["id"] == r.Form.Get("starting_after") }):]
+	size := min(len(rows), max(int(number(r.Form, "limit")), 10))
+	return ok(object{"object": "list", "url": r.URL.Path, "has_more": size < len(rows), "data": append([]object{}, rows[:size]...)})
+}
+
+func number(form url.Values, key string) int64 {
+	n, _ := strconv.ParseInt(form.Get(key), 10, 64)
+	return n
+}
+
+func nested(form url.Values, parent string) object {
+	fields := object{}
+	for key := range form {
+		if field, ok := strings.CutPrefix(key, parent+"["); ok && form.Get(key) != "" {
+			fields[strings.TrimSuffix(field, "]")] = form.Get(key)
+		}
+	}
+	return fields
+}

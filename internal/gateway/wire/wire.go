@@ -1,0 +1,106 @@
+// Package wire holds the plumbing that the gateway clients share: bounded reads, errors that are
+// safe to show, and checks of settings.
+package wire
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"orderd/internal/payment"
+)
+
+const (
+	// AnswerBytesMax bounds one answer of an API.
+	AnswerBytesMax = 8 << 20
+	// StatementBytesMax bounds a downloaded statement.
+	StatementBytesMax = 1 << 30
+	// MessageBytesMax bounds a gateway's own words in an error.
+	MessageBytesMax = 300
+)
+
+// China is the zone of Alipay's and WeChat Pay's clocks and statements. It has no summer time.
+var China = time.FixedZone("UTC+8", 8*60*60)
+
+// ErrExpired refuses to open an attempt whose time has passed.
+var ErrExpired = &payment.Rejection{Reason: "the attempt has expired"}
+
+// Fetch sends a request and reads its whole answer, whatever the status.
+func Fetch(client *http.Client, request *http.Request) (status int, header http.Header, body []byte, err error) {
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, nil, nil, WithoutURL(err)
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, AnswerBytesMax))
+	return response.StatusCode, response.Header, body, describeLimit(err)
+}
+
+// Download streams a file to w. After an error, what w received is not the file.
+func Download(client *http.Client, request *http.Request, w io.Writer) error {
+	response, err := client.Do(request)
+	if err != nil {
+		return WithoutURL(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("HTTP %d", response.StatusCode)
+	}
+	_, err = io.Copy(w, http.MaxBytesReader(nil, response.Body, StatementBytesMax))
+	return describeLimit(err)
+}
+
+func describeLimit(err error) error {
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return fmt.Errorf("the answer is over the limit of %d MiB", tooLarge.Limit>>20)
+	}
+	return err
+}
+
+// WithoutURL drops the URL that net/http puts into its errors: it may carry a signature or a token.
+func WithoutURL(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+// Clip makes text one line of at most bytesMax bytes. It leaves out emoji and other characters
+// beyond the Basic Multilingual Plane, which not every gateway can store.
+func Clip(text string, bytesMax int) string {
+	var line strings.Builder
+	for _, r := range text {
+		if r > 0xFFFF || r == utf8.RuneError {
+			continue
+		}
+		if unicode.IsControl(r) {
+			r = ' '
+		}
+		if line.Len()+utf8.RuneLen(r) > bytesMax {
+			break
+		}
+		line.WriteRune(r)
+	}
+	return strings.TrimSpace(line.String())
+}
+
+// Subject is what the customer is shown as bought. No gateway takes an empty one.
+func Subject(a payment.AttemptRequest, bytesMax int) string {
+	return cmp.Or(Clip(a.Subject, bytesMax), a.OrderNo)
+}
+
+// PayBy is the expiry to give Alipay and WeChat Pay, which want at least a minute. It depends on
+// stored values alone, because a repeat must spell it the same way.
+func PayBy(a payment.AttemptRequest) time.Time {
+	if earliest := a.CreatedAt.Add(2 * time.Minute); a.ExpiresAt.Before(earliest) {
+		return earliest.In(China)
+	}
+	return a.ExpiresAt.In(China)
+}
