@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/internal/errs"
+	"orderd/internal/gateway/alipay"
+	"orderd/internal/gateway/alipay/alipaytest"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe"
 	"orderd/internal/gateway/stripe/stripetest"
@@ -24,6 +26,7 @@ import (
 // The client is set up from the stand-in's Env, as orderd would be.
 func eachGateway(t *testing.T, test func(*testing.T, gt.Provider, payment.Gateway)) {
 	t.Run("stripe", func(t *testing.T) { p := stripetest.Start(t); test(t, p, connect(t, p, stripe.New)) })
+	t.Run("alipay", func(t *testing.T) { p := alipaytest.Start(t); test(t, p, connect(t, p, alipay.New)) })
 }
 
 func connect[C any, G payment.Gateway](t *testing.T, p gt.Provider, open func(C, *http.Client) (G, error)) G {

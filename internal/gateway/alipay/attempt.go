@@ -1,0 +1,147 @@
+package alipay
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"orderd/internal/errs"
+	"orderd/internal/gateway/wire"
+	"orderd/internal/money"
+	"orderd/internal/payment"
+)
+
+const (
+	amountMax    = 100_000_000_00
+	textBytesMax = 256
+
+	tradeNotFound = "ACQ.TRADE_NOT_EXIST"
+)
+
+// Alipay takes none of these in a subject, where they could pass for fields of a signed text.
+var separators = strings.NewReplacer("/", " ", "=", " ", "&", " ")
+
+// Accepts implements payment.Gateway.
+func (*Gateway) Accepts(a payment.AttemptRequest) error {
+	if a.Currency != currency {
+		return errs.Invalid("currency: Alipay takes %s only, and the order is in %s", currency, a.Currency)
+	}
+	if a.Amount > amountMax {
+		return errs.Invalid("amount: Alipay takes at most %s", money.Display(amountMax, currency))
+	}
+	return nil
+}
+
+// Create calls Alipay only for a QR code. For the other methods it signs a request that the
+// customer's browser or app delivers, and until then Alipay has not heard of the attempt.
+func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment.Checkout, error) {
+	if time.Now().After(a.ExpiresAt) {
+		return payment.Checkout{}, wire.ErrExpired
+	}
+	a.Subject = separators.Replace(a.Subject)
+	r := request{notifyURL: a.CallbackURL, content: content{
+		OutTradeNo: a.AttemptNo, TotalAmount: money.Format(a.Amount, currency),
+		Subject: wire.Subject(a, textBytesMax), TimeExpire: wire.PayBy(a).Format(time.DateTime),
+	}}
+	switch a.Method {
+	case payment.MethodQR:
+		r.method = "alipay.trade.precreate"
+		return g.precreate(ctx, r)
+	case payment.MethodPage:
+		r.method, r.content.ProductCode, r.returnURL = "alipay.trade.page.pay", "FAST_INSTANT_TRADE_PAY", a.ReturnURL
+	case payment.MethodWAP:
+		r.method, r.content.ProductCode, r.returnURL = "alipay.trade.wap.pay", "QUICK_WAP_WAY", a.ReturnURL
+		r.content.QuitURL = a.ReturnURL
+	case payment.MethodApp:
+		r.method, r.content.ProductCode = "alipay.trade.app.pay", "QUICK_MSECURITY_PAY"
+	default:
+		return payment.Checkout{}, &payment.Rejection{Reason: fmt.Sprintf("Alipay has no method %q", a.Method)}
+	}
+	params, err := g.signed(r)
+	if err != nil {
+		return payment.Checkout{}, err
+	}
+	if a.Method == payment.MethodApp {
+		return payment.Checkout{PayParams: map[string]string{"order_string": params.Encode()}}, nil
+	}
+	return payment.Checkout{PayURL: g.endpoint + "?" + params.Encode()}, nil
+}
+
+func (g *Gateway) precreate(ctx context.Context, r request) (payment.Checkout, error) {
+	answer, err := call[struct {
+		OutTradeNo string `json:"out_trade_no"`
+		QRCode     string `json:"qr_code"`
+	}](ctx, g, r)
+	switch {
+	case rejectsAttempt(err):
+		return payment.Checkout{}, &payment.Rejection{Reason: err.Error()}
+	case err != nil:
+		return payment.Checkout{}, err
+	case answer.QRCode == "" || answer.OutTradeNo != r.content.OutTradeNo:
+		return payment.Checkout{}, fmt.Errorf("%s: the answer has no QR code for this attempt", r.method)
+	}
+	return payment.Checkout{QRCode: answer.QRCode}, nil
+}
+
+// A trade that is paid already is no rejection: the attempt must stay open until a query finds that.
+func rejectsAttempt(err error) bool {
+	e, ok := errors.AsType[*apiError](err)
+	if !ok {
+		return false
+	}
+	switch e.Code {
+	case "20001", "40001", "40002", "40003", "40006":
+		return true
+	case "40004":
+		return !strings.HasSuffix(e.SubCode, "SYSTEM_ERROR") && e.SubCode != "ACQ.TRADE_HAS_SUCCESS"
+	default:
+		return false
+	}
+}
+
+// Query implements payment.Gateway. A trade that was paid and wholly refunded counts as closed:
+// it must not pay an order, and the statement shows both movements.
+func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+	trade, err := call[struct {
+		OutTradeNo  string      `json:"out_trade_no"`
+		TradeNo     string      `json:"trade_no"`
+		Status      string      `json:"trade_status"`
+		TotalAmount json.Number `json:"total_amount"`
+		PaidAt      string      `json:"send_pay_date"`
+	}](ctx, g, request{method: "alipay.trade.query", content: content{OutTradeNo: a.AttemptNo}})
+	switch {
+	case answered(err, tradeNotFound):
+		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+	case err != nil:
+		return payment.AttemptReport{}, err
+	case trade.OutTradeNo != a.AttemptNo:
+		return payment.AttemptReport{}, errors.New("alipay.trade.query: the answer is about another trade")
+	case trade.Status == "TRADE_CLOSED":
+		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+	case !isPaid(trade.Status):
+		return payment.AttemptReport{State: payment.RemotePending}, nil
+	}
+	amount, err := parseYuan(trade.TotalAmount.String())
+	if err != nil || trade.TradeNo == "" {
+		return payment.AttemptReport{}, errors.New("alipay.trade.query: the paid trade lacks its number or amount")
+	}
+	return payment.AttemptReport{State: payment.RemotePaid, PayNo: trade.TradeNo, Amount: amount, Currency: currency, PaidAt: parseTime(trade.PaidAt)}, nil
+}
+
+func isPaid(status string) bool { return status == "TRADE_SUCCESS" || status == "TRADE_FINISHED" }
+
+// Close implements payment.Gateway.
+func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+	_, closeErr := call[struct{}](ctx, g, request{method: "alipay.trade.close", content: content{OutTradeNo: a.AttemptNo}})
+	if closeErr == nil {
+		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+	}
+	report, err := g.Query(ctx, a)
+	if err != nil || report.State == payment.RemotePending {
+		return payment.AttemptReport{}, closeErr
+	}
+	return report, nil
+}

@@ -1,0 +1,74 @@
+package alipay
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"orderd/internal/gateway/wire"
+	"orderd/internal/money"
+	"orderd/internal/payment"
+)
+
+// queryLag is how long a refund may take to show in Alipay's refund query.
+const queryLag = 10 * time.Second
+
+// refundRefusals are the answers that rule a refund out. Any other leaves its outcome unknown.
+var refundRefusals = []string{
+	"ACQ.SELLER_BALANCE_NOT_ENOUGH", "ACQ.TRADE_HAS_FINISHED", "ACQ.TRADE_HAS_CLOSE", "ACQ.TRADE_STATUS_ERROR", tradeNotFound,
+	"ACQ.TRADE_NOT_ALLOW_REFUND", "ACQ.REASON_TRADE_REFUND_FEE_ERR", "ACQ.REFUND_AMT_NOT_EQUAL_TOTAL", "ACQ.REFUND_FEE_ERROR",
+	"ACQ.REASON_TRADE_BEEN_FREEZEN", "ACQ.REASON_TRADE_STATUS_INVALID", "ACQ.INVALID_PARAMETER", "ACQ.DISCORDANT_REPEAT_REQUEST",
+}
+
+// Refund implements payment.Gateway. Sending again is always safe, as Alipay keeps a refund's
+// number for good. Only fund_change=Y proves that money moved; every other answer is checked by a
+// query, since even a refusal may be due to this very refund having gone through before.
+func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	answer, sendErr := call[struct {
+		TradeNo    string `json:"trade_no"`
+		FundChange string `json:"fund_change"`
+		RefundedAt string `json:"gmt_refund_pay"`
+	}](ctx, g, request{method: "alipay.trade.refund", content: content{
+		TradeNo: r.PayNo, OutRequestNo: r.RefundNo, RefundAmount: money.Format(r.Amount, currency), RefundReason: wire.Clip(r.Reason, textBytesMax),
+	}})
+	if sendErr != nil && !answered(sendErr, refundRefusals...) {
+		return payment.RefundReport{}, sendErr
+	}
+	if answer.FundChange == "Y" && answer.TradeNo == r.PayNo {
+		return payment.RefundReport{Status: payment.RefundSucceeded, OccurredAt: parseTime(answer.RefundedAt)}, nil
+	}
+	report, found, err := g.findRefund(ctx, r)
+	switch {
+	case err != nil, found:
+		return report, err
+	case sendErr == nil, r.Resend && time.Since(r.CreatedAt) < queryLag:
+		return payment.RefundReport{Status: payment.RefundPending}, nil
+	default:
+		return payment.RefundReport{Status: payment.RefundFailed, Reason: sendErr.Error()}, nil
+	}
+}
+
+func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (report payment.RefundReport, found bool, err error) {
+	refund, err := call[struct {
+		OutRequestNo string      `json:"out_request_no"`
+		Status       string      `json:"refund_status"`
+		Amount       json.Number `json:"refund_amount"`
+		RefundedAt   string      `json:"gmt_refund_pay"`
+	}](ctx, g, request{method: "alipay.trade.fastpay.refund.query", content: content{
+		TradeNo: r.PayNo, OutRequestNo: r.RefundNo, QueryOptions: []string{"gmt_refund_pay"},
+	}})
+	switch {
+	case answered(err, tradeNotFound):
+		return report, false, nil
+	case err != nil, refund.Status != "REFUND_SUCCESS":
+		return report, false, err
+	case refund.OutRequestNo != r.RefundNo:
+		return report, false, errors.New("alipay.trade.fastpay.refund.query: the answer is about another refund")
+	}
+	if amount, err := parseYuan(refund.Amount.String()); err == nil && amount != r.Amount {
+		reason := "Alipay has refunded " + money.Display(amount, currency) + " under this number"
+		return payment.RefundReport{Status: payment.RefundPending, Stuck: true, Reason: reason}, true, nil
+	}
+	return payment.RefundReport{Status: payment.RefundSucceeded, OccurredAt: parseTime(refund.RefundedAt)}, true, nil
+}

@@ -1,0 +1,49 @@
+package alipay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"orderd/internal/gateway/wire"
+	"orderd/internal/payment"
+)
+
+// Alipay says "no such bill" both of one that is late and of a day without trades. Bills come by
+// the next morning, so this long after its day an absent one is taken for the second.
+const billWaitMax = 72 * time.Hour
+
+// FetchStatement copies the day's ZIP file.
+func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer) error {
+	sinceEnd := time.Since(day.AddDate(0, 0, 1))
+	if sinceEnd < 0 {
+		return payment.ErrStatementNotReady
+	}
+	bill, err := call[struct {
+		URL      string `json:"bill_download_url"`
+		FileCode string `json:"bill_file_code"`
+	}](ctx, g, request{
+		method:  "alipay.data.dataservice.bill.downloadurl.query",
+		content: content{BillType: "trade", BillDate: day.Format(time.DateOnly)},
+	})
+	absent := answered(err, "isp.bill_not_exist", "BILL_NOT_EXIST")
+	switch {
+	case absent && sinceEnd < billWaitMax:
+		return payment.ErrStatementNotReady
+	case absent, answered(err, "NO_BILL_DATA"), bill.URL == "" && bill.FileCode == "EMPTY_DATA_WITH_BILL_FILE":
+		return payment.ErrNoActivity
+	case err != nil:
+		return err
+	}
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, bill.URL, nil)
+	if err != nil || bill.URL == "" {
+		return errors.New("alipay: the statement has no usable address")
+	}
+	if err := wire.Download(g.client, get, w); err != nil {
+		return fmt.Errorf("alipay: download the statement: %w", err)
+	}
+	return nil
+}
