@@ -19,6 +19,8 @@ import (
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe"
 	"orderd/internal/gateway/stripe/stripetest"
+	"orderd/internal/gateway/wechat"
+	"orderd/internal/gateway/wechat/wechattest"
 	"orderd/internal/payment"
 )
 
@@ -27,6 +29,7 @@ import (
 func eachGateway(t *testing.T, test func(*testing.T, gt.Provider, payment.Gateway)) {
 	t.Run("stripe", func(t *testing.T) { p := stripetest.Start(t); test(t, p, connect(t, p, stripe.New)) })
 	t.Run("alipay", func(t *testing.T) { p := alipaytest.Start(t); test(t, p, connect(t, p, alipay.New)) })
+	t.Run("wechat", func(t *testing.T) { p := wechattest.Start(t); test(t, p, connect(t, p, wechat.New)) })
 }
 
 func connect[C any, G payment.Gateway](t *testing.T, p gt.Provider, open func(C, *http.Client) (G, error)) G {

@@ -1,0 +1,139 @@
+package wechat
+
+import (
+	"context"
+	"crypto/rsa"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"orderd/internal/gateway/rsakey"
+)
+
+const (
+	certificatesAgeMax = 12 * time.Hour
+	// Anyone can post a callback that names an unknown serial, so downloads are spaced out.
+	downloadGap        = time.Minute
+	downloadGapOnError = 5 * time.Second
+	// WeChat waits five seconds for the answer to a callback.
+	downloadTimeout = 3 * time.Second
+)
+
+type certificate struct {
+	key      *rsa.PublicKey
+	notAfter time.Time
+}
+
+// keyring finds the key that a Wechatpay-Serial header names: one from the settings, or a platform
+// certificate. During a merchant's switch from certificates to a public key, both kinds sign.
+type keyring struct {
+	configured map[string]*rsa.PublicKey
+	download   func(context.Context) (map[string]certificate, error)
+
+	mu           sync.Mutex
+	certificates map[string]certificate
+	downloadedAt time.Time
+	nextTry      time.Time
+	lastErr      error
+	running      chan struct{} // closed when the latest download has ended
+}
+
+// Certificate serials are hexadecimal numbers, which come with and without leading zeros.
+func normalSerial(serial string) string { return strings.TrimLeft(strings.ToUpper(serial), "0") }
+
+// find waits for a download only if it does not know the serial.
+func (k *keyring) find(ctx context.Context, serial string) (*rsa.PublicKey, error) {
+	serial = normalSerial(serial)
+	if key := k.configured[serial]; key != nil {
+		return key, nil
+	}
+	if strings.HasPrefix(serial, "PUB_KEY_ID_") {
+		return nil, errors.New("it is signed with a public key that ORDERD_WECHAT_PUBLIC_KEY_ID does not list")
+	}
+	key, running := k.lookUp(ctx, serial)
+	if key != nil {
+		return key, nil
+	}
+	select {
+	case <-running:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if key := k.valid(serial); key != nil {
+		return key, nil
+	}
+	if k.lastErr != nil {
+		// Not wrapped: its code must not pass for the answer to the caller's own request.
+		return nil, fmt.Errorf("download the platform certificates: %s", k.lastErr.Error())
+	}
+	return nil, errors.New("its serial is not that of a valid platform certificate")
+}
+
+// lookUp also starts a download, if one is both wanted and allowed.
+func (k *keyring) lookUp(ctx context.Context, serial string) (*rsa.PublicKey, <-chan struct{}) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	key, now := k.valid(serial), time.Now()
+	if (key == nil || now.Sub(k.downloadedAt) > certificatesAgeMax) && !now.Before(k.nextTry) {
+		k.nextTry, k.running = now.Add(downloadGap), make(chan struct{})
+		go k.refresh(context.WithoutCancel(ctx), k.running) // others wait for it too
+	}
+	return key, k.running
+}
+
+func (k *keyring) valid(serial string) *rsa.PublicKey {
+	if c := k.certificates[serial]; time.Now().Before(c.notAfter) {
+		return c.key
+	}
+	return nil
+}
+
+func (k *keyring) refresh(ctx context.Context, done chan<- struct{}) {
+	defer close(done)
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	certificates, err := k.download(ctx)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.lastErr = err; err != nil {
+		k.nextTry = time.Now().Add(downloadGapOnError)
+		return
+	}
+	k.certificates, k.downloadedAt = certificates, time.Now()
+}
+
+// downloadCertificates has no key yet to check the answer's signature with. What vouches for each
+// certificate is its encryption under the APIv3 key, which only WeChat shares.
+func (g *Gateway) downloadCertificates(ctx context.Context) (map[string]certificate, error) {
+	_, body, err := g.exchange(ctx, http.MethodGet, "/v3/certificates", nil)
+	if err != nil {
+		return nil, err
+	}
+	var list struct {
+		Data []struct {
+			Certificate sealed `json:"encrypt_certificate"`
+		} `json:"data"`
+	}
+	if err := json.Unmarshal(body, &list); err != nil {
+		return nil, err
+	}
+	certificates := map[string]certificate{}
+	for _, entry := range list.Data {
+		text, err := g.unseal(entry.Certificate)
+		if err != nil {
+			return nil, err
+		}
+		parsed, key, err := rsakey.Certificate(string(text))
+		if err != nil {
+			return nil, fmt.Errorf("one %w", err)
+		}
+		certificates[normalSerial(parsed.SerialNumber.Text(16))] = certificate{key, parsed.NotAfter}
+	}
+	return certificates, nil
+}

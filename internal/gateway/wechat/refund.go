@@ -1,0 +1,84 @@
+package wechat
+
+import (
+	"context"
+	"errors"
+	"net/url"
+
+	"orderd/internal/gateway/wire"
+	"orderd/internal/payment"
+)
+
+const (
+	refundsPath    = "/v3/refund/domestic/refunds"
+	reasonBytesMax = 80
+	refundClosed   = "WeChat Pay closed the refund"
+	notFound       = "RESOURCE_NOT_EXISTS"
+)
+
+// refundRefusals are the answers that rule a refund out. Any other leaves its outcome unknown.
+var refundRefusals = []string{"NOT_ENOUGH", "USER_ACCOUNT_ABNORMAL", "INVALID_REQUEST", "PARAM_ERROR", "NO_AUTH", notFound}
+
+type refundRequest struct {
+	TransactionID string `json:"transaction_id"`
+	OutRefundNo   string `json:"out_refund_no"`
+	Reason        string `json:"reason,omitempty"`
+	NotifyURL     string `json:"notify_url,omitempty"`
+	Amount        amount `json:"amount"`
+}
+
+type refund struct {
+	RefundID    string `json:"refund_id"`
+	OutRefundNo string `json:"out_refund_no"`
+	Status      string `json:"status"`
+	CreateTime  string `json:"create_time"`
+}
+
+// Refund implements payment.Gateway. A resend looks first, since only a query tells how a refund
+// ended. So does a refusal, which may be due to a twin of this request having got through.
+func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	if r.Resend {
+		if report, err := g.queryRefund(ctx, r); !answered(err, notFound) {
+			return report, err
+		}
+	}
+	sent, sendErr := post[refund](ctx, g, refundsPath, refundRequest{
+		TransactionID: r.PayNo, OutRefundNo: r.RefundNo, Reason: wire.Clip(r.Reason, reasonBytesMax), NotifyURL: r.CallbackURL,
+		Amount: amount{Total: r.PaymentAmount, Refund: r.Amount, Currency: r.Currency},
+	})
+	if sendErr == nil {
+		return sent.report(r)
+	}
+	if !answered(sendErr, refundRefusals...) {
+		return payment.RefundReport{}, sendErr
+	}
+	if report, err := g.queryRefund(ctx, r); !answered(err, notFound) {
+		return report, err
+	}
+	return payment.RefundReport{Status: payment.RefundFailed, Reason: sendErr.Error()}, nil
+}
+
+func (g *Gateway) queryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	found, err := get[refund](ctx, g, refundsPath+"/"+url.PathEscape(r.RefundNo))
+	if err != nil {
+		return payment.RefundReport{}, err
+	}
+	return found.report(r)
+}
+
+// report dates a refund by its acceptance, as statements do.
+func (f refund) report(r payment.RefundRequest) (payment.RefundReport, error) {
+	if f.OutRefundNo != r.RefundNo {
+		return payment.RefundReport{}, errors.New("wechat: the answer is about another refund")
+	}
+	report := payment.RefundReport{Status: payment.RefundPending, GatewayRefundNo: f.RefundID, OccurredAt: parseTime(f.CreateTime)}
+	switch f.Status {
+	case "SUCCESS":
+		report.Status = payment.RefundSucceeded
+	case "CLOSED":
+		report.Status, report.Reason = payment.RefundFailed, refundClosed
+	case "ABNORMAL":
+		report.Stuck, report.Reason = true, "the customer's account cannot take the refund; handle it in WeChat Pay's merchant console"
+	}
+	return report, nil
+}

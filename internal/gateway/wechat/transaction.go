@@ -1,0 +1,82 @@
+package wechat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"orderd/internal/money"
+	"orderd/internal/payment"
+)
+
+// transaction is an attempt as queries and callbacks show it.
+type transaction struct {
+	AppID         string `json:"appid"`
+	MerchantID    string `json:"mchid"`
+	OutTradeNo    string `json:"out_trade_no"`
+	TransactionID string `json:"transaction_id"`
+	State         string `json:"trade_state"`
+	SuccessTime   string `json:"success_time"`
+	Amount        amount `json:"amount"`
+}
+
+func (g *Gateway) owns(t transaction) bool {
+	return t.MerchantID == g.merchantID && slices.Contains(g.appIDs, t.AppID)
+}
+
+func (t transaction) report() (payment.AttemptReport, error) {
+	switch t.State {
+	case "SUCCESS", "REFUND": // the second was paid too, and some of it is being returned
+		code, err := money.Currency(cmp.Or(t.Amount.Currency, currency))
+		if err != nil || t.TransactionID == "" || !isAmount(t.Amount.Total) {
+			return payment.AttemptReport{}, errors.New("the paid transaction lacks its id, amount or currency")
+		}
+		return payment.AttemptReport{
+			State: payment.RemotePaid, PayNo: t.TransactionID, Amount: t.Amount.Total, Currency: code, PaidAt: parseTime(t.SuccessTime),
+		}, nil
+	case "CLOSED", "REVOKED":
+		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+	default:
+		return payment.AttemptReport{State: payment.RemotePending}, nil
+	}
+}
+
+func isAmount(fen int64) bool { return fen > 0 && money.InRange(fen) }
+
+func transactionPath(a payment.AttemptRequest) string {
+	return "/v3/pay/transactions/out-trade-no/" + url.PathEscape(a.AttemptNo)
+}
+
+// Query implements payment.Gateway.
+func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+	t, err := get[transaction](ctx, g, transactionPath(a)+"?mchid="+url.QueryEscape(g.merchantID))
+	switch {
+	case answered(err, "ORDER_NOT_EXIST", "ORDERNOTEXIST"):
+		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+	case err != nil:
+		return payment.AttemptReport{}, err
+	case t.OutTradeNo != a.AttemptNo || t.MerchantID != g.merchantID:
+		return payment.AttemptReport{}, errors.New("wechat: the answer is about another transaction")
+	}
+	report, err := t.report()
+	if err != nil {
+		return report, fmt.Errorf("wechat: %w", err)
+	}
+	return report, nil
+}
+
+// Close implements payment.Gateway.
+func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+	_, closeErr := post[struct{}](ctx, g, transactionPath(a)+"/close", map[string]string{"mchid": g.merchantID})
+	if closeErr == nil {
+		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+	}
+	report, err := g.Query(ctx, a)
+	if err != nil || report.State == payment.RemotePending {
+		return payment.AttemptReport{}, closeErr
+	}
+	return report, nil
+}
