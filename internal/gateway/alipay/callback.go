@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"orderd/internal/errs"
@@ -65,15 +66,17 @@ func (g *Gateway) isSigned(fields url.Values) bool {
 	if fields.Get("sign_type") != "RSA2" {
 		return false
 	}
-	covered := maps.Clone(fields)
-	covered.Del("sign")
-	covered.Del("sign_type")
-	if rsakey.Verify(signedText(covered), fields.Get("sign"), g.alipayKeys...) {
-		return true
-	}
-	// SDKs differ on whether empty fields are signed.
-	maps.DeleteFunc(covered, isEmpty)
-	return rsakey.Verify(signedText(covered), fields.Get("sign"), g.alipayKeys...)
+	// Alipay's own SDK accepts a signature with or without sign_type under it, and SDKs differ on
+	// whether empty fields are signed. Neither changes what a notice says.
+	withType := maps.Clone(fields)
+	withType.Del("sign")
+	usual := maps.Clone(withType)
+	usual.Del("sign_type")
+	withoutEmpty := maps.Clone(usual)
+	maps.DeleteFunc(withoutEmpty, isEmpty)
+	return slices.ContainsFunc([]url.Values{usual, withoutEmpty, withType}, func(covered url.Values) bool {
+		return rsakey.Verify(signedText(covered), fields.Get("sign"), g.alipayKeys...)
+	})
 }
 
 // Acknowledge implements payment.Gateway. Alipay sends again until it reads exactly "success".

@@ -1,6 +1,8 @@
 package gatewaytest
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"net"
 	"net/http"
@@ -14,6 +16,7 @@ import (
 	"orderd/internal/ident"
 	"orderd/internal/money"
 	"orderd/internal/payment"
+	"orderd/internal/testenv"
 )
 
 // NewAttempt describes an attempt of 2500 minor units, for tests that call a client directly.
@@ -102,4 +105,15 @@ func (loopbackOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 func Day(p Provider, at time.Time) time.Time {
 	year, month, day := at.In(p.Zone()).Date()
 	return time.Date(year, month, day, 0, 0, 0, 0, p.Zone())
+}
+
+// AskNode runs a script of test/node, which reads one JSON value and writes one.
+func AskNode[T any](t testing.TB, script string, question Object) (answer T) {
+	t.Helper()
+	cmd := testenv.Node(t, script)
+	cmd.Stdin = bytes.NewReader(JSON(question))
+	output, err := cmd.Output()
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(output, &answer))
+	return answer
 }

@@ -20,7 +20,6 @@ import (
 // event is the envelope of a webhook. stripe-go's types fit one API version only, and an
 // endpoint's version is the shop's choice, so these name just the fields that all versions share.
 type event struct {
-	Type     string `json:"type"`
 	Livemode bool   `json:"livemode"`
 	Account  string `json:"account"`
 	Created  int64  `json:"created"`
@@ -75,12 +74,22 @@ func (g *Gateway) ReadCallback(_ context.Context, header http.Header, body []byt
 	if postdated(signature) || !slices.ContainsFunc(g.secrets, signedWith) {
 		return nil, errs.New(errs.SignatureInvalid, "Stripe-Signature is missing, wrong or more than 5 minutes off")
 	}
-	var e event
-	if err := json.Unmarshal(body, &e); err != nil {
+	// The type is read alone first, since other kinds of event have other envelopes.
+	var head struct {
+		Type string `json:"type"`
+	}
+	if err := json.Unmarshal(body, &head); err != nil {
 		return nil, errs.Invalid("the body is not a Stripe event").Because(err)
 	}
-	read := readers[e.Type]
-	if read == nil || e.Account != "" { // a connected account's money is not the shop's
+	read := readers[head.Type]
+	if read == nil {
+		return nil, nil
+	}
+	var e event
+	if err := json.Unmarshal(body, &e); err != nil {
+		return nil, errs.Invalid("the body does not fit %s", head.Type).Because(err)
+	}
+	if e.Account != "" { // a connected account's money is not the shop's
 		return nil, nil
 	}
 	if e.Livemode != g.live {
@@ -88,7 +97,7 @@ func (g *Gateway) ReadCallback(_ context.Context, header http.Header, body []byt
 	}
 	var o object
 	if err := json.Unmarshal(e.Data.Object, &o); err != nil || o.ID == "" {
-		return nil, errs.Invalid("data.object does not fit %s", e.Type).Because(err)
+		return nil, errs.Invalid("data.object does not fit %s", head.Type).Because(err)
 	}
 	notices := read(o)
 	for i := range notices {
