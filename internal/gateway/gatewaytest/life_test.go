@@ -22,6 +22,7 @@ import (
 	"orderd/internal/gateway/wechat"
 	"orderd/internal/gateway/wechat/wechattest"
 	"orderd/internal/payment"
+	"orderd/internal/statement"
 )
 
 // eachGateway runs a test of payment.Gateway's promises on each client and its stand-in.
@@ -257,5 +258,31 @@ func TestAStatementIsEmptyOnlyOnTheGatewaysWord(t *testing.T) {
 		err := g.FetchStatement(t.Context(), lastWeek, io.Discard)
 		requireUnknownOutcome(t, err)
 		require.NotErrorIs(t, err, payment.ErrNoActivity)
+	})
+}
+
+func TestAFetchedStatementReadsAsTheBooks(t *testing.T) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+		day := gt.Day(p, time.Now().AddDate(0, 0, -3))
+		p.Backdate(time.Since(day.Add(12 * time.Hour)))
+		a, payNo, _ := gt.Paid(t, p, g)
+		r := gt.NewRefund(a, payNo, 500)
+		requireRefund(t, payment.RefundSucceeded, g, r)
+
+		var file bytes.Buffer
+		require.NoError(t, g.FetchStatement(t.Context(), day, &file))
+		rows := map[statement.Type]statement.Row{}
+		options := statement.Options{Zone: g.Traits().Zone, Day: day}
+		require.NoError(t, statement.Read(g.Traits().StatementFormat, bytes.NewReader(file.Bytes()), int64(file.Len()), options, func(row statement.Row) error {
+			rows[row.Type] = row
+			return nil
+		}))
+		paid, refunded, booked := rows[statement.Payment], rows[statement.Refund], p.Books().Payments[0]
+		require.Equal(t, booked, gt.Payment{
+			PayNo: paid.PayNo, AttemptNo: paid.AttemptNo, OrderNo: booked.OrderNo,
+			Amount: paid.Amount, Fee: paid.Fee, Currency: paid.Currency, At: paid.OccurredAt.UTC(),
+		})
+		require.Equal(t, []string{payNo, r.RefundNo}, []string{refunded.PayNo, refunded.RefundNo})
+		require.Equal(t, r.Amount, refunded.Amount)
 	})
 }

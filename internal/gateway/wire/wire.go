@@ -21,7 +21,7 @@ const (
 	// AnswerBytesMax bounds one answer of an API.
 	AnswerBytesMax = 8 << 20
 	// StatementBytesMax bounds a downloaded statement.
-	StatementBytesMax = 1 << 30
+	StatementBytesMax = 512 << 20
 	// MessageBytesMax bounds a gateway's own words in an error.
 	MessageBytesMax = 300
 )
