@@ -2,6 +2,7 @@ package payment
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -22,6 +23,7 @@ type Gateway interface {
 	// Query reports what became of an attempt.
 	Query(context.Context, AttemptRequest) (AttemptReport, error)
 	// Close stops an attempt from being paid, and reports RemotePaid if it was too late.
+	// It reports RemotePending while a payment is under way and can no longer be stopped.
 	Close(context.Context, AttemptRequest) (AttemptReport, error)
 
 	// Refund drives one refund to its end, and is called until it reports one. When Resend is
@@ -39,6 +41,7 @@ type Gateway interface {
 
 	// FetchStatement copies the statement of one day, as the gateway hands it out, to w.
 	// The day is midnight in Traits.Zone. It may return ErrStatementNotReady or ErrNoActivity.
+	// After any error, what w received is to be discarded.
 	FetchStatement(ctx context.Context, day time.Time, w io.Writer) error
 }
 
@@ -88,8 +91,8 @@ type AttemptRequest struct {
 type Checkout struct {
 	PayURL    string
 	QRCode    string
-	PayParams map[string]string
-	Ref       string // the gateway's own id of the attempt, where later calls need it
+	PayParams json.RawMessage `json:",omitempty"` // a JSON object
+	Ref       string          // the gateway's own id of the attempt, where later calls need it
 }
 
 // RemoteState is an attempt's state at the gateway.

@@ -60,7 +60,7 @@ func TestALinkIsUnknownUntilOpenedAndOutlivesClose(t *testing.T) {
 		a.Method = method
 		checkout := gt.Must(g.Create(t.Context(), a))
 		if method == payment.MethodApp {
-			checkout.PayURL = s.URL + "/gateway.do?" + checkout.PayParams["order_string"]
+			checkout.PayURL = s.URL + "/gateway.do?" + gt.Params(t, checkout)["order_string"]
 		}
 		require.Equal(t, payment.RemoteUnknown, gt.Must(g.Close(t.Context(), a)).State)
 		response, err := gt.LoopbackClient().Get(checkout.PayURL)

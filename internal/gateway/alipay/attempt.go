@@ -65,7 +65,7 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 		return payment.Checkout{}, err
 	}
 	if a.Method == payment.MethodApp {
-		return payment.Checkout{PayParams: map[string]string{"order_string": params.Encode()}}, nil
+		return wire.PayParams(map[string]string{"order_string": params.Encode()}), nil
 	}
 	return payment.Checkout{PayURL: g.endpoint + "?" + params.Encode()}, nil
 }

@@ -47,6 +47,13 @@ func Open(t testing.TB, g payment.Gateway, a payment.AttemptRequest) payment.Att
 	return a
 }
 
+// Params decodes the PayParams of a gateway whose parameters are all strings.
+func Params(t testing.TB, c payment.Checkout) (params map[string]string) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal(c.PayParams, &params))
+	return params
+}
+
 // Paid opens a new attempt and pays it.
 func Paid(t testing.TB, p Provider, g payment.Gateway) (a payment.AttemptRequest, payNo string, callback Callback) {
 	t.Helper()

@@ -131,10 +131,10 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 func (g *Gateway) appCheckout(appID, prepayID string) (payment.Checkout, error) {
 	timestamp, nonce := stamp()
 	signature, err := rsakey.Sign(g.privateKey, lines(appID, timestamp, nonce, prepayID))
-	return payment.Checkout{PayParams: map[string]string{
+	return wire.PayParams(map[string]string{
 		"appid": appID, "partnerid": g.merchantID, "prepayid": prepayID, "package": "Sign=WXPay",
 		"timestamp": timestamp, "noncestr": nonce, "sign": signature,
-	}}, err
+	}), err
 }
 
 // jsapiCheckout returns the argument of getBrandWCPayRequest, and of wx.requestPayment in a mini program.
@@ -142,7 +142,7 @@ func (g *Gateway) jsapiCheckout(appID, prepayID string) (payment.Checkout, error
 	timestamp, nonce := stamp()
 	pack := "prepay_id=" + prepayID
 	signature, err := rsakey.Sign(g.privateKey, lines(appID, timestamp, nonce, pack))
-	return payment.Checkout{PayParams: map[string]string{
+	return wire.PayParams(map[string]string{
 		"appId": appID, "timeStamp": timestamp, "nonceStr": nonce, "package": pack, "signType": "RSA", "paySign": signature,
-	}}, err
+	}), err
 }

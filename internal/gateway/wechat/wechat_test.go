@@ -71,11 +71,11 @@ func TestEachMethod(t *testing.T) {
 		return gt.Must(g.Create(t.Context(), a))
 	}
 	require.Contains(t, create(payment.MethodWAP, "").PayURL, "&redirect_url=https%3A%2F%2Fshop.example")
-	app := create(payment.MethodApp, "").PayParams
+	app := gt.Params(t, create(payment.MethodApp, ""))
 	text := app["appid"] + "\n" + app["timestamp"] + "\n" + app["noncestr"] + "\n" + app["prepayid"] + "\n"
 	require.True(t, rsakey.Verify(text, app["sign"], &gt.MerchantKey().PublicKey))
-	require.Equal(t, wechattest.AppID, create(payment.MethodJSAPI, "oAlice").PayParams["appId"])
-	require.Equal(t, wechattest.MiniProgramID, create(payment.MethodJSAPI, wechattest.MiniProgramID+":oAlice").PayParams["appId"])
+	require.Equal(t, wechattest.AppID, gt.Params(t, create(payment.MethodJSAPI, "oAlice"))["appId"])
+	require.Equal(t, wechattest.MiniProgramID, gt.Params(t, create(payment.MethodJSAPI, wechattest.MiniProgramID+":oAlice"))["appId"])
 
 	for want, a := range map[string]payment.AttemptRequest{
 		"currency":  {Method: payment.MethodQR, Currency: "USD"},

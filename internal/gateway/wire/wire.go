@@ -4,6 +4,7 @@ package wire
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -94,6 +95,12 @@ func Clip(text string, bytesMax int) string {
 // Subject is what the customer is shown as bought. No gateway takes an empty one.
 func Subject(a payment.AttemptRequest, bytesMax int) string {
 	return cmp.Or(Clip(a.Subject, bytesMax), a.OrderNo)
+}
+
+// PayParams is the checkout of a customer whose app takes these parameters.
+func PayParams(params map[string]string) payment.Checkout {
+	object, _ := json.Marshal(params) // strings always encode
+	return payment.Checkout{PayParams: object}
 }
 
 // PayBy is the expiry to give Alipay and WeChat Pay, which want at least a minute. It depends on
