@@ -1,0 +1,62 @@
+package custom
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"orderd/internal/errs"
+	"orderd/internal/gateway/wire"
+	"orderd/internal/payment"
+)
+
+// ReadCallback implements payment.Gateway. Numbers are kept byte for byte.
+func (g *Gateway) ReadCallback(_ context.Context, header http.Header, body []byte) ([]payment.Notice, error) {
+	if err := g.keys.Verify(header, body); err != nil {
+		return nil, errs.New(errs.SignatureInvalid, "%s", err)
+	}
+	o := parseObject(body)
+	o.require("type")
+	notices := g.notices(o)
+	if o.err != nil {
+		return nil, errs.Invalid("%s", o.err)
+	}
+	return notices, nil
+}
+
+func (g *Gateway) notices(o *object) []payment.Notice {
+	n := payment.Notice{Type: payment.NoticeType(o.text("type")), Gateway: g.name}
+	switch n.Type {
+	case payment.PaymentSucceeded:
+		o.require("pay_no", "amount", "currency")
+	case payment.PaymentFailed:
+		if !o.has("attempt_no") {
+			return nil // there is nothing to end
+		}
+	case payment.RefundDone, payment.RefundRefused:
+		o.require("pay_no", "refund_no")
+		n.RefundNo = o.text("refund_no")
+	case payment.DisputeOpened, payment.DisputeWon, payment.DisputeLost:
+		o.require("pay_no")
+		n.DisputeNo = o.text("dispute_no")
+	default:
+		return nil
+	}
+	n.PayNo, n.AttemptNo, n.OrderNo = o.text("pay_no"), o.text("attempt_no"), o.text("order_no")
+	n.Reason, n.OccurredAt = wire.Clip(o.remark("reason"), wire.MessageBytesMax), o.occurredAt()
+	if n.Type != payment.PaymentFailed {
+		n.Amount, n.Currency = o.amount(), o.currency()
+	}
+	return []payment.Notice{n}
+}
+
+// Acknowledge implements payment.Gateway.
+func (*Gateway) Acknowledge(w http.ResponseWriter, _ int, refusal error) bool {
+	if refusal != nil {
+		return false
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusOK)
+	_, _ = io.WriteString(w, `{"received":true}`)
+	return true
+}

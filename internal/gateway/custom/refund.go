@@ -1,0 +1,46 @@
+package custom
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"orderd/internal/gateway/wire"
+	"orderd/internal/payment"
+)
+
+// Refund is the body of PUT /refunds/{refund_no}.
+type Refund struct {
+	PayNo    string `json:"pay_no"`
+	Amount   int64  `json:"amount"`
+	Currency string `json:"currency"`
+}
+
+// Refund implements payment.Gateway. No HTTP status fails a refund: a proxy may have made it up.
+func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	body, err := json.Marshal(Refund{PayNo: r.PayNo, Amount: r.Amount, Currency: r.Currency})
+	if err != nil {
+		return payment.RefundReport{}, err
+	}
+	answer, err := g.call(ctx, http.MethodPut, "/refunds/"+url.PathEscape(r.RefundNo), body)
+	if err != nil {
+		return payment.RefundReport{}, g.failure("refund", err)
+	}
+	report := payment.RefundReport{Status: payment.RefundStatus(answer.text("status"))}
+	switch report.Status {
+	case payment.RefundPending:
+	case payment.RefundSucceeded:
+		report.OccurredAt = answer.occurredAt()
+	case payment.RefundFailed:
+		report.Reason = cmp.Or(wire.Clip(answer.remark("reason"), wire.MessageBytesMax), "the gateway gave no reason")
+	default:
+		answer.refuse("status", fmt.Sprintf("is %q, not pending, succeeded or failed", wire.Clip(string(report.Status), 40)))
+	}
+	if answer.err != nil {
+		return payment.RefundReport{}, g.failure("refund", answer.err)
+	}
+	return report, nil
+}
