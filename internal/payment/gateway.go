@@ -89,10 +89,10 @@ type AttemptRequest struct {
 
 // Checkout is what the customer needs to pay: one of PayURL, QRCode and PayParams.
 type Checkout struct {
-	PayURL    string
-	QRCode    string
-	PayParams json.RawMessage `json:",omitempty"` // a JSON object
-	Ref       string          // the gateway's own id of the attempt, where later calls need it
+	PayURL    string          `json:"pay_url,omitempty"`
+	QRCode    string          `json:"qr_code,omitempty"`
+	PayParams json.RawMessage `json:"pay_params,omitempty"` // a JSON object
+	Ref       string          `json:"ref,omitempty"`        // the gateway's own id of the attempt, where later calls need it
 }
 
 // RemoteState is an attempt's state at the gateway.

@@ -109,7 +109,7 @@ CREATE TABLE IF NOT EXISTS attempts (
   gateway     TEXT NOT NULL,
   method      TEXT NOT NULL,
   status      TEXT NOT NULL,
-  closing     BOOLEAN NOT NULL,
+  closing_at  DATETIME NULL,
   amount      INTEGER NOT NULL,
   currency    TEXT NOT NULL,
   subject     TEXT NOT NULL,
@@ -253,7 +253,6 @@ CREATE TABLE IF NOT EXISTS webhook_deliveries (
   order_no     TEXT NOT NULL,
   status       TEXT NOT NULL,
   tries        INTEGER NOT NULL,
-  resends      INTEGER NOT NULL,
   last_error   TEXT NOT NULL,
   queued_at    DATETIME NOT NULL,
   delivered_at DATETIME NULL

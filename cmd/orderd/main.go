@@ -1,0 +1,71 @@
+// Command orderd is an order and payment service with exactly one effect per intent.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	_ "time/tzdata" // for machines that have no zone files
+
+	"github.com/alecthomas/kong"
+
+	"orderd/internal/app"
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" default:"withargs" help:"Serve the API and run the workers (the default)."`
+	Check   checkCommand   `cmd:"" help:"Audit the invariants; exit 1 if any is broken."`
+	Lock    lockCommand    `cmd:"" help:"Run a command under a distributed lock."`
+	Key     keyCommand     `cmd:"" help:"Manage API keys."`
+	Migrate migrateCommand `cmd:"" help:"Bring the schema up to date."`
+	Backup  backupCommand  `cmd:"" help:"Copy the embedded database, also while it is being served."`
+	Version versionCommand `cmd:"" help:"Print the build."`
+}
+
+// exitFailure is the status of every error, so that 1 can mean "it ran, and found something wrong".
+const exitFailure = 2
+
+// exitStatus ends the process without another word.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() {
+	err := run(os.Args[1:])
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "orderd:", strings.ReplaceAll(err.Error(), "\n", "; "))
+		os.Exit(exitFailure)
+	}
+}
+
+func run(args []string) error {
+	parser, err := kong.New(&commands{}, append(app.FromEnvironment(),
+		kong.Name("orderd"), kong.Description("Orders and payments with exactly one effect per intent."),
+		kong.BindSingletonProvider(interruptible))...)
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return err
+	}
+	return command.Run()
+}
+
+// interruptible ends at the first SIGINT or SIGTERM. A second one ends the process.
+func interruptible() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}
+
+func newLog(level slog.Level) *slog.Logger {
+	return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+}

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+)
+
+// version is set by a release build, with -ldflags "-X main.version=…".
+var version string
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	var built string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		built = info.Main.Version
+	}
+	fmt.Printf("orderd %s %s %s/%s\n", cmp.Or(version, built, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
+}

@@ -1,0 +1,116 @@
+// Package app builds an instance of orderd from its settings.
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"orderd/internal/auth"
+	"orderd/internal/db"
+	"orderd/internal/idempotent"
+	"orderd/internal/metrics"
+	"orderd/internal/order"
+	"orderd/internal/payment"
+	"orderd/internal/sandbox"
+	"orderd/internal/shop"
+	"orderd/internal/signature"
+	"orderd/internal/stock"
+	"orderd/internal/token"
+	"orderd/internal/webhook"
+)
+
+const (
+	cacheTTL = 24 * time.Hour
+	// The in-process Redis visits every key to expire any, so it is given few.
+	embeddedCacheTTL = time.Minute
+)
+
+// App is one instance's parts. It does nothing until Serve is called.
+type App struct {
+	Settings Settings
+	Log      *slog.Logger
+	DB       *db.DB
+	*Connections
+
+	Auth     *auth.Service
+	Records  *idempotent.Store
+	Tokens   *token.Store
+	Shop     *shop.Shop
+	Payments *payment.Service
+	Gate     *stock.Gate
+	Webhooks *webhook.Sender
+	Metrics  *metrics.Metrics
+	Sandbox  *sandbox.Provider // nil when it is off
+
+	client *http.Client
+}
+
+// Open checks the settings and connects. Settings.Listen must hold the real port by now.
+func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error) {
+	if err := s.tidy(); err != nil {
+		return nil, err
+	}
+	s.PublicURL = cmp.Or(s.PublicURL, ownURL(s.Listen))
+	a := &App{Settings: s, Log: log, client: outboundClient()}
+	gateways, err := s.gateways(a.client)
+	if err != nil {
+		return nil, err
+	}
+	var webhookKeys signature.Keys
+	if len(s.WebhookSecret) > 0 {
+		if webhookKeys, err = signature.Parse(s.WebhookSecret...); err != nil {
+			return nil, fmt.Errorf("ORDERD_WEBHOOK_SECRET: %w", err)
+		}
+	}
+	if a.Connections, err = s.Redis.Open(log); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			a.Close()
+		}
+	}()
+	if a.DB, err = s.Storage.open(ctx, s.Migrate, s.Clock); err != nil {
+		return nil, err
+	}
+	if s.wantsSandbox(len(gateways)) {
+		if a.Sandbox, err = sandbox.New(a.DB, s.PublicURL, ownURL(s.Listen), a.client, log); err != nil {
+			return nil, err
+		}
+		gateways[sandbox.Name] = a.Sandbox.Gateway()
+	}
+	if a.Webhooks, err = webhook.New(ctx, a.DB, s.WebhookURLs, webhookKeys, a.client); err != nil {
+		return nil, err
+	}
+	adminKeys, err := s.adminKeys()
+	if err != nil {
+		return nil, err
+	}
+
+	remember := cacheTTL
+	if s.Redis.URL == "" {
+		remember = embeddedCacheTTL
+	}
+	orders := order.Book{PublicURL: s.PublicURL, DefaultTTL: s.OrderTTL}
+	a.Auth = auth.New(a.DB, adminKeys...)
+	a.Records = idempotent.New(a.DB, a.Redis, min(remember, s.KeyRetention))
+	a.Tokens = &token.Store{DB: a.DB, Redis: a.Redis, Records: a.Records}
+	a.Payments = &payment.Service{DB: a.DB, Orders: orders, Gateways: gateways, AutoRefund: s.AutoRefund, RetryBase: s.RetryBase}
+	a.Shop = &shop.Shop{DB: a.DB, Orders: orders, Payments: a.Payments, ExpiryGrace: s.ExpiryGrace}
+	a.Gate = stock.NewGate(a.DB, a.Redis, a.Locker)
+	a.Metrics = metrics.New(a.Health)
+	return a, nil
+}
+
+// Close ends the instance's connections.
+func (a *App) Close() {
+	a.client.CloseIdleConnections()
+	a.Connections.Close()
+	if a.DB != nil {
+		_ = a.DB.Close() // everything acknowledged has committed
+	}
+}

@@ -1,0 +1,123 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"orderd/internal/auth"
+	"orderd/internal/db"
+	"orderd/internal/gateway/wire"
+	"orderd/internal/kv"
+	"orderd/internal/lock"
+)
+
+// Open connects to the database, and with migrate creates or upgrades its schema.
+func (s Storage) Open(ctx context.Context, migrate bool) (*db.DB, error) {
+	return s.open(ctx, migrate, nil)
+}
+
+func (s Storage) open(ctx context.Context, migrate bool, clock func() time.Time) (*db.DB, error) {
+	if s.MySQLPool < 1 {
+		return nil, errors.New("ORDERD_MYSQL_POOL must be at least 1")
+	}
+	d, err := db.Open(ctx, db.Options{MySQL: s.MySQL, Dir: s.Data, PoolSize: s.MySQLPool, Migrate: migrate, Clock: clock})
+	switch {
+	case err == nil:
+		return d, nil
+	case s.MySQL != "":
+		return nil, fmt.Errorf("ORDERD_MYSQL: %w", err)
+	default:
+		return nil, fmt.Errorf("ORDERD_DATA: %w", err)
+	}
+}
+
+// Connections are an instance's links to Redis.
+type Connections struct {
+	Redis  *kv.Client
+	Locker *lock.Locker
+	close  []func()
+}
+
+// Close ends them all.
+func (c *Connections) Close() {
+	for _, end := range slices.Backward(c.close) {
+		end()
+	}
+}
+
+// Open connects to Redis, or starts one in this process.
+func (r Redis) Open(log *slog.Logger) (_ *Connections, err error) {
+	c := &Connections{}
+	defer func() {
+		if err != nil {
+			c.Close()
+		}
+	}()
+	connect := func(setting, url string) (*kv.Client, error) {
+		client, err := kv.Open(url, log)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", setting, err)
+		}
+		c.close = append(c.close, func() { _ = client.Close() })
+		return client, nil
+	}
+	if r.URL == "" {
+		embedded, err := kv.StartEmbedded()
+		if err != nil {
+			return nil, err
+		}
+		r.URL, c.close = embedded.URL, append(c.close, embedded.Close)
+	}
+	if c.Redis, err = connect("ORDERD_REDIS", r.URL); err != nil {
+		return nil, err
+	}
+	servers := []redis.UniversalClient{c.Redis}
+	if urls := wire.Entries(r.LockRedis); len(urls) > 0 {
+		if len(urls) < 3 || len(slices.Compact(slices.Sorted(slices.Values(urls)))) < len(urls) {
+			return nil, errors.New("ORDERD_LOCK_REDIS must list three or more different servers")
+		}
+		servers = make([]redis.UniversalClient, len(urls))
+		for i, url := range urls {
+			if servers[i], err = connect("ORDERD_LOCK_REDIS", url); err != nil {
+				return nil, err
+			}
+		}
+	}
+	c.Locker = lock.New(servers...)
+	return c, nil
+}
+
+// KeyFile is where the generated admin key is, or "" if none is generated.
+func (s Settings) KeyFile() string {
+	if len(s.APIKey) > 0 || s.Storage.MySQL != "" {
+		return ""
+	}
+	return filepath.Join(s.Storage.Data, "api-key")
+}
+
+func (s Settings) adminKeys() ([]string, error) {
+	path := s.KeyFile()
+	if path == "" {
+		return s.APIKey, nil
+	}
+	content, err := os.ReadFile(path)
+	key := strings.TrimSpace(string(content))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && key == "" {
+		key = auth.NewSecret()
+		err = os.WriteFile(path, []byte(key+"\n"), 0o600)
+	}
+	if err == nil && len(key) < apiKeyLengthMin {
+		err = fmt.Errorf("the key in %s has fewer than %d characters; delete the file to get a new one", path, apiKeyLengthMin)
+	}
+	return []string{key}, err
+}

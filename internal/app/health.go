@@ -1,0 +1,52 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"orderd/api"
+	"orderd/internal/cases"
+	"orderd/internal/event"
+	"orderd/internal/job"
+	"orderd/internal/metrics"
+	"orderd/internal/order"
+)
+
+// Health measures the deployment's queues and cases.
+func (a *App) Health(ctx context.Context) (metrics.Health, error) {
+	h := metrics.Health{RedisUp: a.Redis.Up()}
+	if err := a.DB.Read(ctx).Model(&cases.Case{}).Where("status = ?", api.CaseStatusOpen).Count(&h.OpenCases).Error; err != nil {
+		return h, err
+	}
+	for _, queue := range a.queues() {
+		backlog, err := job.Measure(ctx, a.DB, queue.Name)
+		if err != nil {
+			return h, err
+		}
+		h.Queues = append(h.Queues, backlog)
+	}
+	overdue := a.DB.Read(ctx).Model(&order.Order{}).Where("status = ? AND expires_at <= ?", order.Init, a.DB.Now())
+	expiry, err := a.backlogOf("expiry", overdue, "expires_at", "expires_at")
+	if err != nil {
+		return h, err
+	}
+	events, err := a.backlogOf("events", a.DB.Read(ctx).Model(&event.Event{}).Where("seq IS NULL"), "id", "created_at")
+	h.Queues = append(h.Queues, expiry, events)
+	return h, err
+}
+
+// backlogOf measures work that is found by a query, not kept in the jobs table.
+func (a *App) backlogOf(name string, waiting *gorm.DB, oldestFirst, since string) (job.Backlog, error) {
+	backlog, waiting := job.Backlog{Queue: name}, waiting.Session(&gorm.Session{})
+	if err := waiting.Count(&backlog.Depth).Error; err != nil {
+		return backlog, err
+	}
+	var oldest []time.Time
+	err := waiting.Order(oldestFirst).Limit(1).Pluck(since, &oldest).Error
+	if len(oldest) > 0 {
+		backlog.OldestAge = a.DB.Now().Sub(oldest[0])
+	}
+	return backlog, err
+}

@@ -1,0 +1,67 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"orderd/internal/db"
+	"orderd/internal/errs"
+	"orderd/internal/event"
+	"orderd/internal/job"
+	"orderd/internal/lock"
+	"orderd/internal/stock"
+	"orderd/internal/webhook"
+)
+
+// sweepEvery keeps the promise that due work is picked up within a second.
+const sweepEvery = 400 * time.Millisecond
+
+func (a *App) queues() []job.Queue { return append(a.Payments.Queues(), a.Webhooks.Queue()) }
+
+func (a *App) tasks() []job.Task {
+	eventsAdded := job.NewBell()
+	a.DB.Listen(event.TopicAdded, func(context.Context, db.Key) { eventsAdded.Ring() })
+	return append(a.Webhooks.Tasks(),
+		job.Task{Name: "number events", Every: sweepEvery, Bell: eventsAdded, Do: func(ctx context.Context) error { return event.Number(ctx, a.DB) }},
+		job.Task{Name: "expire orders", Every: sweepEvery, Do: a.Shop.ExpireDue},
+		job.Task{Name: "apply early payments", Every: sweepEvery, Do: a.Payments.SweepWaitingPayments},
+		job.Task{Name: "apply early notices", Every: sweepEvery, Do: a.Payments.SweepEarlyNotices},
+		job.Task{Name: "end sales", Every: sweepEvery, Do: func(ctx context.Context) error { return stock.CloseEnded(ctx, a.DB) }},
+		job.Task{Name: "repair sale gates", Every: sweepEvery, Do: a.Gate.Repair},
+		job.Task{Name: "purge", Every: min(time.Minute, a.Settings.KeyRetention/2), Timeout: time.Hour, Do: a.purge},
+	)
+}
+
+// startWorkers returns a function that stops them and waits.
+func (a *App) startWorkers(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var workers sync.WaitGroup
+	runner := &job.Runner{DB: a.DB, Log: a.Log, RetryBase: a.Settings.RetryBase, Queues: a.queues()}
+	workers.Go(func() { runner.Run(ctx) })
+	for _, task := range a.tasks() {
+		workers.Go(func() { task.Run(ctx, a.Log) })
+	}
+	return func() {
+		cancel()
+		workers.Wait()
+	}
+}
+
+// purge runs on one instance while the others skip. The lock only saves work, so without Redis all run it.
+func (a *App) purge(ctx context.Context) error {
+	work := func(ctx context.Context, _ lock.Grant) error {
+		retention := a.Settings.KeyRetention
+		return errors.Join(a.Records.Purge(ctx, retention), webhook.Purge(ctx, a.DB, retention), a.Payments.ReviewEarlyNotices(ctx))
+	}
+	switch err := a.Locker.Do(ctx, lock.Request{Names: []string{"job:purge"}}, work); {
+	case errors.Is(err, lock.ErrBusy):
+		a.Metrics.Duplicate(errs.LayerLock)
+		return nil
+	case errors.Is(err, lock.ErrUnavailable):
+		return work(ctx, lock.Grant{})
+	default:
+		return err
+	}
+}

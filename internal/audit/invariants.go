@@ -1,0 +1,81 @@
+package audit
+
+import "fmt"
+
+var invariants = []struct {
+	statement string
+	checks    []check
+}{
+	{"An idempotency record exists only together with its effect", []check{
+		effectsExist("order", "orders", "order_no"),
+		effectsExist("note", "order_notes", "note_no"),
+		effectsExist("refund", "refunds", "refund_no"),
+		effectsExist("case", "cases", "case_no"),
+		effectsExist("product", "products", "sku"),
+		effectsExist("stock", "stock_movements", "sku"),
+		effectsExist("sale", "sales", "sale_id"),
+	}},
+	{"An order's total is its items, plus shipping and tax, minus discount", []check{eachOrder(totalsAddUp)}},
+	{"Each version of an order has one event, and the events trace the state machine", []check{
+		eachOrder(eventsTraceTheMachine),
+		none("there are events of order %q, but no such order", `SELECT DISTINCT e.order_no AS name FROM events e
+			WHERE e.order_version > 0 AND NOT EXISTS (SELECT 1 FROM orders o WHERE o.order_no = e.order_no)`),
+		none("there are several orders numbered %q", `SELECT order_no AS name FROM orders GROUP BY order_no HAVING COUNT(*) > 1`),
+	}},
+	{"A paid order has exactly one applied payment, of its amount; any other has none", []check{
+		none("order %q has the wrong number of applied payments", `SELECT o.order_no AS name FROM orders o
+			WHERE (SELECT COUNT(CASE WHEN p.disposition = 'applied' THEN 1 END) FROM payment_record p WHERE p.order_no = o.order_no)
+				<> CASE WHEN o.status IN ('INIT', 'CANCELLED') OR o.amount = 0 THEN 0 ELSE 1 END`),
+		none("order %q shows the wrong amount_paid", `SELECT order_no AS name FROM orders
+			WHERE amount_paid <> CASE WHEN status IN ('INIT', 'CANCELLED') THEN 0 ELSE amount END`),
+		none("applied payment %q differs from its order in amount, currency or refunds", `SELECT p.pay_no AS name FROM payment_record p
+			LEFT JOIN orders o ON o.order_no = p.order_no WHERE p.disposition = 'applied'
+			AND (o.id IS NULL OR o.amount <> p.amount OR o.currency <> p.currency OR o.amount_refunded <> p.amount_refunded)`),
+		none("payment %q is on record more than once", `SELECT pay_no AS name FROM payment_record GROUP BY pay_no, gateway HAVING COUNT(*) > 1`),
+	}},
+	{"Every payment is applied, refunded, being refunded, or has a case", []check{
+		none("payment %q is not accounted for", `SELECT p.pay_no AS name FROM payment_record p WHERE p.disposition <> 'applied'
+			AND p.amount > `+refundsOfPayment("r.status <> 'failed'")+`
+			AND NOT EXISTS (SELECT 1 FROM cases c WHERE c.pay_no = p.pay_no AND c.gateway = p.gateway AND c.resolution <> 'cleared')`),
+		none("refund %q is pending, but nothing is sending it", `SELECT r.refund_no AS name FROM refunds r WHERE r.status = 'pending'
+			AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.queue = 'refunds' AND j.subject = r.refund_no)`),
+	}},
+	{"orderd's refunds of a payment never add up to more than the payment", []check{
+		none("payment %q is refunded beyond its amount", `SELECT p.pay_no AS name FROM payment_record p
+			WHERE p.amount < `+refundsOfPayment(ownRefund)),
+		none("payment %q has running totals that differ from its refunds", `SELECT p.pay_no AS name FROM payment_record p
+			WHERE p.amount_reserved <> `+refundsOfPayment(ownRefund)+` OR p.amount_refunded <> `+refundsOfPayment("r.status = 'succeeded'")),
+		none("refund %q has no payment", `SELECT r.refund_no AS name FROM refunds r WHERE r.amount > 0
+			AND NOT EXISTS (SELECT 1 FROM payment_record p WHERE p.pay_no = r.pay_no AND p.gateway = r.gateway)`),
+	}},
+	{"Stock is the sum of its movements and never negative; no sale oversells", []check{
+		none("the stock of %q is negative, or not the sum of its movements", `SELECT p.sku AS name FROM products p
+			WHERE p.stock < 0 OR p.stock <> (SELECT COALESCE(SUM(m.quantity), 0) FROM stock_movements m WHERE m.sku = p.sku)`),
+		none("order %q returned more stock than it took, or ended and kept some", `SELECT m.order_no AS name FROM stock_movements m
+			JOIN orders o ON o.order_no = m.order_no WHERE o.sale_id = '' GROUP BY m.order_no, m.sku, o.status
+			HAVING SUM(m.quantity) > 0 OR (o.status IN ('CANCELLED', 'REFUNDED') AND SUM(m.quantity) <> 0)`),
+		none("sale %q has sold more than its quantity, or miscounts what it sold", `SELECT s.sale_id AS name FROM sales s
+			LEFT JOIN (SELECT sale_id, COUNT(*) AS live FROM orders WHERE `+liveSaleOrder+` GROUP BY sale_id) o ON o.sale_id = s.sale_id
+			WHERE s.sold > s.quantity OR s.sold < COALESCE(o.live, 0)
+			OR s.sold <> (SELECT COUNT(*) FROM sale_buyers b WHERE b.sale_id = s.sale_id AND b.order_no <> '')`),
+		none("customer %q holds several live orders in one sale", `SELECT customer_id AS name FROM orders
+			WHERE `+liveSaleOrder+` GROUP BY sale_id, customer_id HAVING COUNT(*) > 1`),
+	}},
+}
+
+const (
+	ownRefund     = "r.status <> 'failed' AND r.origin <> 'gateway'"
+	liveSaleOrder = "sale_id <> '' AND status NOT IN ('CANCELLED', 'REFUNDED')"
+)
+
+// refundsOfPayment sums the refunds of payment p that meet a condition.
+func refundsOfPayment(condition string) string {
+	return "(SELECT COALESCE(SUM(CASE WHEN " + condition + " THEN r.amount END), 0) FROM refunds r WHERE r.pay_no = p.pay_no AND r.gateway = p.gateway)"
+}
+
+// effectsExist checks the records whose effect is "kind:name" against the table of that kind.
+func effectsExist(kind, table, column string) check {
+	return none("a key is on record for %q, which does not exist", fmt.Sprintf(`SELECT i.effect AS name FROM idempotent_record i
+		WHERE SUBSTR(i.effect, 1, %[4]d) = '%[1]s:' AND NOT EXISTS (SELECT 1 FROM %[2]s t WHERE t.%[3]s = SUBSTR(i.effect, %[4]d + 1))`,
+		kind, table, column, len(kind)+1))
+}

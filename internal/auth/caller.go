@@ -1,0 +1,74 @@
+// Package auth knows who is calling: API keys and customer tokens.
+package auth
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
+
+	"orderd/internal/db"
+	"orderd/internal/errs"
+)
+
+// Role says what a caller may do. The spec's x-callers lists the roles of each operation.
+type Role string
+
+const (
+	Read     Role = "read"
+	Write    Role = "write"
+	Admin    Role = "admin"
+	Customer Role = "customer"
+)
+
+// Caller is an authenticated party.
+type Caller struct {
+	Role Role
+	// Actor is how events and refunds name the caller.
+	Actor string
+	// CustomerID is set for a customer token, which sees that customer's orders alone.
+	CustomerID string
+}
+
+// Scope is whose idempotency keys and form tokens these are: the shop's, or one customer's.
+func (c Caller) Scope() string {
+	if c.Role == Customer {
+		return c.Actor
+	}
+	return "shop"
+}
+
+// Service checks bearer credentials.
+type Service struct {
+	db         *db.DB
+	configured map[string]bool // hashes of the admin keys given as a setting
+	known      sync.Map        // hash → knownKey
+	lookups    singleflight.Group
+}
+
+// New accepts the keys in the database, and adminKeys, which are not stored.
+func New(d *db.DB, adminKeys ...string) *Service {
+	s := &Service{db: d, configured: map[string]bool{}}
+	for _, key := range adminKeys {
+		s.configured[hashOf(key)] = true
+	}
+	return s
+}
+
+// Authenticate takes the value of an Authorization header.
+func (s *Service) Authenticate(ctx context.Context, header string) (Caller, error) {
+	scheme, credential, _ := strings.Cut(header, " ")
+	credential = strings.TrimSpace(credential)
+	if !strings.EqualFold(scheme, "Bearer") || credential == "" {
+		return Caller{}, errs.New(errs.Unauthorized, "send an API key or a customer token as Authorization: Bearer …")
+	}
+	hash := hashOf(credential)
+	if s.configured[hash] {
+		return Caller{Role: Admin, Actor: "key:admin"}, nil
+	}
+	if signed, ok := strings.CutPrefix(credential, customerPrefix); ok {
+		return s.customer(signed)
+	}
+	return s.key(ctx, hash)
+}

@@ -1,0 +1,41 @@
+package auth
+
+import (
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"orderd/internal/errs"
+	"orderd/internal/ident"
+	"orderd/internal/valid"
+)
+
+const (
+	customerPrefix   = "odc_"
+	customerTokenTTL = time.Hour
+)
+
+// CustomerToken mints a token that acts as one customer. It is signed, not stored, so checking it
+// needs neither the database nor Redis.
+func (s *Service) CustomerToken(customerID string) (token string, expiresAt time.Time, err error) {
+	if err := valid.CustomerID(customerID); err != nil {
+		return "", expiresAt, err
+	}
+	expiresAt = s.db.Now().Add(customerTokenTTL).Truncate(time.Second)
+	claims := jwt.RegisteredClaims{Subject: customerID, ExpiresAt: jwt.NewNumericDate(expiresAt)}
+	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(s.customerKey())
+	return customerPrefix + token, expiresAt, err
+}
+
+func (s *Service) customer(signed string) (Caller, error) {
+	var claims jwt.RegisteredClaims
+	_, err := jwt.ParseWithClaims(signed, &claims, func(*jwt.Token) (any, error) { return s.customerKey(), nil },
+		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired(),
+		jwt.WithStrictDecoding(), jwt.WithTimeFunc(s.db.Now))
+	if err != nil || claims.Subject == "" {
+		return Caller{}, errs.New(errs.Unauthorized, "the customer token is invalid or has expired")
+	}
+	return Caller{Role: Customer, Actor: "customer:" + claims.Subject, CustomerID: claims.Subject}, nil
+}
+
+func (s *Service) customerKey() []byte { return ident.Hash(s.db.Secret, "customer tokens") }

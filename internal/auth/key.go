@@ -1,0 +1,100 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"orderd/internal/db"
+	"orderd/internal/errs"
+	"orderd/internal/ident"
+	"orderd/internal/valid"
+)
+
+// keyCacheTTL is how long a revoked key may still work.
+const keyCacheTTL = time.Second
+
+// Key is a stored API key. Only its hash is kept.
+type Key struct {
+	db.Serial
+	KeyID     string
+	Name      string
+	Role      Role
+	Hash      string
+	CreatedAt time.Time
+	RevokedAt *time.Time
+}
+
+func (Key) TableName() string { return "api_keys" }
+
+type knownKey struct {
+	caller Caller
+	until  time.Time
+}
+
+// NewSecret returns a key with 130 random bits, too many to need a slow hash.
+func NewSecret() string { return "odk_" + rand.Text() }
+
+func hashOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// CreateKey stores a new key and returns its secret, which cannot be read again.
+func CreateKey(ctx context.Context, d *db.DB, name string, role Role) (key Key, secret string, err error) {
+	secret = NewSecret()
+	key = Key{KeyID: ident.New("key_"), Role: role, Hash: hashOf(secret), CreatedAt: d.Now()}
+	key.Name = cmp.Or(name, key.KeyID)
+	if err := valid.Name("the name", key.Name, "_.@-"); err != nil {
+		return key, "", err
+	}
+	return key, secret, d.Tx(ctx, func(tx *db.Tx) error {
+		db.Append(tx, key)
+		return nil
+	})
+}
+
+// ListKeys returns every stored key, oldest first.
+func ListKeys(ctx context.Context, d *db.DB) (keys []Key, err error) {
+	err = d.Read(ctx).Order("id").Find(&keys).Error
+	return keys, err
+}
+
+// RevokeKey takes a key's id, or its name if only one live key has that.
+func RevokeKey(ctx context.Context, d *db.DB, idOrName string) error {
+	return d.Tx(ctx, func(tx *db.Tx) error {
+		result := tx.SQL().Model(&Key{}).Where("? IN (key_id, name) AND revoked_at IS NULL", idOrName).Update("revoked_at", tx.Now)
+		switch {
+		case result.Error != nil || result.RowsAffected == 1:
+			return result.Error
+		case result.RowsAffected == 0:
+			return db.NotFound("live key", idOrName)
+		default:
+			return errs.Invalid("%d keys are named %q; revoke one by its id", result.RowsAffected, idOrName)
+		}
+	})
+}
+
+func (s *Service) key(ctx context.Context, hash string) (Caller, error) {
+	if known, ok := s.known.Load(hash); ok && time.Now().Before(known.(knownKey).until) {
+		return known.(knownKey).caller, nil
+	}
+	caller, err, _ := s.lookups.Do(hash, func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // others wait for it too
+		defer cancel()
+		var key Key
+		if err := s.db.Read(ctx).Where("hash = ? AND revoked_at IS NULL", hash).Find(&key).Error; err != nil {
+			return Caller{}, err
+		}
+		if key.ID == 0 {
+			return Caller{}, errs.New(errs.Unauthorized, "the API key is unknown or revoked")
+		}
+		caller := Caller{Role: key.Role, Actor: "key:" + key.Name}
+		s.known.Store(hash, knownKey{caller, time.Now().Add(keyCacheTTL)})
+		return caller, nil
+	})
+	return caller.(Caller), err
+}

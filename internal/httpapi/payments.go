@@ -1,0 +1,87 @@
+package httpapi
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"orderd/api"
+	"orderd/internal/db"
+	"orderd/internal/errs"
+	"orderd/internal/payment"
+)
+
+func (s *Server) StartAttempt(c echo.Context, orderNo string) error {
+	if _, err := s.visibleOrder(c, orderNo); err != nil {
+		return err
+	}
+	body, err := decode[api.NewAttempt](c)
+	if err != nil {
+		return err
+	}
+	body.ClientIP = cmp.Or(body.ClientIP, c.RealIP())
+	a, created, err := s.Payments.StartAttempt(ctxOf(c), orderNo, body)
+	return s.send(c, made(http.StatusCreated, a.View(), "", created, errs.LayerState), err)
+}
+
+func (s *Server) ListAttempts(c echo.Context, params api.ListAttemptsParams) error {
+	like := payment.Attempt{OrderNo: params.OrderNo, AttemptNo: params.AttemptNo}
+	list, err := payment.ListAttempts(ctxOf(c), s.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, payment.Attempt.View, list, err)
+}
+
+func (s *Server) SyncOrder(c echo.Context, orderNo string) error {
+	if _, err := s.visibleOrder(c, orderNo); err != nil {
+		return err
+	}
+	if _, err := decode[nothing](c); err != nil {
+		return err
+	}
+	o, err := s.Payments.Sync(ctxOf(c), orderNo)
+	return s.showOrder(c, o, err)
+}
+
+func (s *Server) ListPayments(c echo.Context, params api.ListPaymentsParams) error {
+	if err := checkEnum("disposition", params.Disposition); err != nil {
+		return err
+	}
+	like := payment.Payment{OrderNo: params.OrderNo, PayNo: params.PayNo, Disposition: params.Disposition, Gateway: params.Gateway}
+	list, err := payment.List(ctxOf(c), s.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, payment.Payment.View, list, err)
+}
+
+func (s *Server) CreateRefund(c echo.Context, orderNo string, _ api.CreateRefundParams) error {
+	body, err := decode[api.NewRefund](c)
+	if err != nil {
+		return err
+	}
+	request, err := keyed(c, "refund.create", keyRequired, body)
+	if err != nil {
+		return err
+	}
+	a, err := s.Records.Do(ctxOf(c), request, func(tx *db.Tx) (answer, error) {
+		r, created, err := s.Payments.RefundOrder(tx, orderNo, body, request.Key, callerOf(c).Actor)
+		a := made(http.StatusCreated, r.View(), "refund:"+r.RefundNo, created, errs.LayerUniqueIndex)
+		a.Status = http.StatusCreated // as the first answer was
+		return a, err
+	})
+	return s.send(c, a, err)
+}
+
+func (s *Server) ListRefunds(c echo.Context, params api.ListRefundsParams) error {
+	if err := checkEnum("status", params.Status); err != nil {
+		return err
+	}
+	like := payment.Refund{OrderNo: params.OrderNo, Status: payment.RefundStatus(params.Status)}
+	list, err := payment.ListRefunds(ctxOf(c), s.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, payment.Refund.View, list, err)
+}
+
+func (s *Server) GetRefund(c echo.Context, refundNo string) error {
+	r, err := payment.GetRefund(ctxOf(c), s.DB, refundNo)
+	if err != nil {
+		return err
+	}
+	return show(c, r.View())
+}

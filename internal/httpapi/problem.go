@@ -1,0 +1,58 @@
+package httpapi
+
+import (
+	"errors"
+	"math"
+	"net/http"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"orderd/api"
+	"orderd/internal/db"
+	"orderd/internal/errs"
+	"orderd/internal/render"
+	"orderd/internal/valid"
+)
+
+// refusalOf turns any error into one that a caller may read.
+func refusalOf(err error) *errs.Error {
+	if refusal, ok := errors.AsType[*errs.Error](err); ok {
+		return refusal
+	}
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
+		switch routing.Code {
+		case http.StatusNotFound:
+			return errs.New(errs.NotFound, "there is no such route; /openapi.yaml lists them")
+		case http.StatusMethodNotAllowed:
+			return errs.New(errs.MethodNotAllowed, "this route does not take that method")
+		case http.StatusBadRequest:
+			message, _ := routing.Message.(string)
+			return errs.Invalid("%s", valid.Clip(message))
+		}
+	}
+	if db.Transient(err) {
+		return errs.New(errs.Unavailable, "the database did not answer in time; send the same request again")
+	}
+	return errs.New(errs.Internal, "something went wrong; the log has it under this request's id")
+}
+
+func (s *Server) answerError(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	refusal, header := refusalOf(err), c.Response().Header()
+	status := refusal.Code.Status()
+	s.credit(c, refusal.Layer)
+	switch refusal.Code {
+	case errs.InProgress, errs.RateLimited, errs.GatewayError, errs.Unavailable:
+		header.Set(echo.HeaderRetryAfter, strconv.Itoa(max(1, int(math.Ceil(refusal.RetryAfter.Seconds())))))
+	case errs.Unauthorized:
+		header.Set(echo.HeaderWWWAuthenticate, "Bearer")
+	default:
+	}
+	_ = c.Blob(status, "application/problem+json", render.JSON(api.Problem{
+		Type: "about:blank", Title: http.StatusText(status), Status: status,
+		Code: api.ProblemCode(refusal.Code), Detail: refusal.Detail, RequestID: header.Get(echo.HeaderXRequestID),
+	}))
+}

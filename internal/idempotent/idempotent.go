@@ -1,0 +1,120 @@
+// Package idempotent runs a keyed request once and gives its first answer to every repeat.
+// The database decides; Redis only makes repeats cheap.
+package idempotent
+
+import (
+	"context"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"orderd/internal/db"
+	"orderd/internal/errs"
+)
+
+const (
+	// markWait is how long a duplicate trusts the "doing" mark, whose owner may have died.
+	markWait = time.Second
+	// twinWait is how long a duplicate waits in all before it is told in_progress.
+	twinWait      = 5 * time.Second
+	recallTimeout = 2 * time.Second
+)
+
+// Request identifies one intent.
+type Request struct {
+	Scope string // the operation and the caller
+	Key   string // empty for a request without one, which is simply run
+	Hash  string // of all that makes two requests the same
+}
+
+// Response is an answer as it is stored and sent.
+type Response struct {
+	Status int
+	ETag   string
+	Body   []byte
+	// Effect names the row that the request made or changed, as "kind:name", for the audit.
+	Effect string
+	// Layer is set on the answer to a repeat, and says what recognised it.
+	Layer errs.Layer
+}
+
+// Store keeps answers in idempotent_record, with a cache in front.
+type Store struct {
+	db    *db.DB
+	cache *cache
+}
+
+// New returns a store that caches answers for cacheTTL.
+func New(d *db.DB, client redis.UniversalClient, cacheTTL time.Duration) *Store {
+	return &Store{db: d, cache: newCache(client, d.ID, cacheTTL)}
+}
+
+// Do returns the answer that r's key already has, or runs fn. The key, fn's effect and its answer
+// commit together. A refusal commits nothing, so its key can be used again. fn may be run more
+// than once, and must do nothing but database work.
+func (s *Store) Do(ctx context.Context, r Request, fn func(*db.Tx) (Response, error)) (Response, error) {
+	if r.Key == "" {
+		var response Response
+		err := s.db.Batch(ctx, func(tx *db.Tx) (err error) {
+			response, err = fn(tx)
+			return err
+		})
+		return response, err
+	}
+
+	arrived := time.Now()
+	cached, mark := s.cache.claim(ctx, r, markWait)
+	if cached != nil {
+		return cached.replay(r, errs.LayerCache)
+	}
+	if mark.heldByTwin {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, arrived.Add(twinWait))
+		defer cancel()
+	}
+
+	var stored record
+	var first *Response
+	err := s.db.Batch(ctx, func(tx *db.Tx) (err error) {
+		var found bool
+		first = nil
+		if stored, found, err = records.Get(tx, db.Key{r.Scope, r.Key}); err != nil || found {
+			return err
+		}
+		response, err := fn(tx)
+		if err != nil {
+			return err
+		}
+		stored, first = newRecord(r, response, tx.Now), &response
+		return records.Insert(tx, stored)
+	})
+	if err != nil {
+		s.cache.release(mark)
+		if !mark.ours && db.Blocked(err) {
+			err = errs.New(errs.InProgress, "the first request with this key is still running; send it again").By(errs.LayerRecord).Because(err)
+		}
+		return s.Recall(ctx, r, err)
+	}
+	s.cache.store(mark, stored, s.db.Now())
+	if first != nil {
+		return *first, nil
+	}
+	return stored.replay(r, errs.LayerRecord)
+}
+
+// Recall returns the stored answer to a request that has just failed, or else that failure.
+// A twin may have won meanwhile, or a commit whose reply was lost may have happened.
+func (s *Store) Recall(ctx context.Context, r Request, failure error) (Response, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recallTimeout)
+	defer cancel()
+	var stored record
+	result := s.db.Read(ctx).Where("biz_type = ? AND biz_key = ?", r.Scope, r.Key).Find(&stored)
+	switch {
+	case result.Error != nil && errs.Definite(failure):
+		return Response{}, result.Error // the refusal may be the twin's doing, so it is not safe to give
+	case result.RowsAffected == 0:
+		return Response{}, failure
+	default:
+		return stored.replay(r, errs.LayerRecord)
+	}
+}

@@ -1,0 +1,99 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+const (
+	roundTimeout = 10 * time.Second
+	// roundGap lets work pile up under load, so that each round does more for its one commit.
+	roundGap       = 20 * time.Millisecond
+	complaintEvery = 10 * time.Second
+	sweepWorkers   = 32
+	sweepTimeout   = 2 * time.Second
+)
+
+// ErrMore is how a task says that it stopped at its limit of rows, and wants another round at once.
+var ErrMore = errors.New("there is more to do")
+
+// Bell cuts a task's wait short. Ringing a nil Bell does nothing.
+type Bell chan struct{}
+
+func NewBell() Bell { return make(Bell, 1) }
+
+func (b Bell) Ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}
+
+// Task is work that looks for its own subjects, round after round. Every instance runs it.
+type Task struct {
+	Name    string
+	Every   time.Duration
+	Timeout time.Duration // of one round; 10 s unless set
+	Bell    Bell
+	Do      func(context.Context) error
+}
+
+// Run starts with a round, and returns when ctx ends.
+func (t Task) Run(ctx context.Context, log *slog.Logger) {
+	var complained time.Time
+	for {
+		round, cancel := context.WithTimeout(ctx, cmp.Or(t.Timeout, roundTimeout))
+		err := t.Do(round)
+		cancel()
+		if errors.Is(err, ErrMore) && ctx.Err() == nil {
+			continue
+		}
+		if err != nil && ctx.Err() == nil && time.Since(complained) > complaintEvery {
+			complained = time.Now()
+			log.Warn("a background task failed and will be tried again", "task", t.Name, "error", err)
+		}
+		if !sleep(ctx, roundGap) {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-t.Bell:
+		case <-time.After(t.Every):
+		}
+	}
+}
+
+// Sweep handles the rows that a task found, side by side, so that one that is locked or failing
+// holds up no other. It returns ErrMore if all went well and the query was cut at its limit.
+func Sweep[Row any](ctx context.Context, rows []Row, limit int, handle func(context.Context, Row) error) error {
+	var workers sync.WaitGroup
+	slots, failures := make(chan struct{}, sweepWorkers), make([]error, len(rows))
+	for i, row := range rows {
+		slots <- struct{}{}
+		workers.Go(func() {
+			defer func() { <-slots }()
+			ctx, cancel := context.WithTimeout(ctx, sweepTimeout)
+			defer cancel()
+			failures[i] = handle(ctx, row)
+		})
+	}
+	workers.Wait()
+	if err := cmp.Or(failures...); err != nil || len(rows) < limit {
+		return err
+	}
+	return ErrMore
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,97 @@
+package order
+
+import (
+	"cmp"
+	"fmt"
+
+	"orderd/api"
+	"orderd/internal/errs"
+	"orderd/internal/ident"
+	"orderd/internal/render"
+	"orderd/internal/stock"
+	"orderd/internal/valid"
+)
+
+const (
+	itemsMax        = 500
+	metadataKeysMax = 50
+	expiresInMax    = 10 * 365 * 24 * 60 * 60
+)
+
+// Draft is a request for an order that has passed every check that needs no database.
+type Draft struct {
+	request api.NewOrder
+	hash    string
+}
+
+// NewDraft checks a request.
+func NewDraft(r api.NewOrder) (Draft, error) {
+	err := cmp.Or(valid.CustomerID(r.CustomerID), valid.Currency(&r.Currency), checkItems(r.Items),
+		valid.Amount("shipping_amount", api.OrZero(r.ShippingAmount)), valid.Amount("tax_amount", api.OrZero(r.TaxAmount)),
+		valid.Amount("discount_amount", api.OrZero(r.DiscountAmount)), CheckShipping(r.Shipping), checkMetadata(r.Metadata))
+	if r.OrderNo != nil {
+		err = cmp.Or(err, valid.Name("order_no", *r.OrderNo, "_-"))
+	}
+	if r.ExpiresIn != nil {
+		err = cmp.Or(err, valid.Between("expires_in", *r.ExpiresIn, 1, expiresInMax))
+	}
+	if err != nil {
+		return Draft{}, err
+	}
+	// An amount of 0 and one left out are the same content.
+	content := r
+	content.OrderNo = nil
+	for _, amount := range []**int64{&content.ShippingAmount, &content.TaxAmount, &content.DiscountAmount} {
+		*amount = api.OrNull(api.OrZero(*amount))
+	}
+	return Draft{request: r, hash: ident.Derive("", string(render.JSON(content)))}, nil
+}
+
+// Numbered reports whether the shop chose the order's number.
+func (d Draft) Numbered() bool { return d.request.OrderNo != nil }
+
+func checkItems(items []api.NewItem) error {
+	if len(items) == 0 || len(items) > itemsMax {
+		return errs.Invalid("items must have 1 to %d entries", itemsMax)
+	}
+	for i, item := range items {
+		if err := checkItem(item); err != nil {
+			return errs.Invalid("items[%d].%v", i, err)
+		}
+	}
+	return nil
+}
+
+func checkItem(item api.NewItem) error {
+	err := cmp.Or(valid.Between("quantity", item.Quantity, 1, stock.UnitsMax), valid.Amount("unit_amount", api.OrZero(item.UnitAmount)),
+		valid.Text("name", item.Name, 1000), valid.Text("reference", item.Reference, 255))
+	switch {
+	case item.SKU != "":
+		return cmp.Or(err, valid.Name("sku", item.SKU, "_.-"))
+	case item.UnitAmount == nil:
+		return errs.Invalid("unit_amount is required without a sku")
+	default:
+		return cmp.Or(err, valid.Required("name", item.Name, 1000))
+	}
+}
+
+// CheckShipping checks an optional address.
+func CheckShipping(s *api.Shipping) error {
+	if s == nil {
+		return nil
+	}
+	return cmp.Or(valid.Text("shipping.name", s.Name, 255), valid.Text("shipping.phone", s.Phone, 255),
+		valid.Text("shipping.address", s.Address, 1000))
+}
+
+func checkMetadata(metadata api.Metadata) error {
+	if len(metadata) > metadataKeysMax {
+		return errs.Invalid("metadata has more than %d keys", metadataKeysMax)
+	}
+	for key, value := range metadata {
+		if err := cmp.Or(valid.Required("a key", key, 100), valid.Text(fmt.Sprintf("%.100q", key), value, 1000)); err != nil {
+			return errs.Invalid("metadata: %v", err)
+		}
+	}
+	return nil
+}

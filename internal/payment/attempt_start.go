@@ -1,0 +1,146 @@
+package payment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"orderd/api"
+	"orderd/internal/db"
+	"orderd/internal/errs"
+	"orderd/internal/ident"
+	"orderd/internal/job"
+	"orderd/internal/order"
+	"orderd/internal/valid"
+)
+
+const (
+	attemptLifeMax      = 2 * time.Hour // that of a QR code at Alipay and WeChat Pay
+	attemptsPerOrderMax = 100
+)
+
+// StartAttempt returns the order's live attempt of that gateway and method, and makes one if there
+// is none. After errs.GatewayError, asking again continues the same attempt.
+func (s *Service) StartAttempt(ctx context.Context, orderNo string, r api.NewAttempt) (a Attempt, created bool, err error) {
+	if err := s.checkAttempt(&r); err != nil {
+		return a, false, err
+	}
+	err = s.DB.Tx(ctx, func(tx *db.Tx) (err error) {
+		a, created, err = s.liveAttempt(tx, orderNo, r)
+		return err
+	})
+	if err == nil && a.Checkout == nil {
+		a, err = s.open(ctx, a.AttemptNo)
+	}
+	switch {
+	case err != nil:
+		return a, false, err
+	case a.Status == AttemptFailed && a.Checkout == nil:
+		return a, false, errs.New(errs.GatewayError, "%s", a.LastError)
+	case !a.Live(s.DB.Now()):
+		return a, false, errs.New(errs.InvalidTransition, "the order was paid or ended meanwhile").By(errs.LayerState)
+	}
+	return a, created, nil
+}
+
+func (s *Service) checkAttempt(r *api.NewAttempt) error {
+	if !s.canCall(r.Gateway) {
+		return errs.Invalid("gateway must be one that can start attempts: %s", cmp.Or(strings.Join(s.Callable(), ", "), "none is configured"))
+	}
+	methods := s.Gateways[r.Gateway].Traits().Methods
+	r.Method = cmp.Or(r.Method, api.NewAttemptMethod(methods[0]))
+	if !slices.Contains(methods, Method(r.Method)) {
+		return errs.Invalid("method must be one of %v on %s", methods, r.Gateway)
+	}
+	if address, err := netip.ParseAddr(r.ClientIP); r.ClientIP != "" && (err != nil || address.Zone() != "") {
+		return errs.Invalid("client_ip is not an IP address")
+	}
+	if r.ReturnURL != "" {
+		if err := valid.WebURL("return_url", r.ReturnURL); err != nil {
+			return err
+		}
+	}
+	return valid.Text("payer_id", r.PayerID, 128)
+}
+
+func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a Attempt, created bool, err error) {
+	o, err := order.Lock(tx, orderNo)
+	if err != nil {
+		return a, false, err
+	}
+	if _, err := order.Next(o.Status, order.ActionPay); err != nil {
+		return a, false, err
+	}
+	if !tx.Now.Before(o.ExpiresAt) {
+		return a, false, errs.New(errs.InvalidTransition, "cannot pay an order that has expired").By(errs.LayerState)
+	}
+	var all []Attempt
+	if err := tx.SQL().Where("order_no = ?", orderNo).Find(&all).Error; err != nil {
+		return a, false, err
+	}
+	for _, a := range all {
+		if a.Live(tx.Now) && a.Gateway == r.Gateway && a.Method == Method(r.Method) && (a.Method != MethodJSAPI || a.PayerID == r.PayerID) {
+			return a, false, nil
+		}
+	}
+	if len(all) >= attemptsPerOrderMax {
+		return a, false, errs.New(errs.RateLimited, "an order may have %d attempts", attemptsPerOrderMax)
+	}
+	a = Attempt{
+		AttemptNo: ident.New("att_"), OrderNo: orderNo, Gateway: r.Gateway, Method: Method(r.Method), Status: AttemptPending,
+		Amount: o.Amount, Currency: o.Currency, Subject: o.Items[0].Name, PayerID: r.PayerID, ClientIP: r.ClientIP,
+		ReturnURL: cmp.Or(r.ReturnURL, s.Orders.CheckoutURL(o)),
+		CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(min(o.ExpiresAt.Sub(tx.Now), attemptLifeMax)),
+	}
+	if err := s.Gateways[r.Gateway].Accepts(s.requestOf(a)); err != nil {
+		return a, false, err
+	}
+	if err := attempts.Insert(tx, a); err != nil {
+		return a, false, err
+	}
+	// Due when the call that follows must have ended, in case this instance dies first.
+	return a, true, job.Add(tx, attemptQueue, a.Gateway, a.AttemptNo, callTimeout)
+}
+
+// open creates an attempt at its gateway and stores the answer. Twins in this process share the call.
+func (s *Service) open(ctx context.Context, attemptNo string) (Attempt, error) {
+	opened, err, _ := s.opening.Do(attemptNo, func() (any, error) {
+		a, err := s.getAttempt(ctx, attemptNo)
+		if err != nil || a.Checkout != nil {
+			return a, err
+		}
+		call, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		checkout, callErr := s.Gateways[a.Gateway].Create(call, s.requestOf(a))
+		_, rejected := errors.AsType[*Rejection](callErr)
+		err = s.DB.Batch(ctx, func(tx *db.Tx) error {
+			updated, err := attempts.Update(tx, db.Key{attemptNo}, func(a *Attempt) {
+				switch {
+				case a.Checkout != nil: // a twin on another instance was first
+				case callErr == nil:
+					a.Checkout, a.LastError = &checkout, ""
+				case rejected && a.Status == AttemptPending:
+					a.Status, a.LastError = AttemptFailed, valid.Clip(callErr.Error())
+				default:
+					a.LastError = valid.Clip(callErr.Error())
+				}
+			})
+			if a = updated; err != nil {
+				return err
+			}
+			if !a.Live(tx.Now) {
+				return a.wake(tx, 0) // it may have been closed here before it existed there
+			}
+			return job.Hasten(tx, attemptQueue, attemptNo, s.RetryBase)
+		})
+		if err == nil && a.Checkout == nil && !rejected {
+			err = gatewayError(a.Gateway, callErr)
+		}
+		return a, err
+	})
+	return opened.(Attempt), err
+}

@@ -1,0 +1,121 @@
+package payment
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"orderd/internal/db"
+	"orderd/internal/job"
+	"orderd/internal/order"
+	"orderd/internal/valid"
+)
+
+const (
+	// linkOverhang covers gateways that keep a link payable a little past the time they were given.
+	linkOverhang = 5 * time.Minute
+	syncCallsMax = 10
+)
+
+// watchAttempt follows an attempt until it is paid or can no longer be, so that a lost callback
+// never loses a payment.
+func (s *Service) watchAttempt(ctx context.Context, j job.Job) error {
+	a, err := s.getAttempt(ctx, j.Subject)
+	if err != nil || a.Status == AttemptPaid {
+		return err
+	}
+	live := a.Live(s.DB.Now())
+	if live && a.Checkout == nil {
+		if _, err = s.open(ctx, a.AttemptNo); err == nil {
+			return job.ErrNotYet
+		}
+		return err
+	}
+	state, err := s.inquire(ctx, a, !live)
+	switch {
+	case err != nil:
+		return err
+	case state == RemotePaid, state == RemoteClosed:
+		return nil
+	case state == RemoteUnknown && !live && (a.Checkout == nil || s.DB.Now().After(a.ExpiresAt.Add(linkOverhang))):
+		return nil // nobody has a link that could still bring it into being
+	default:
+		return job.ErrNotYet
+	}
+}
+
+// inquire asks the gateway about an attempt, or to close it, and enters the answer.
+func (s *Service) inquire(ctx context.Context, a Attempt, closeIt bool) (RemoteState, error) {
+	gateway := s.Gateways[a.Gateway]
+	ask := func(call func(context.Context, AttemptRequest) (AttemptReport, error)) (AttemptReport, error) {
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		return call(ctx, s.requestOf(a))
+	}
+	var report AttemptReport
+	var callErr error
+	if !closeIt {
+		report, callErr = ask(gateway.Query)
+	} else if report, callErr = ask(gateway.Close); callErr != nil {
+		// A gateway that will not close it may still tell us that it is over.
+		if queried, err := ask(gateway.Query); err == nil && (queried.State == RemotePaid || queried.State == RemoteClosed) {
+			report, callErr = queried, nil
+		}
+	}
+	if callErr == nil && report.State == RemotePaid {
+		return RemotePaid, s.DB.Batch(ctx, func(tx *db.Tx) error {
+			_, err := s.Record(tx, Notice{
+				Type: PaymentSucceeded, Gateway: a.Gateway, AttemptNo: a.AttemptNo,
+				PayNo: report.PayNo, Amount: report.Amount, Currency: report.Currency, OccurredAt: report.PaidAt,
+			})
+			return err
+		})
+	}
+	status, lastError := AttemptPending, ""
+	if callErr != nil {
+		lastError, callErr = valid.Clip(callErr.Error()), gatewayError(a.Gateway, callErr)
+	} else if report.State == RemoteClosed || report.State == RemoteUnknown && closeIt {
+		status = AttemptClosed
+	}
+	if a.Status != AttemptPending || status == a.Status && lastError == a.LastError {
+		return report.State, callErr
+	}
+	err := s.DB.Batch(ctx, func(tx *db.Tx) error {
+		_, err := attempts.Update(tx, db.Key{a.AttemptNo}, func(a *Attempt) {
+			if a.Status == AttemptPending {
+				a.Status, a.LastError = status, lastError
+			}
+		})
+		return err
+	})
+	return report.State, cmp.Or(callErr, err)
+}
+
+// Sync asks the gateways about an order's unpaid attempts now, and returns the order. A gateway
+// that does not answer is an error only while the order's fate depends on it.
+func (s *Service) Sync(ctx context.Context, orderNo string) (order.Order, error) {
+	var unpaid []Attempt
+	if err := s.DB.Read(ctx).Where("order_no = ? AND status <> ?", orderNo, AttemptPaid).Order("id DESC").Find(&unpaid).Error; err != nil {
+		return order.Order{}, err
+	}
+	var calls errgroup.Group
+	calls.SetLimit(syncCallsMax)
+	for _, a := range unpaid {
+		if a.Checkout != nil && s.canCall(a.Gateway) {
+			calls.Go(func() error {
+				if _, err := s.inquire(ctx, a, false); a.Status == AttemptPending {
+					return err
+				}
+				return nil
+			})
+		}
+	}
+	failure := calls.Wait()
+	o, err := order.Get(ctx, s.DB, orderNo)
+	if err == nil && o.Status == order.Init {
+		err = failure
+	}
+	return o, err
+}

@@ -1,0 +1,20 @@
+// Package render writes JSON the one way that orderd does, so that equal values give equal bytes.
+package render
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var options = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true))
+
+// JSON renders one of orderd's own models, with map keys in order. Those always can be rendered.
+func JSON[Model any](model Model) []byte {
+	text, err := json.Marshal(&model, options)
+	if err != nil {
+		panic(fmt.Sprintf("render %T: %v", model, err))
+	}
+	return text
+}

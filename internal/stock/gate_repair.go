@@ -1,0 +1,84 @@
+package stock
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"orderd/internal/job"
+	"orderd/internal/lock"
+)
+
+const (
+	rebuildWait  = time.Second
+	rebuildLease = 3 * time.Second
+	// admissionGrace is how long a customer may hold a unit in the gate without one in the database.
+	admissionGrace = 2 * time.Second
+	repairSalesMax = 1000
+)
+
+// Repair rebuilds the gates that a crash, a flush or a Redis restored from old data left wrong.
+func (g *Gate) Repair(ctx context.Context) error {
+	var live []Sale
+	err := g.db.Read(ctx).Where("closed = ? AND starts_at <= ?", false, g.db.Now().Add(time.Minute)).
+		Order("ends_at").Limit(repairSalesMax).Find(&live).Error
+	if err != nil {
+		return err
+	}
+	return job.Sweep(ctx, live, repairSalesMax+1, func(ctx context.Context, s Sale) error {
+		keys := g.keys(s.SaleID)
+		holders, err := g.redis.ZCard(ctx, keys[1]).Result()
+		if err != nil || holders == s.Sold && g.redis.HGet(ctx, keys[0], "revision").Val() == strconv.FormatInt(s.Revision, 10) {
+			return err
+		}
+		if err := g.rebuild(ctx, s.SaleID, 0); !errors.Is(err, lock.ErrBusy) {
+			return err
+		}
+		return nil
+	})
+}
+
+// rebuild copies a sale from the database to its gate. The lock keeps an older copy from
+// overwriting a newer one.
+func (g *Gate) rebuild(ctx context.Context, saleID string, wait time.Duration) error {
+	request := lock.Request{Names: []string{"sale:" + saleID}, Wait: wait, Lease: rebuildLease}
+	return g.locker.Do(ctx, request, func(ctx context.Context, _ lock.Grant) error {
+		now := g.db.Now()
+		s, err := GetSale(ctx, g.db, saleID)
+		if err != nil {
+			return err
+		}
+		var all []buyer
+		if err := g.db.Read(ctx).Where("sale_id = ?", saleID).Find(&all).Error; err != nil {
+			return err
+		}
+		terms := map[string]string{}
+		for name, value := range map[string]int64{
+			"quantity": s.Quantity, "starts": s.StartsAt.UnixMilli(), "ends": s.EndsAt.UnixMilli(), "revision": s.Revision,
+		} {
+			terms[name] = strconv.FormatInt(value, 10)
+		}
+		var holders []redis.Z
+		for _, b := range all {
+			terms["seen:"+b.CustomerID] = "1"
+			if b.OrderNo != "" {
+				holders = append(holders, redis.Z{Member: b.CustomerID, Score: float64(now.UnixMilli())})
+			}
+		}
+		keys := g.keys(saleID)
+		_, err = g.redis.TxPipelined(ctx, func(p redis.Pipeliner) error {
+			if len(holders) > 0 {
+				p.ZAdd(ctx, keys[1], holders...)
+			}
+			p.ZRemRangeByScore(ctx, keys[1], "-inf", strconv.FormatInt(now.Add(-admissionGrace).UnixMilli(), 10))
+			p.HSet(ctx, keys[0], terms)
+			p.Expire(ctx, keys[0], gateTTL)
+			p.Expire(ctx, keys[1], gateTTL)
+			return nil
+		})
+		return err
+	})
+}

@@ -1,0 +1,134 @@
+// Package webhook delivers the event feed to the shop's URLs, signed as Standard Webhooks:
+// at least once, in any order, each URL on its own.
+package webhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"orderd/internal/db"
+	"orderd/internal/event"
+	"orderd/internal/ident"
+	"orderd/internal/job"
+	"orderd/internal/signature"
+)
+
+const (
+	queueName     = "webhooks"
+	fanOutRowsMax = 250
+)
+
+// Endpoint is a URL and how far into the feed it has been given deliveries. The URL itself may
+// hold a secret, so it is never stored or logged.
+type Endpoint struct {
+	db.Serial
+	EndpointID string
+	Label      string // scheme and host
+	LastSeq    int64
+}
+
+func (Endpoint) TableName() string { return "webhook_endpoints" }
+
+var endpoints = &db.Table[Endpoint]{
+	Index: "uk_endpoint_id", Columns: []string{"endpoint_id"}, Rank: db.RankCustomer, Guard: "last_seq",
+	Key: func(e Endpoint) db.Key { return db.Key{e.EndpointID} },
+}
+
+// Sender turns events into deliveries, and makes them.
+type Sender struct {
+	db     *db.DB
+	urls   map[string]string // by endpoint id
+	keys   signature.Keys
+	client *http.Client
+}
+
+// New registers the URLs. One that is new starts from this moment; a known one carries on.
+func New(ctx context.Context, d *db.DB, urls []string, keys signature.Keys, client *http.Client) (*Sender, error) {
+	s := &Sender{db: d, urls: map[string]string{}, keys: keys, client: client}
+	for _, raw := range urls {
+		u, err := url.Parse(raw)
+		if err != nil {
+			return nil, errors.New("a webhook URL cannot be parsed")
+		}
+		e := Endpoint{EndpointID: ident.Derive("whe_", raw), Label: u.Scheme + "://" + u.Host}
+		if e.LastSeq, err = event.CatchUp(ctx, d); err != nil {
+			return nil, err
+		}
+		err = d.Tx(ctx, func(tx *db.Tx) error {
+			if _, found, err := endpoints.Get(tx, db.Key{e.EndpointID}); err != nil || found {
+				return err
+			}
+			return endpoints.Insert(tx, e)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("register the webhook to %s: %w", e.Label, err)
+		}
+		s.urls[e.EndpointID] = raw
+	}
+	return s, nil
+}
+
+// Queue is the work of delivering. Each URL is a lane.
+func (s *Sender) Queue() job.Queue {
+	return job.Queue{Name: queueName, Lanes: slices.Sorted(maps.Keys(s.urls)), Work: s.deliver}
+}
+
+// Tasks follow the feed, one for each URL.
+func (s *Sender) Tasks() (tasks []job.Task) {
+	for id := range s.urls {
+		bell := job.NewBell()
+		s.db.Listen(event.TopicNumbered, func(context.Context, db.Key) { bell.Ring() })
+		tasks = append(tasks, job.Task{Name: "queue webhooks", Every: 500 * time.Millisecond, Bell: bell, Do: func(ctx context.Context) error {
+			return s.fanOut(ctx, id)
+		}})
+	}
+	return tasks
+}
+
+func (s *Sender) fanOut(ctx context.Context, endpointID string) error {
+	seen, err := db.One[Endpoint](s.db.Read(ctx), "webhook endpoint", "endpoint_id", endpointID)
+	if err != nil {
+		return err
+	}
+	events, err := event.After(s.db.Read(ctx).Omit("data"), seen.LastSeq, event.Filter{}, fanOutRowsMax)
+	if err != nil || len(events) == 0 {
+		return err
+	}
+	err = s.db.Tx(ctx, func(tx *db.Tx) error {
+		key := db.Key{endpointID}
+		if current, _, err := endpoints.Get(tx, key); err != nil || current.LastSeq != seen.LastSeq {
+			return err // another instance was first
+		}
+		if err := enqueue(tx, endpointID, events, false); err != nil {
+			return err
+		}
+		_, err := endpoints.Update(tx, key, func(e *Endpoint) { e.LastSeq = *events[len(events)-1].Seq })
+		return err
+	})
+	if err == nil && len(events) == fanOutRowsMax {
+		return job.ErrMore
+	}
+	return err
+}
+
+// Resend queues an event for every URL again, under the same webhook-id.
+func (s *Sender) Resend(tx *db.Tx, e event.Event) error {
+	for _, id := range slices.Sorted(maps.Keys(s.urls)) {
+		if err := enqueue(tx, id, []event.Event{e}, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ListEndpoints returns every URL that was ever configured, by its label.
+func ListEndpoints(ctx context.Context, d *db.DB) (all []Endpoint, err error) {
+	err = d.Read(ctx).Order("id").Find(&all).Error
+	return all, err
+}
