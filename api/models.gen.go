@@ -71,6 +71,30 @@ func (e CaseStatus) Valid() bool {
 	}
 }
 
+// Defines values for DifferenceKind.
+const (
+	DifferenceKindAmountDiffers    DifferenceKind = "amount_differs"
+	DifferenceKindListedTwice      DifferenceKind = "listed_twice"
+	DifferenceKindMissingAtGateway DifferenceKind = "missing_at_gateway"
+	DifferenceKindMissingHere      DifferenceKind = "missing_here"
+)
+
+// Valid indicates whether the value is a known member of the DifferenceKind enum.
+func (e DifferenceKind) Valid() bool {
+	switch e {
+	case DifferenceKindAmountDiffers:
+		return true
+	case DifferenceKindListedTwice:
+		return true
+	case DifferenceKindMissingAtGateway:
+		return true
+	case DifferenceKindMissingHere:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Disposition.
 const (
 	DispositionApplied      Disposition = "applied"
@@ -173,6 +197,27 @@ func (e EventType) Valid() bool {
 	case EventTypeRefundFailed:
 		return true
 	case EventTypeRefundSucceeded:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for LedgerRowType.
+const (
+	LedgerRowTypeDispute LedgerRowType = "dispute"
+	LedgerRowTypePayment LedgerRowType = "payment"
+	LedgerRowTypeRefund  LedgerRowType = "refund"
+)
+
+// Valid indicates whether the value is a known member of the LedgerRowType enum.
+func (e LedgerRowType) Valid() bool {
+	switch e {
+	case LedgerRowTypeDispute:
+		return true
+	case LedgerRowTypePayment:
+		return true
+	case LedgerRowTypeRefund:
 		return true
 	default:
 		return false
@@ -362,6 +407,45 @@ func (e RefundStatus) Valid() bool {
 	}
 }
 
+// Defines values for SettlementSource.
+const (
+	SettlementSourceFile    SettlementSource = "file"
+	SettlementSourceGateway SettlementSource = "gateway"
+)
+
+// Valid indicates whether the value is a known member of the SettlementSource enum.
+func (e SettlementSource) Valid() bool {
+	switch e {
+	case SettlementSourceFile:
+		return true
+	case SettlementSourceGateway:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for SettlementStatus.
+const (
+	SettlementStatusBalanced    SettlementStatus = "balanced"
+	SettlementStatusDifferences SettlementStatus = "differences"
+	SettlementStatusUnsettled   SettlementStatus = "unsettled"
+)
+
+// Valid indicates whether the value is a known member of the SettlementStatus enum.
+func (e SettlementStatus) Valid() bool {
+	switch e {
+	case SettlementStatusBalanced:
+		return true
+	case SettlementStatusDifferences:
+		return true
+	case SettlementStatusUnsettled:
+		return true
+	default:
+		return false
+	}
+}
+
 // Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 type Amount = int64
 
@@ -460,6 +544,30 @@ type CaseStatus string
 // Example: CNY
 type Currency = string
 
+// Difference defines model for Difference.
+type Difference struct {
+	AtGateway *Money  `json:"at_gateway,omitempty"`
+	CaseID    *string `json:"case_id"`
+	Detail    string  `json:"detail"`
+
+	// Healed It was missing here, and is on record now.
+	Healed bool           `json:"healed"`
+	Here   *Money         `json:"here,omitempty"`
+	Kind   DifferenceKind `json:"kind"`
+
+	// Line Of the statement.
+	Line     int    `json:"line,omitempty"`
+	OrderNo  string `json:"order_no,omitempty"`
+	PayNo    string `json:"pay_no"`
+	RefundNo string `json:"refund_no,omitempty"`
+
+	// Type `payment` or `refund`.
+	Type string `json:"type"`
+}
+
+// DifferenceKind defines model for DifferenceKind.
+type DifferenceKind string
+
 // Disposition defines model for Disposition.
 type Disposition string
 
@@ -527,8 +635,57 @@ type Item struct {
 	UnitAmount Amount `json:"unit_amount"`
 }
 
+// LedgerRow defines model for LedgerRow.
+type LedgerRow struct {
+	// Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
+	Amount Amount `json:"amount"`
+
+	// Currency ISO 4217, taken in any case and returned in capitals.
+	//
+	// Example: CNY
+	Currency  Currency `json:"currency"`
+	DisputeNo string   `json:"dispute_no,omitempty"`
+
+	// Fee What the gateway kept, or if negative gave back. Null until a statement lists the row.
+	Fee         *int64    `json:"fee"`
+	FeeCurrency *string   `json:"fee_currency"`
+	Gateway     string    `json:"gateway"`
+	OccurredAt  time.Time `json:"occurred_at"`
+	OrderNo     string    `json:"order_no"`
+	PayNo       string    `json:"pay_no"`
+	Reason      string    `json:"reason,omitempty"`
+	RefundNo    string    `json:"refund_no,omitempty"`
+
+	// SettledOn The date of that statement.
+	SettledOn *string `json:"settled_on"`
+
+	// Status A payment's disposition, a refund's origin or `offline`, or a dispute's status.
+	Status string        `json:"status"`
+	Type   LedgerRowType `json:"type"`
+}
+
+// LedgerRowType defines model for LedgerRow.Type.
+type LedgerRowType string
+
+// LedgerRowList defines model for LedgerRowList.
+type LedgerRowList struct {
+	Data       []LedgerRow `json:"data"`
+	NextCursor *string     `json:"next_cursor"`
+}
+
 // Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000.
 type Metadata map[string]string
+
+// Money defines model for Money.
+type Money struct {
+	// Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
+	Amount Amount `json:"amount"`
+
+	// Currency ISO 4217, taken in any case and returned in capitals.
+	//
+	// Example: CNY
+	Currency Currency `json:"currency"`
+}
 
 // Movement defines model for Movement.
 type Movement struct {
@@ -638,6 +795,13 @@ type NewRefund struct {
 
 	// Restock Goods that came back; they return to stock at once.
 	Restock []Units `json:"restock,omitempty"`
+}
+
+// NewSettlement Example: {"date":"2026-12-24","gateway":"sandbox"}
+type NewSettlement struct {
+	// Date A day in the gateway's own time zone.
+	Date    string `json:"date"`
+	Gateway string `json:"gateway"`
 }
 
 // Note defines model for Note.
@@ -889,6 +1053,114 @@ type SaleTerms struct {
 
 	// UnitAmount In the product's currency.
 	UnitAmount *int64 `json:"unit_amount"`
+}
+
+// Settlement defines model for Settlement.
+type Settlement struct {
+	// Actor Who started the latest run.
+	Actor string `json:"actor,omitempty"`
+
+	// Carried Unlisted rows near midnight, which the neighbouring day answers for.
+	Carried int64 `json:"carried"`
+
+	// Date A day in the gateway's own time zone.
+	//
+	// Example: 2026-12-24
+	Date            string `json:"date"`
+	DifferenceCount int64  `json:"difference_count"`
+
+	// Final A run that began after the day's end has finished.
+	Final bool `json:"final"`
+
+	// Foreign Rows of other systems on the same account.
+	Foreign int64  `json:"foreign"`
+	Gateway string `json:"gateway"`
+
+	// LastError Why the day is not settled yet.
+	LastError *string `json:"last_error"`
+
+	// Matched Rows on which both books agree.
+	Matched int64 `json:"matched"`
+
+	// OpenCases Differences that still wait for a person.
+	OpenCases int64      `json:"open_cases"`
+	Runs      int64      `json:"runs"`
+	SettledAt *time.Time `json:"settled_at"`
+
+	// Source Where the statement came from.
+	Source SettlementSource  `json:"source,omitempty"`
+	Status SettlementStatus  `json:"status"`
+	Totals []SettlementTotal `json:"totals"`
+}
+
+// SettlementList defines model for SettlementList.
+type SettlementList struct {
+	Data       []Settlement `json:"data"`
+	NextCursor *string      `json:"next_cursor"`
+}
+
+// SettlementReport A Settlement with its differences.
+type SettlementReport struct {
+	// Actor Who started the latest run.
+	Actor string `json:"actor,omitempty"`
+
+	// Carried Unlisted rows near midnight, which the neighbouring day answers for.
+	Carried int64 `json:"carried"`
+
+	// Date A day in the gateway's own time zone.
+	//
+	// Example: 2026-12-24
+	Date            string       `json:"date"`
+	DifferenceCount int64        `json:"difference_count"`
+	Differences     []Difference `json:"differences"`
+
+	// Final A run that began after the day's end has finished.
+	Final bool `json:"final"`
+
+	// Foreign Rows of other systems on the same account.
+	Foreign int64  `json:"foreign"`
+	Gateway string `json:"gateway"`
+
+	// LastError Why the day is not settled yet.
+	LastError *string `json:"last_error"`
+
+	// Matched Rows on which both books agree.
+	Matched int64 `json:"matched"`
+
+	// NextCursor Leads to more differences.
+	NextCursor *string `json:"next_cursor"`
+
+	// OpenCases Differences that still wait for a person.
+	OpenCases int64      `json:"open_cases"`
+	Runs      int64      `json:"runs"`
+	SettledAt *time.Time `json:"settled_at"`
+
+	// Source Where the statement came from.
+	Source SettlementSource  `json:"source,omitempty"`
+	Status SettlementStatus  `json:"status"`
+	Totals []SettlementTotal `json:"totals"`
+}
+
+// SettlementSource Where the statement came from.
+type SettlementSource string
+
+// SettlementStatus defines model for SettlementStatus.
+type SettlementStatus string
+
+// SettlementTotal What the statement adds up to in one currency, in minor units.
+type SettlementTotal struct {
+	Currency string `json:"currency"`
+	Fees     int64  `json:"fees"`
+
+	// Foreign The part of payments less refunds that belongs to other systems.
+	Foreign int64 `json:"foreign"`
+
+	// Net Payments less refunds and fees.
+	Net          int64 `json:"net"`
+	PaymentCount int64 `json:"payment_count"`
+	Payments     int64 `json:"payments"`
+	RefundCount  int64 `json:"refund_count"`
+	Refunds      int64 `json:"refunds"`
 }
 
 // Shipment defines model for Shipment.

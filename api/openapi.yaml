@@ -984,6 +984,129 @@ components:
         action: { $ref: "#/components/schemas/CaseAction" }
         note: { type: string, maxLength: 10000 }
       example: { action: refund, note: Paid the wrong amount }
+    SettlementStatus: { type: string, enum: [unsettled, balanced, differences] }
+    SettlementSource: { type: string, description: Where the statement came from., enum: [gateway, file] }
+    NewSettlement:
+      type: object
+      additionalProperties: false
+      required: [gateway, date]
+      properties:
+        gateway: { type: string }
+        date: { type: string, description: A day in the gateway's own time zone. }
+      example: { gateway: sandbox, date: "2026-12-24" }
+    SettlementTotal:
+      type: object
+      description: What the statement adds up to in one currency, in minor units.
+      additionalProperties: false
+      required: [currency, payment_count, payments, refund_count, refunds, fees, net, foreign]
+      properties:
+        currency: { type: string }
+        payment_count: { type: integer, format: int64 }
+        payments: { type: integer, format: int64 }
+        refund_count: { type: integer, format: int64 }
+        refunds: { type: integer, format: int64 }
+        fees: { type: integer, format: int64 }
+        net: { type: integer, format: int64, description: Payments less refunds and fees. }
+        foreign: { type: integer, format: int64, description: The part of payments less refunds that belongs to other systems. }
+    Settlement:
+      type: object
+      additionalProperties: false
+      required: [gateway, date, status, final, matched, difference_count, open_cases, carried, foreign, totals, runs, last_error, settled_at]
+      properties:
+        gateway: { type: string }
+        date: { type: string, description: A day in the gateway's own time zone., example: "2026-12-24" }
+        status: { $ref: "#/components/schemas/SettlementStatus" }
+        final: { type: boolean, description: A run that began after the day's end has finished. }
+        source: { $ref: "#/components/schemas/SettlementSource" }
+        matched: { type: integer, format: int64, description: Rows on which both books agree. }
+        difference_count: { type: integer, format: int64 }
+        open_cases: { type: integer, format: int64, description: Differences that still wait for a person. }
+        carried: { type: integer, format: int64, description: "Unlisted rows near midnight, which the neighbouring day answers for." }
+        foreign: { type: integer, format: int64, description: Rows of other systems on the same account. }
+        totals: { type: array, items: { $ref: "#/components/schemas/SettlementTotal" } }
+        runs: { type: integer, format: int64 }
+        actor: { type: string, description: Who started the latest run. }
+        last_error: { type: string, description: Why the day is not settled yet., nullable: true, x-go-type-skip-optional-pointer: false }
+        settled_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+    SettlementReport:
+      type: object
+      description: A Settlement with its differences.
+      additionalProperties: false
+      required: [gateway, date, status, final, matched, difference_count, open_cases, carried, foreign, totals, runs, last_error, settled_at, differences, next_cursor]
+      properties:
+        gateway: { type: string }
+        date: { type: string, description: A day in the gateway's own time zone., example: "2026-12-24" }
+        status: { $ref: "#/components/schemas/SettlementStatus" }
+        final: { type: boolean, description: A run that began after the day's end has finished. }
+        source: { $ref: "#/components/schemas/SettlementSource" }
+        matched: { type: integer, format: int64, description: Rows on which both books agree. }
+        difference_count: { type: integer, format: int64 }
+        open_cases: { type: integer, format: int64, description: Differences that still wait for a person. }
+        carried: { type: integer, format: int64, description: "Unlisted rows near midnight, which the neighbouring day answers for." }
+        foreign: { type: integer, format: int64, description: Rows of other systems on the same account. }
+        totals: { type: array, items: { $ref: "#/components/schemas/SettlementTotal" } }
+        runs: { type: integer, format: int64 }
+        actor: { type: string, description: Who started the latest run. }
+        last_error: { type: string, description: Why the day is not settled yet., nullable: true, x-go-type-skip-optional-pointer: false }
+        settled_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+        differences: { type: array, items: { $ref: "#/components/schemas/Difference" } }
+        next_cursor: { type: string, description: Leads to more differences., nullable: true, x-go-type-skip-optional-pointer: false }
+    DifferenceKind: { type: string, enum: [missing_here, missing_at_gateway, amount_differs, listed_twice] }
+    Money:
+      type: object
+      additionalProperties: false
+      x-go-type-skip-optional-pointer: false
+      required: [amount, currency]
+      properties:
+        amount: { $ref: "#/components/schemas/Amount" }
+        currency: { $ref: "#/components/schemas/Currency" }
+    Difference:
+      type: object
+      additionalProperties: false
+      required: [kind, type, pay_no, detail, healed, case_id]
+      properties:
+        kind: { $ref: "#/components/schemas/DifferenceKind" }
+        type: { type: string, description: "`payment` or `refund`." }
+        pay_no: { type: string }
+        refund_no: { type: string }
+        order_no: { type: string }
+        line: { type: integer, description: Of the statement. }
+        here: { $ref: "#/components/schemas/Money" }
+        at_gateway: { $ref: "#/components/schemas/Money" }
+        detail: { type: string }
+        healed: { type: boolean, description: "It was missing here, and is on record now." }
+        case_id: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+    LedgerRow:
+      type: object
+      additionalProperties: false
+      required: [type, occurred_at, gateway, order_no, pay_no, status, amount, currency, fee, fee_currency, settled_on]
+      properties:
+        type: { type: string, enum: [payment, refund, dispute] }
+        occurred_at: { type: string, format: date-time }
+        gateway: { type: string }
+        order_no: { type: string }
+        pay_no: { type: string }
+        refund_no: { type: string }
+        dispute_no: { type: string }
+        status: { type: string, description: "A payment's disposition, a refund's origin or `offline`, or a dispute's status." }
+        reason: { type: string }
+        amount: { $ref: "#/components/schemas/Amount" }
+        currency: { $ref: "#/components/schemas/Currency" }
+        fee: { type: integer, format: int64, description: "What the gateway kept, or if negative gave back. Null until a statement lists the row.", nullable: true, x-go-type-skip-optional-pointer: false }
+        fee_currency: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+        settled_on: { type: string, description: The date of that statement., nullable: true, x-go-type-skip-optional-pointer: false }
+    SettlementList:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: { type: array, items: { $ref: "#/components/schemas/Settlement" } }
+        next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+    LedgerRowList:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: { type: array, items: { $ref: "#/components/schemas/LedgerRow" } }
+        next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
     EventType:
       type: string
       enum: [order.created, order.updated, order.paid, order.cancelled, order.shipped, order.completed, order.refunded,

@@ -1,0 +1,71 @@
+package settlement
+
+import (
+	"context"
+
+	"orderd/internal/cases"
+	"orderd/internal/db"
+	"orderd/internal/statement"
+)
+
+// watchAwaited returns a sweep for rows that a statement listed before orderd had them. Each round
+// looks at the next few, so its cost does not grow with their number.
+func (s *Service) watchAwaited() func(context.Context) error {
+	var after int64
+	return func(ctx context.Context) error {
+		var awaited []Difference
+		if err := s.DB.Read(ctx).Where("awaited = ? AND id > ?", true, after).Order("id").Limit(keysPerQuery).Find(&awaited).Error; err != nil {
+			return err
+		}
+		if after = 0; len(awaited) == keysPerQuery {
+			after = awaited[len(awaited)-1].ID
+		}
+		for name, gateway := range s.Payments.Gateways {
+			var own []Difference
+			var rows []statement.Row
+			for _, d := range awaited {
+				if d.Gateway == name {
+					own, rows = append(own, d), append(rows, d.row())
+				}
+			}
+			if len(own) == 0 {
+				continue
+			}
+			records, err := lookUp(s.DB.Read(ctx), name, rows)
+			if err != nil {
+				return err
+			}
+			for _, d := range own {
+				if r, arrived := records.of(d.row()); arrived {
+					d.describe(r, gateway.Traits())
+					if err := s.DB.Tx(ctx, d.arrive); err != nil {
+						return err
+					}
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// arrive does for a record that came late what the run would have done: it enters the fee and
+// compares the amount.
+func (d Difference) arrive(tx *db.Tx) error {
+	taken := tx.SQL().Model(&Difference{}).Where("id = ? AND awaited = ?", d.ID, true).Update("awaited", false)
+	if taken.Error != nil || taken.RowsAffected == 0 {
+		return taken.Error
+	}
+	if _, err := cases.Clear(tx, d.CaseNo, "The "+string(d.Type)+" is on record now."); err != nil {
+		return err
+	}
+	if d.Awaited, d.Healed = false, d.Here == d.Listed; !d.Healed {
+		d.Kind = AmountDiffers
+		if err := d.openCase(tx); err != nil {
+			return err
+		}
+	}
+	if err := tx.SQL().Select("*").Updates(&d).Error; err != nil {
+		return err
+	}
+	return putEntries(tx, []entry{{d.Type, d.RecordID, d.SettlementID, d.Fee.Amount, d.Fee.Currency}})
+}

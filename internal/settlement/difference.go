@@ -1,0 +1,126 @@
+package settlement
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"gorm.io/gorm"
+
+	"orderd/api"
+	"orderd/internal/cases"
+	"orderd/internal/db"
+	"orderd/internal/money"
+	"orderd/internal/statement"
+)
+
+// Kind is the way in which the two books differ. It is also the kind of the case.
+type Kind = api.DifferenceKind
+
+const (
+	MissingHere      = api.DifferenceKindMissingHere
+	MissingAtGateway = api.DifferenceKindMissingAtGateway
+	AmountDiffers    = api.DifferenceKindAmountDiffers
+	ListedTwice      = api.DifferenceKindListedTwice
+)
+
+// Money is an amount in minor units. The zero Money means that one side has no such row.
+type Money struct {
+	Amount   int64
+	Currency string
+}
+
+func (m Money) String() string { return money.Display(m.Amount, m.Currency) }
+
+func (m Money) view() *api.Money {
+	if m.Currency == "" {
+		return nil
+	}
+	return &api.Money{Amount: m.Amount, Currency: m.Currency}
+}
+
+// Difference is one payment or refund on which the two books disagree.
+type Difference struct {
+	db.Serial
+	SettlementID    int64
+	Gateway         string
+	Date            string
+	Kind            Kind
+	Type            statement.Type
+	RecordID        int64 // of the payment or refund, if orderd has it
+	PayNo           string
+	RefundNo        string
+	GatewayRefundNo string
+	OrderNo         string
+	Line            int    // in the statement
+	Here            Money  `gorm:"embedded;embeddedPrefix:here_"`
+	Listed          Money  `gorm:"embedded;embeddedPrefix:listed_"`
+	Fee             Money  `gorm:"embedded;embeddedPrefix:fee_"`
+	OtherDate       string // whose statement lists it too
+	Healed          bool   // it was missing here, and is on record now
+	Awaited         bool   // it is still missing here
+	CaseNo          string
+}
+
+func (Difference) TableName() string { return "settlement_differences" }
+
+// Detail says what is wrong, in a sentence.
+func (d Difference) Detail() string {
+	listing := fmt.Sprintf("Line %d of the statement of %s lists", d.Line, d.Date)
+	switch {
+	case d.Healed:
+		return fmt.Sprintf("%s a %s of %s that orderd had missed. It is recorded now.", listing, d.Type, d.Listed)
+	case d.Kind == MissingHere:
+		return fmt.Sprintf("%s a %s of %s that orderd does not have.", listing, d.Type, d.Listed)
+	case d.Kind == MissingAtGateway:
+		return fmt.Sprintf("orderd has a %s of %s that the statement of %s does not list, nor any other so far.", d.Type, d.Here, d.Date)
+	case d.Kind == AmountDiffers && d.Here.Amount == 0:
+		return fmt.Sprintf("%s a refund of %s that orderd has as failed.", listing, d.Listed)
+	case d.Kind == AmountDiffers:
+		return fmt.Sprintf("%s a %s of %s that orderd has as %s.", listing, d.Type, d.Listed, d.Here)
+	case d.OtherDate != "":
+		return fmt.Sprintf("%s a %s that the statement of %s lists too.", listing, d.Type, d.OtherDate)
+	default:
+		return fmt.Sprintf("%s a %s of %s a second time.", listing, d.Type, d.Listed)
+	}
+}
+
+// View is the difference as callers see it.
+func (d Difference) View() api.Difference {
+	return api.Difference{
+		Kind: d.Kind, Type: string(d.Type), PayNo: d.PayNo, RefundNo: d.refundName(), OrderNo: d.OrderNo, Line: d.Line,
+		Here: d.Here.view(), AtGateway: d.Listed.view(), Detail: d.Detail(), Healed: d.Healed, CaseID: api.OrNull(d.CaseNo),
+	}
+}
+
+func (d Difference) refundName() string { return cmp.Or(d.RefundNo, d.GatewayRefundNo) }
+
+// row is as much of the statement's row as finds its record.
+func (d Difference) row() statement.Row {
+	return statement.Row{Type: d.Type, PayNo: d.PayNo, RefundNo: d.RefundNo, GatewayRefundNo: d.GatewayRefundNo}
+}
+
+// openCase gives d its case. The cause leaves out the day, so that runs and days share one case;
+// but a difference that had gone away and is back gets another, lest it go unseen.
+func (d *Difference) openCase(tx *db.Tx) error {
+	kind := cases.Kind(d.Kind)
+	for comeback := 0; ; comeback++ {
+		cause := []string{d.Gateway, string(d.Type), d.PayNo, d.refundName(), strconv.Itoa(comeback)}
+		d.CaseNo = cases.No(kind, cause...)
+		earlier, _, err := cases.Lock(tx, d.CaseNo)
+		if err != nil {
+			return err
+		}
+		if earlier.Resolution != cases.Cleared {
+			return cases.Open(tx, cases.Case{
+				Kind: kind, Detail: d.Detail(), OrderNo: d.OrderNo, Gateway: d.Gateway, PayNo: d.PayNo, RefundNo: d.refundName(),
+			}, cause...)
+		}
+	}
+}
+
+// withOpenCase selects, as d, the differences that still wait for a person.
+func withOpenCase(q *gorm.DB) *gorm.DB {
+	return q.Table("settlement_differences d").
+		Joins("JOIN cases c ON c.case_no = d.case_no AND c.status = ?", api.CaseStatusOpen)
+}

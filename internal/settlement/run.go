@@ -1,0 +1,186 @@
+package settlement
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"orderd/internal/db"
+	"orderd/internal/errs"
+	"orderd/internal/payment"
+	"orderd/internal/statement"
+)
+
+const (
+	// RunTimeout bounds a whole run, with its download and its wait for another run of the gateway.
+	RunTimeout = 30 * time.Minute
+	// silenceMax is how long a gateway may take to send the next part of a statement.
+	silenceMax    = time.Minute
+	progressEvery = 100 * time.Millisecond
+)
+
+// Request asks for one day to be settled.
+type Request struct {
+	Gateway string
+	Date    string // YYYY-MM-DD in the gateway's zone
+	// File is a statement that a person supplies. Without it the gateway is asked for its own.
+	File  *io.SectionReader
+	Actor string
+	// Progress, if set, is called a few times a second. A total of 0 is unknown.
+	Progress func(stage Stage, done, total int64)
+}
+
+// Stage is a part of a run, in words for a progress bar.
+type Stage string
+
+const (
+	StageFetch Stage = "fetching the statement"
+	StageLoad  Stage = "reading the books"
+	StageMatch Stage = "matching"
+	StageCheck Stage = "checking other days"
+	StageHeal  Stage = "recording missed rows"
+	StageSave  Stage = "saving fees"
+	StageCases Stage = "saving differences"
+)
+
+// run is one settlement of one day.
+type run struct {
+	*Service
+	Request
+	traits     payment.Traits
+	start, end time.Time
+	began      time.Time
+	fetched    bool // the statement is the gateway's own word
+	claim      claim
+	reported   time.Time
+}
+
+// Run settles a day, however often it was before, and returns it with all its differences.
+func (s *Service) Run(ctx context.Context, request Request) (Report, error) {
+	return s.settle(ctx, request, true)
+}
+
+func (s *Service) settle(ctx context.Context, request Request, again bool) (report Report, err error) {
+	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
+	defer cancel()
+	gateway, err := s.gateway(request.Gateway)
+	if err != nil {
+		return report, err
+	}
+	r := &run{
+		Service: s, Request: request, traits: gateway.Traits(), began: s.DB.Now(), fetched: request.File == nil,
+		claim: claim{db: s.DB, gateway: request.Gateway},
+	}
+	if r.start, err = time.ParseInLocation(time.DateOnly, r.Date, r.traits.Zone); err != nil || r.start.Year() < 1970 {
+		return report, errs.Invalid("date must be a day such as 2026-12-24, not %.40q", r.Date)
+	}
+	if r.end = r.start.AddDate(0, 0, 1); r.start.After(r.began) {
+		return report, errs.Invalid("date %s has not begun yet in the gateway's time zone, %s", r.Date, r.traits.Zone)
+	}
+	if r.fetched {
+		spool, err := NewSpool()
+		if err != nil {
+			return report, err
+		}
+		defer spool.Close()
+		if r.File, err = r.fetch(ctx, gateway, spool); err != nil {
+			return report, err
+		}
+	}
+	err = r.claim.hold(ctx, func() error {
+		if report.Day, _, err = r.survey(ctx); err != nil || report.Day.Final && !again {
+			return err
+		}
+		c, healed, err := r.compareAndHeal(ctx)
+		if err == nil {
+			report, err = c.store(ctx, healed)
+		}
+		return err
+	})
+	return report, err
+}
+
+// fetch returns the gateway's statement, or nil if the gateway says that the day had no rows.
+func (r *run) fetch(ctx context.Context, gateway payment.Gateway, spool *Spool) (*io.SectionReader, error) {
+	if r.traits.CallbacksOnly {
+		return nil, errs.Invalid("orderd cannot call the %s gateway, so its statement must be given as a file", r.Gateway)
+	}
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	silence := time.AfterFunc(silenceMax, giveUp)
+	defer silence.Stop()
+	spool.grew = func() {
+		silence.Reset(silenceMax)
+		r.progress(StageFetch, spool.size, 0)
+	}
+	switch err := gateway.FetchStatement(ctx, r.start, spool); {
+	case err == nil:
+		return spool.File(), nil
+	case errors.Is(err, payment.ErrNoActivity):
+		return nil, nil
+	case errors.Is(err, payment.ErrStatementNotReady):
+		return nil, errs.New(errs.GatewayError, "%s has not published its statement of %s yet; try again later", r.Gateway, r.Date).Because(err)
+	default:
+		return nil, errs.New(errs.GatewayError, "could not fetch the statement of %s: %v", r.Date, err)
+	}
+}
+
+func (r *run) progress(stage Stage, done, total int64) {
+	if r.Progress != nil && time.Since(r.reported) >= progressEvery {
+		r.reported = time.Now()
+		r.Progress(stage, done, total)
+	}
+}
+
+// changeDay updates the day's row, which it makes if need be.
+func changeDay(tx *db.Tx, gateway, date string, change func(*Day)) (Day, error) {
+	key := db.Key{gateway, date}
+	_, found, err := days.Get(tx, key)
+	if err == nil && !found {
+		err = days.Insert(tx, Day{Gateway: gateway, Date: date, Status: Unsettled})
+	}
+	if err != nil {
+		return Day{}, err
+	}
+	return days.Update(tx, key, change)
+}
+
+// Spool keeps a statement in a temporary file while it is settled, for it is read more than once.
+type Spool struct {
+	file *os.File
+	size int64
+	grew func()
+}
+
+// NewSpool returns an empty spool, which the caller must close.
+func NewSpool() (*Spool, error) {
+	file, err := os.CreateTemp("", "orderd-statement-*")
+	if err != nil {
+		return nil, fmt.Errorf("make room for the statement: %w", err)
+	}
+	_ = os.Remove(file.Name()) // where that works on an open file, not even a crash leaves it behind
+	return &Spool{file: file, grew: func() {}}, nil
+}
+
+// Write refuses what is beyond the limit of a statement's size.
+func (s *Spool) Write(p []byte) (int, error) {
+	if s.size+int64(len(p)) > statement.MaxSize {
+		return 0, errs.New(errs.TooLarge, "the statement is more than the limit of %d MiB", statement.MaxSize>>20)
+	}
+	n, err := s.file.Write(p)
+	s.size += int64(n)
+	s.grew()
+	return n, err
+}
+
+// File returns what was written, for Request.File.
+func (s *Spool) File() *io.SectionReader { return io.NewSectionReader(s.file, 0, s.size) }
+
+// Close discards the statement.
+func (s *Spool) Close() error {
+	defer os.Remove(s.file.Name())
+	return s.file.Close()
+}

@@ -1,0 +1,181 @@
+package settlement
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"orderd/api"
+	"orderd/internal/cases"
+	"orderd/internal/db"
+	"orderd/internal/statement"
+)
+
+const casesPerTx = 100
+
+// store writes what the comparison found. The day reads as unsettled until all of it is there.
+func (c *comparison) store(ctx context.Context, healed []statement.Row) (report Report, err error) {
+	c.gather(healed)
+	err = c.claim.tx(ctx, func(tx *db.Tx) error {
+		_, err := changeDay(tx, c.Gateway, c.Date, func(d *Day) {
+			d.Status, d.Final, d.LastError = Unsettled, false, "a run began to save its results and has not finished"
+		})
+		if err != nil {
+			return err
+		}
+		return tx.SQL().Where("gateway = ? AND date = ?", c.Gateway, c.Date).Take(&c.day).Error // for its id
+	})
+	if err != nil {
+		return report, err
+	}
+	for _, step := range []func(context.Context) error{c.storeEntries, c.storeDifferences, c.clearListed, c.finish} {
+		if err := step(ctx); err != nil {
+			return report, err
+		}
+	}
+	err = c.day.countOpenCases(ctx, c.DB)
+	return Report{c.day, db.List[Difference]{Rows: c.differences}}, err
+}
+
+// gather puts all differences into one list, in the order of the statement; unlisted ones come last.
+func (c *comparison) gather(healed []statement.Row) {
+	c.differences = slices.Grow(c.differences, len(c.missing)+len(healed))
+	for _, row := range c.missing {
+		d := c.listing(MissingHere, 0, row)
+		d.Awaited = true
+		c.differences = append(c.differences, d)
+	}
+	for _, row := range healed {
+		d := c.listing(MissingHere, 0, row)
+		d.Healed = true
+		c.differences = append(c.differences, d)
+	}
+	c.missing, c.matched = nil, max(0, c.matched-int64(len(healed)))
+	slices.SortStableFunc(c.differences, func(a, b Difference) int { return cmp.Compare(uint(a.Line-1), uint(b.Line-1)) })
+}
+
+// storeDifferences adds this run's differences, and only then retires those of earlier runs.
+func (c *comparison) storeDifferences(ctx context.Context) error {
+	var lastEarlier, done int64
+	err := c.DB.Read(ctx).Model(&Difference{}).Where("settlement_id = ?", c.day.ID).Select("COALESCE(MAX(id), 0)").Scan(&lastEarlier).Error
+	if err != nil {
+		return err
+	}
+	for chunk := range slices.Chunk(c.differences, casesPerTx) {
+		err := c.claim.tx(ctx, func(tx *db.Tx) error {
+			for i := range chunk {
+				d := &chunk[i]
+				if d.ID, d.SettlementID = 0, c.day.ID; d.Healed {
+					continue
+				}
+				if err := d.openCase(tx); err != nil {
+					return err
+				}
+			}
+			return tx.SQL().Create(chunk).Error
+		})
+		if err != nil {
+			return err
+		}
+		done += int64(len(chunk))
+		c.progress(StageCases, done, int64(len(c.differences)))
+	}
+	for {
+		var earlier []Difference
+		err := c.DB.Read(ctx).Where("settlement_id = ? AND id <= ?", c.day.ID, lastEarlier).Order("id").Limit(casesPerTx).Find(&earlier).Error
+		if err != nil || len(earlier) == 0 {
+			return err
+		}
+		if err := c.claim.tx(ctx, func(tx *db.Tx) error { return c.retire(tx, earlier) }); err != nil {
+			return err
+		}
+	}
+}
+
+// retire deletes differences of an earlier run, and clears the cases of those that are gone.
+func (c *comparison) retire(tx *db.Tx, earlier []Difference) error {
+	if err := tx.SQL().Delete(earlier).Error; err != nil {
+		return err
+	}
+	var caseNos []string
+	for _, d := range earlier {
+		// An unlisted record may only have left this day's window. Its case clears when it is listed.
+		if d.CaseNo != "" && d.Kind != MissingAtGateway {
+			caseNos = append(caseNos, d.CaseNo)
+		}
+	}
+	// What another day's statement lists can still be missing here; any other cause is gone for both days.
+	var standing []string
+	err := tx.SQL().Model(&Difference{}).Where("case_no IN ?", caseNos).
+		Where("+settlement_id = ? OR +awaited", c.day.ID).Pluck("case_no", &standing).Error
+	if err != nil {
+		return err
+	}
+	for _, caseNo := range caseNos {
+		if !slices.Contains(standing, caseNo) {
+			if _, err := cases.Clear(tx, caseNo, "A later run of "+c.Date+" no longer finds this difference."); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// clearListed closes the cases of records that were on no statement, and that this statement lists.
+func (c *comparison) clearListed(ctx context.Context) error {
+	for after := int64(0); ; {
+		var open []cases.Case
+		err := c.DB.Read(ctx).Select("id, case_no, pay_no, refund_no").
+			Where("kind = ? AND status = ? AND gateway = ? AND id > ?", MissingAtGateway, api.CaseStatusOpen, c.Gateway, after).
+			Order("id").Limit(keysPerQuery).Find(&open).Error
+		if err != nil || len(open) == 0 {
+			return err
+		}
+		after = open[len(open)-1].ID
+		rows := make([]statement.Row, len(open))
+		for i, unlisted := range open {
+			rows[i] = statement.Row{Type: statement.Payment, PayNo: unlisted.PayNo, RefundNo: unlisted.RefundNo, GatewayRefundNo: unlisted.RefundNo}
+			if unlisted.RefundNo != "" {
+				rows[i].Type = statement.Refund
+			}
+		}
+		records, err := lookUp(c.DB.Read(ctx), c.Gateway, rows)
+		if err != nil {
+			return err
+		}
+		for i, row := range rows {
+			b, _ := records.of(row)
+			if r := sortedRecords(c.records).find(b.typ, b.id); r == nil || r.line == 0 {
+				continue
+			}
+			err := c.claim.tx(ctx, func(tx *db.Tx) error {
+				_, err := cases.Clear(tx, open[i].CaseNo, "The statement of "+c.Date+" lists it.")
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (c *comparison) finish(ctx context.Context) error {
+	return c.claim.tx(ctx, func(tx *db.Tx) (err error) {
+		c.day, err = changeDay(tx, c.Gateway, c.Date, func(d *Day) {
+			d.Status, d.Source = Balanced, api.SettlementSourceFile
+			if len(c.differences) > 0 {
+				d.Status = HasDifferences
+			}
+			if c.fetched {
+				d.Source = api.SettlementSourceGateway
+			}
+			d.Matched, d.Differences, d.Carried, d.ForeignRows = c.matched, int64(len(c.differences)), c.carried, c.foreign
+			d.Final, d.Totals, d.Runs = !c.began.Before(c.end), c.totals.list(), d.Runs+1
+			d.Actor, d.LastError, d.SettledAt = c.Actor, "", &tx.Now
+		})
+		if err == nil {
+			_, err = cases.Clear(tx, cases.No(CaseUnsettled, c.Gateway, c.Date), "The day is settled.")
+		}
+		return err
+	})
+}
