@@ -16,6 +16,7 @@ import (
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/sandbox"
+	"orderd/internal/settlement"
 	"orderd/internal/shop"
 	"orderd/internal/signature"
 	"orderd/internal/stock"
@@ -46,6 +47,8 @@ type App struct {
 	Metrics  *metrics.Metrics
 	Sandbox  *sandbox.Provider // nil when it is off
 
+	Settlement *settlement.Service
+
 	client *http.Client
 }
 
@@ -57,6 +60,10 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	s.PublicURL = cmp.Or(s.PublicURL, ownURL(s.Listen))
 	a := &App{Settings: s, Log: log, client: outboundClient()}
 	gateways, err := s.gateways(a.client)
+	if err != nil {
+		return nil, err
+	}
+	schedule, err := settlement.ParseSchedule(s.SettleAt, s.TimeZone)
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +108,7 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	a.Tokens = &token.Store{DB: a.DB, Redis: a.Redis, Records: a.Records}
 	a.Payments = &payment.Service{DB: a.DB, Orders: orders, Gateways: gateways, AutoRefund: s.AutoRefund, RetryBase: s.RetryBase}
 	a.Shop = &shop.Shop{DB: a.DB, Orders: orders, Payments: a.Payments, ExpiryGrace: s.ExpiryGrace}
+	a.Settlement = &settlement.Service{DB: a.DB, Payments: a.Payments, Locks: a.Locker, Schedule: schedule, Log: log}
 	a.Gate = stock.NewGate(a.DB, a.Redis, a.Locker)
 	a.Metrics = metrics.New(a.Health)
 	return a, nil

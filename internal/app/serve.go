@@ -47,6 +47,7 @@ func Listen(ctx context.Context, s Settings, log *slog.Logger) (*Instance, error
 		Shop: a.Shop, Auth: a.Auth, Records: a.Records, Tokens: a.Tokens, Gate: a.Gate, Webhooks: a.Webhooks, Metrics: a.Metrics, Log: log,
 		CustomerLimit: limit.Window{Redis: a.Redis, Name: a.DB.ID + " customers", Turns: customerWritesPerMinute, Length: time.Minute},
 		TokenTTL:      s.TokenTTL, InFlightMax: s.MaxInFlight, CORSOrigins: a.Settings.CORSOrigins, TrustedProxies: proxies,
+		Settlement: a.Settlement,
 	}}
 	if err := i.route(); err != nil {
 		_ = listener.Close()

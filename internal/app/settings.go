@@ -48,6 +48,8 @@ type Settings struct {
 	ExpiryGrace  time.Duration `default:"30s" group:"Times" help:"How long an expired order waits for its gateway to say that it is unpaid."`
 	KeyRetention time.Duration `default:"720h" group:"Times" help:"How long idempotency keys are remembered."`
 	RetryBase    time.Duration `default:"5s" group:"Times" help:"First delay of background polling and retrying; it doubles up to an hour."`
+	SettleAt     string        `default:"02:00" group:"Times" help:"When the daily settlement starts."`
+	TimeZone     string        `group:"Times" help:"Zone of that time, such as Asia/Shanghai; the machine's if not set."`
 
 	WebhookURLs   []string `name:"webhook-urls" secret:"" group:"Webhooks" help:"Where events are sent."`
 	WebhookSecret []string `secret:"" group:"Webhooks" help:"Secrets that sign them (whsec_ and base64)."`

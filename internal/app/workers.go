@@ -18,12 +18,14 @@ import (
 // sweepEvery keeps the promise that due work is picked up within a second.
 const sweepEvery = 400 * time.Millisecond
 
-func (a *App) queues() []job.Queue { return append(a.Payments.Queues(), a.Webhooks.Queue()) }
+func (a *App) queues() []job.Queue {
+	return append(a.Payments.Queues(), a.Webhooks.Queue(), a.Settlement.Queue())
+}
 
 func (a *App) tasks() []job.Task {
 	eventsAdded := job.NewBell()
 	a.DB.Listen(event.TopicAdded, func(context.Context, db.Key) { eventsAdded.Ring() })
-	return append(a.Webhooks.Tasks(),
+	return append(append(a.Webhooks.Tasks(), a.Settlement.Tasks()...),
 		job.Task{Name: "number events", Every: sweepEvery, Bell: eventsAdded, Do: func(ctx context.Context) error { return event.Number(ctx, a.DB) }},
 		job.Task{Name: "expire orders", Every: sweepEvery, Do: a.Shop.ExpireDue},
 		job.Task{Name: "apply early payments", Every: sweepEvery, Do: a.Payments.SweepWaitingPayments},

@@ -17,6 +17,7 @@ import (
 	"orderd/internal/idempotent"
 	"orderd/internal/limit"
 	"orderd/internal/metrics"
+	"orderd/internal/settlement"
 	"orderd/internal/shop"
 	"orderd/internal/stock"
 	"orderd/internal/token"
@@ -31,6 +32,7 @@ type Server struct {
 	Tokens        *token.Store
 	Gate          *stock.Gate
 	Webhooks      *webhook.Sender
+	Settlement    *settlement.Service
 	CustomerLimit limit.Window
 	Metrics       *metrics.Metrics
 	Log           *slog.Logger
