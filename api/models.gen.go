@@ -6,6 +6,8 @@ package api
 import (
 	"encoding/json"
 	"time"
+
+	openapi_types "github.com/oapi-codegen/runtime/types"
 )
 
 // Defines values for AttemptStatus.
@@ -440,6 +442,24 @@ func (e SettlementStatus) Valid() bool {
 	case SettlementStatusDifferences:
 		return true
 	case SettlementStatusUnsettled:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for GetLedgerParamsFormat.
+const (
+	GetLedgerParamsFormatCsv  GetLedgerParamsFormat = "csv"
+	GetLedgerParamsFormatJSON GetLedgerParamsFormat = "json"
+)
+
+// Valid indicates whether the value is a known member of the GetLedgerParamsFormat enum.
+func (e GetLedgerParamsFormat) Valid() bool {
+	switch e {
+	case GetLedgerParamsFormatCsv:
+		return true
+	case GetLedgerParamsFormatJSON:
 		return true
 	default:
 		return false
@@ -1295,6 +1315,24 @@ type ResendEventParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// GetLedgerParams defines parameters for GetLedger.
+type GetLedgerParams struct {
+	// From An RFC 3339 time or a UTC date; inclusive.
+	From string `form:"from,omitempty" json:"from,omitempty"`
+
+	// To An RFC 3339 time or a UTC date; exclusive.
+	To      string                `form:"to,omitempty" json:"to,omitempty"`
+	Gateway string                `form:"gateway,omitempty" json:"gateway,omitempty"`
+	Format  GetLedgerParamsFormat `form:"format,omitempty" json:"format,omitempty"`
+	Limit   *Limit                `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// GetLedgerParamsFormat defines parameters for GetLedger.
+type GetLedgerParamsFormat string
+
 // SubmitOrderFormParams defines parameters for SubmitOrderForm.
 type SubmitOrderFormParams struct {
 	// IdempotentToken From `GET /api/order/token`. Without it the answer is `token_invalid`.
@@ -1446,6 +1484,38 @@ type BuyInSaleParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListSettlementsParams defines parameters for ListSettlements.
+type ListSettlementsParams struct {
+	Gateway string           `form:"gateway,omitempty" json:"gateway,omitempty"`
+	Status  SettlementStatus `form:"status,omitempty" json:"status,omitempty"`
+	Limit   *Limit           `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// RunSettlementMultipartBody defines body for RunSettlement for multipart/form-data ContentType.
+type RunSettlementMultipartBody struct {
+	Date    string             `json:"date"`
+	File    openapi_types.File `json:"file,omitempty"`
+	Gateway string             `json:"gateway"`
+}
+
+// RunSettlementParams defines parameters for RunSettlement.
+type RunSettlementParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// GetSettlementParams defines parameters for GetSettlement.
+type GetSettlementParams struct {
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
 // ReceiveCallbackJSONRequestBody defines body for ReceiveCallback for application/json ContentType.
 type ReceiveCallbackJSONRequestBody = Callback
 
@@ -1487,3 +1557,9 @@ type PutSaleJSONRequestBody = SaleTerms
 
 // BuyInSaleJSONRequestBody defines body for BuyInSale for application/json ContentType.
 type BuyInSaleJSONRequestBody = Purchase
+
+// RunSettlementJSONRequestBody defines body for RunSettlement for application/json ContentType.
+type RunSettlementJSONRequestBody = NewSettlement
+
+// RunSettlementMultipartRequestBody defines body for RunSettlement for multipart/form-data ContentType.
+type RunSettlementMultipartRequestBody RunSettlementMultipartBody

@@ -6,7 +6,7 @@ info:
     Orders and payments with exactly one effect per intent.
 
     - Amounts are integers in ISO 4217 minor units, up to 10^15. Times are RFC 3339.
-    - A body is at most 1 MiB. An unknown field is refused.
+    - A body is at most 1 MiB, but for a statement file. An unknown field is refused.
     - Errors are RFC 9457 problem documents with a stable `code`. After a network error, a 5xx or
       `in_progress`, send the same request again, with the same key.
     - An answer to a repeat has `Idempotent-Replayed: true`. It, and every refusal by a layer, has
@@ -21,6 +21,7 @@ tags:
   - name: Payments
   - name: Refunds
   - name: Cases
+  - name: Settlement
   - name: Events
   - name: Stock
   - name: Service
@@ -393,6 +394,89 @@ paths:
           description: The resolved case.
           content: { application/json: { schema: { $ref: "#/components/schemas/Case" } } }
         "409": { $ref: "#/components/responses/Conflict" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/settlements:
+    get:
+      tags: [Settlement]
+      operationId: listSettlements
+      summary: List each gateway's days, latest first, unsettled ones too
+      x-callers: [read, write, admin]
+      parameters:
+        - { name: gateway, in: query, schema: { type: string } }
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/SettlementStatus" } }
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of days.
+          content: { application/json: { schema: { $ref: "#/components/schemas/SettlementList" } } }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+    post:
+      tags: [Settlement]
+      operationId: runSettlement
+      summary: Settle one day now
+      description: |
+        Fetches the gateway's statement, or takes a file of up to 512 MiB in a form. A file never records
+        a payment, and one that is refused changes nothing. The request may take up to 30 minutes.
+        Each difference has one case, however often the day is run.
+      x-callers: [admin]
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/NewSettlement" } }
+          multipart/form-data:
+            schema:
+              type: object
+              required: [gateway, date]
+              properties:
+                gateway: { type: string }
+                date: { type: string }
+                file: { type: string, format: binary }
+      responses:
+        "200":
+          description: The day, with its first 1000 differences.
+          content: { application/json: { schema: { $ref: "#/components/schemas/SettlementReport" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/settlements/{gateway}/{date}:
+    get:
+      tags: [Settlement]
+      operationId: getSettlement
+      summary: Read one day and its differences
+      x-callers: [read, write, admin]
+      parameters:
+        - { name: gateway, in: path, required: true, schema: { type: string }, example: sandbox }
+        - { name: date, in: path, required: true, schema: { type: string }, example: "2026-12-24" }
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The day, with a page of its differences.
+          content: { application/json: { schema: { $ref: "#/components/schemas/SettlementReport" } } }
+        "404": { $ref: "#/components/responses/NotFound" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/ledger:
+    get:
+      tags: [Settlement]
+      operationId: getLedger
+      summary: List payments, succeeded refunds and disputes with their fees, oldest first
+      description: "With `format=csv` or `Accept: text/csv` the answer is the whole range as one file, in major units."
+      x-callers: [read, write, admin]
+      parameters:
+        - { name: from, in: query, description: An RFC 3339 time or a UTC date; inclusive., schema: { type: string }, example: "2026-12-01" }
+        - { name: to, in: query, description: An RFC 3339 time or a UTC date; exclusive., schema: { type: string } }
+        - { name: gateway, in: query, schema: { type: string } }
+        - { name: format, in: query, schema: { type: string, enum: [json, csv] } }
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of rows, or the file.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/LedgerRowList" } }
+            text/csv: { schema: { type: string } }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/events:
     get:

@@ -18,13 +18,14 @@ import (
 )
 
 type commands struct {
-	Serve   serveCommand   `cmd:"" default:"withargs" help:"Serve the API and run the workers (the default)."`
-	Check   checkCommand   `cmd:"" help:"Audit the invariants; exit 1 if any is broken."`
-	Lock    lockCommand    `cmd:"" help:"Run a command under a distributed lock."`
-	Key     keyCommand     `cmd:"" help:"Manage API keys."`
-	Migrate migrateCommand `cmd:"" help:"Bring the schema up to date."`
-	Backup  backupCommand  `cmd:"" help:"Copy the embedded database, also while it is being served."`
-	Version versionCommand `cmd:"" help:"Print the build."`
+	Serve     serveCommand     `cmd:"" default:"withargs" help:"Serve the API and run the workers (the default)."`
+	Check     checkCommand     `cmd:"" help:"Audit the invariants; exit 1 if any is broken."`
+	Reconcile reconcileCommand `cmd:"" help:"Settle one day of a gateway; exit 1 if there are differences."`
+	Lock      lockCommand      `cmd:"" help:"Run a command under a distributed lock."`
+	Key       keyCommand       `cmd:"" help:"Manage API keys."`
+	Migrate   migrateCommand   `cmd:"" help:"Bring the schema up to date."`
+	Backup    backupCommand    `cmd:"" help:"Copy the embedded database, also while it is being served."`
+	Version   versionCommand   `cmd:"" help:"Print the build."`
 }
 
 // exitFailure is the status of every error, so that 1 can mean "it ran, and found something wrong".

@@ -86,18 +86,21 @@ func (s *Service) Tasks() []job.Task {
 }
 
 func (s *Service) watchClock() func(context.Context) error {
-	var started time.Time
+	var seen, started time.Time
 	listed := map[string]*calendar{}
 	return func(ctx context.Context) error {
 		now := s.DB.Now()
-		for name, gateway := range s.Payments.Gateways {
-			listed[name] = cmp.Or(listed[name], &calendar{})
-			if err := s.listDays(ctx, gateway.Traits(), listed[name], now); err != nil {
-				return err
+		start := s.Schedule.lastStart(now)
+		// A start that waits for its lock is for the days that were listed when it came.
+		if waiting := start.Equal(seen) && !start.Equal(started); !waiting {
+			for name, gateway := range s.Payments.Gateways {
+				listed[name] = cmp.Or(listed[name], &calendar{})
+				if err := s.listDays(ctx, gateway.Traits(), listed[name], now); err != nil {
+					return err
+				}
 			}
 		}
-		start := s.Schedule.lastStart(now)
-		if start.Equal(started) {
+		if seen = start; start.Equal(started) {
 			return nil
 		}
 		queue := func(ctx context.Context, _ lock.Grant) error { return s.queueDays(ctx, start) }

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -84,6 +85,14 @@ func (d Day) View() api.Settlement {
 type Report struct {
 	Day         Day
 	Differences db.List[Difference]
+}
+
+// First cuts the differences to a first page.
+func (r Report) First(limit int) Report {
+	if rows := r.Differences.Rows; len(rows) > limit {
+		r.Differences = db.List[Difference]{Rows: rows[:limit], Next: strconv.FormatInt(rows[limit-1].ID, 10)}
+	}
+	return r
 }
 
 // View is the report as callers see it.
