@@ -21,6 +21,7 @@ import (
 	"orderd/internal/signature"
 	"orderd/internal/stock"
 	"orderd/internal/token"
+	"orderd/internal/tracing"
 	"orderd/internal/webhook"
 )
 
@@ -50,6 +51,7 @@ type App struct {
 	Settlement *settlement.Service
 
 	client *http.Client
+	tracer *tracing.Tracer // nil when it is off
 }
 
 // Open checks the settings and connects. Settings.Listen must hold the real port by now.
@@ -59,6 +61,11 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	}
 	s.PublicURL = cmp.Or(s.PublicURL, ownURL(s.Listen))
 	a := &App{Settings: s, Log: log, client: outboundClient()}
+	if a.tracer, err = tracing.FromEnvironment(ctx, log); err != nil {
+		return nil, err
+	} else if a.tracer != nil {
+		a.tracer.TraceCalls(a.client)
+	}
 	gateways, err := s.gateways(a.client)
 	if err != nil {
 		return nil, err
@@ -82,6 +89,9 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 		}
 	}()
 	if a.DB, err = s.Storage.open(ctx, s.Migrate, s.Clock); err != nil {
+		return nil, err
+	}
+	if err := a.traceStores(); err != nil {
 		return nil, err
 	}
 	if s.wantsSandbox(len(gateways)) {
@@ -120,5 +130,8 @@ func (a *App) Close() {
 	a.Connections.Close()
 	if a.DB != nil {
 		_ = a.DB.Close() // everything acknowledged has committed
+	}
+	if a.tracer != nil {
+		a.tracer.Close()
 	}
 }

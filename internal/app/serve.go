@@ -10,6 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"orderd/internal/apidocs"
 	"orderd/internal/httpapi"
 	"orderd/internal/limit"
 )
@@ -60,6 +61,10 @@ func Listen(ctx context.Context, s Settings, log *slog.Logger) (*Instance, error
 func (i *Instance) route() (err error) {
 	if i.router, err = i.api.Echo(); err != nil {
 		return err
+	}
+	i.router.GET("/docs", apidocs.Show)
+	if i.tracer != nil {
+		i.router.Pre(i.tracer.Middleware)
 	}
 	if i.Sandbox != nil {
 		i.router.Any("/sandbox/*", echo.WrapHandler(i.Sandbox.Handler()))

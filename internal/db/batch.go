@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
+
+	"orderd/internal/tracing"
 )
 
 const (
@@ -39,6 +41,8 @@ type member struct {
 // that fails is undone alone. One that uses Tx.SQL leaves for a transaction of its own, as all do
 // if the shared one fails before its commit.
 func (d *DB) Batch(ctx context.Context, fn func(*Tx) error) error {
+	ctx, span := tracing.Within(ctx, "SQL batch") // the shared statements belong to no one caller
+	defer span.End()
 	m := &member{ctx: ctx, fn: fn, done: make(chan struct{})}
 	d.waiting.Add(m)
 	<-m.done
