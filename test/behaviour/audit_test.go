@@ -1,0 +1,59 @@
+package behaviour
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"orderd/api"
+	. "orderd/internal/app/apptest"
+	"orderd/internal/audit"
+)
+
+func TestTheAuditReportsDamageToEachInvariant(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Damaged = true
+	d.Stock("cup", 20)
+	d.Do("PUT", "/api/sales/s", saleOf("cup", 2)).Is(200)
+	buy(d, "first").Is(201)
+	buy(d, "second").Is(201)
+	for _, name := range []string{"A", "B", "C", "D", "E", "F"} {
+		d.Create(Object{"order_no": name})
+		d.Callback(paid(d, "pay-"+name, name, 10_000, "CNY")).Is(200)
+	}
+	d.Keyed("/api/orders/F/refunds", Object{"offline": true}).Is(201)
+	note := Decode[api.Note](d.Keyed("/api/orders/A/notes", Object{"text": "x"}))
+	d.Callback(paid(d, "stray", "nowhere", 1, "CNY")).Is(200)
+	d.Audit()
+
+	for _, damage := range []struct {
+		invariant           int
+		statement, offender string
+	}{
+		{1, "DELETE FROM order_notes", note.ID},
+		{2, "UPDATE orders SET tax_amount = 1 WHERE order_no = 'A'", `"A"`},
+		{3, "UPDATE orders SET version = 3 WHERE order_no = 'A'", `"A"`},
+		{3, "UPDATE events SET type = 'order.shipped' WHERE order_no = 'B' AND order_version = 2", `"B" has order.shipped`},
+		{3, "DELETE FROM events WHERE order_no = 'C' AND order_version = 1", `"C"`},
+		{4, "DELETE FROM payment_record WHERE pay_no = 'pay-D'", `"D"`},
+		{4, "UPDATE payment_record SET currency = 'USD' WHERE pay_no = 'pay-E'", `"pay-E"`},
+		{5, "DELETE FROM cases", `"stray"`},
+		{6, "UPDATE refunds SET amount = 10001", `"pay-F" is refunded beyond`},
+		{7, "UPDATE products SET stock = 99", `"cup"`},
+		{7, "UPDATE sales SET sold = 1, quantity = 1", `sale "s"`},
+		{7, "UPDATE orders SET customer_id = 'first' WHERE sale_id = 's'", `"first"`},
+	} {
+		findings := func() (text string) {
+			report, err := audit.Run(t.Context(), d.DB())
+			require.NoError(t, err)
+			for _, finding := range report[damage.invariant-1].Findings {
+				text += finding + "\n"
+			}
+			return text
+		}
+		require.NotContains(t, findings(), damage.offender)
+		d.Exec(damage.statement)
+		require.Contains(t, findings(), damage.offender, damage.statement)
+	}
+}
