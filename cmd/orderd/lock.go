@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"slices"
 	"time"
 
 	"orderd/internal/app"
@@ -22,13 +21,8 @@ type lockCommand struct {
 }
 
 // Run exits with the command's status, or 75 if the lock was not had or was lost.
-func (c lockCommand) Run() error {
-	// kong drops the "--", and hands on what followed it as more names.
-	var command []string
-	if at := slices.Index(os.Args, "--"); at >= 0 {
-		command = os.Args[at+1:]
-	}
-	if len(command) == 0 || len(command) >= len(c.Names) {
+func (c lockCommand) Run(command afterDashes) error {
+	if len(command) == 0 {
 		return errors.New("usage: orderd lock [--wait D] [--lease D] [--shared] NAME… -- COMMAND…")
 	}
 	if c.Redis.URL == "" && len(c.Redis.LockRedis) == 0 {
@@ -39,7 +33,7 @@ func (c lockCommand) Run() error {
 		return err
 	}
 	defer connections.Close()
-	request := lock.Request{Names: c.Names[:len(c.Names)-len(command)], Wait: c.Wait, Lease: c.Lease, Shared: c.Shared}
+	request := lock.Request{Names: c.Names, Wait: c.Wait, Lease: c.Lease, Shared: c.Shared}
 	// Not the interruptible context: signals are passed on to the command.
 	return exitStatus(lockrun.Command(context.Background(), connections.Locker, request, command, os.Stdin, os.Stdout, os.Stderr))
 }

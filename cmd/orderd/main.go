@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // for machines that have no zone files
@@ -19,6 +20,7 @@ import (
 
 type commands struct {
 	Serve     serveCommand     `cmd:"" default:"withargs" help:"Serve the API and run the workers (the default)."`
+	Demo      demoCommand      `cmd:"" help:"Storm a throwaway instance with duplicates, and show what stops them."`
 	Check     checkCommand     `cmd:"" help:"Audit the invariants; exit 1 if any is broken."`
 	Reconcile reconcileCommand `cmd:"" help:"Settle one day of a gateway; exit 1 if there are differences."`
 	Lock      lockCommand      `cmd:"" help:"Run a command under a distributed lock."`
@@ -46,7 +48,14 @@ func main() {
 	}
 }
 
+// afterDashes is what follows "--": another program's arguments, which kong must not read.
+type afterDashes []string
+
 func run(args []string) error {
+	var rest afterDashes
+	if at := slices.Index(args, "--"); at >= 0 && args[0] == "lock" {
+		args, rest = args[:at], args[at+1:]
+	}
 	parser, err := kong.New(&commands{}, append(app.FromEnvironment(),
 		kong.Name("orderd"), kong.Description("Orders and payments with exactly one effect per intent."),
 		kong.BindSingletonProvider(interruptible))...)
@@ -57,7 +66,7 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
-	return command.Run()
+	return command.Run(rest)
 }
 
 // interruptible ends at the first SIGINT or SIGTERM. A second one ends the process.
