@@ -1,0 +1,39 @@
+VERSION ?= $(shell git describe --tags --always --dirty)
+NPM_FOLDERS = $(dir $(shell git ls-files '*package-lock.json'))
+
+.PHONY: help build run test lint typecheck generate npm bench release
+
+help: ## List these tasks
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build ./orderd
+	go build -o orderd ./cmd/orderd
+
+run: ## Serve on the embedded database
+	go run ./cmd/orderd
+
+test: ## Run the tests; scripts/servers gives them MySQL and Redis
+	go test ./...
+	go test -C bench ./...
+
+lint: ## Run golangci-lint
+	golangci-lint run ./...
+	cd bench && golangci-lint run ./...
+
+typecheck: ## Run go vet, and tsc over the TypeScript and the browser scripts (after make npm)
+	go vet ./...
+	go vet -C bench ./...
+	npm run --silent --prefix clients/typescript typecheck
+
+generate: ## Regenerate Go and TypeScript from api/openapi.yaml (after make npm)
+	go generate ./...
+	npm run --silent --prefix clients/typescript generate
+
+npm: ## Install the packages of every npm folder
+	for folder in $(NPM_FOLDERS); do npm ci --no-audit --no-fund --prefix $$folder || exit; done
+
+bench: ## Run the benchmark; ARGS=-h lists its flags
+	@go run -C bench . $(ARGS)
+
+release: ## Build dist/ for every platform, or for PLATFORMS=linux/amd64
+	scripts/release $(VERSION) $(PLATFORMS)
