@@ -82,8 +82,9 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 	if err := tx.SQL().Where("order_no = ?", orderNo).Find(&all).Error; err != nil {
 		return a, false, err
 	}
+	linkLife := cmp.Or(s.Gateways[r.Gateway].Traits().LinkLife[Method(r.Method)], attemptLifeMax)
 	for _, a := range all {
-		if a.Live(tx.Now) && a.Gateway == r.Gateway && a.Method == Method(r.Method) && (a.Method != MethodJSAPI || a.PayerID == r.PayerID) {
+		if a.Live(tx.Now) && tx.Now.Sub(a.CreatedAt) < linkLife && a.Gateway == r.Gateway && a.Method == Method(r.Method) && (a.Method != MethodJSAPI || a.PayerID == r.PayerID) {
 			return a, false, nil
 		}
 	}

@@ -53,9 +53,12 @@ type Traits struct {
 	// if it names an attempt that orderd issued.
 	Shared bool
 	// CallbacksOnly is set when orderd cannot call the gateway: no attempts, refunds or statements.
-	CallbacksOnly   bool
-	Zone            *time.Location // where its statement days begin and end
-	StatementFormat string         // "custom", "stripe", "alipay" or "wechat"
+	CallbacksOnly bool
+	Zone          *time.Location // where its statement days begin and end
+	// LinkLife is set for a method whose link goes stale before its attempt does. A customer who asks
+	// after that gets a new attempt.
+	LinkLife        map[Method]time.Duration
+	StatementFormat string // "custom", "stripe", "alipay" or "wechat"
 }
 
 // Method is the way a customer is led to pay.

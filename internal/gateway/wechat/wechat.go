@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/gateway/wire"
@@ -133,5 +134,6 @@ func (*Gateway) Traits() payment.Traits {
 	return payment.Traits{
 		Name: name, Methods: []payment.Method{payment.MethodQR, payment.MethodWAP, payment.MethodApp, payment.MethodJSAPI},
 		Shared: true, Zone: wire.China, StatementFormat: name,
+		LinkLife: map[payment.Method]time.Duration{payment.MethodWAP: 4 * time.Minute}, // WeChat gives it five
 	}
 }
