@@ -1,0 +1,28 @@
+//go:build unix
+
+package rig
+
+import (
+	"net/http"
+	"time"
+
+	"orderd/api"
+)
+
+// Currency is that of every product.
+const Currency = "CNY"
+
+// Stock makes a product with so many units.
+func (d *Deployment) Stock(sku string, units int64) {
+	d.t.Helper()
+	path := "/api/products/" + sku
+	Must[api.Product](d.t, d, Write(http.MethodPut, path, api.ProductTerms{Name: sku, Currency: Currency, UnitAmount: new(int64(1250))}))
+	Must[api.Movement](d.t, d, Post(path+"/movements", api.NewMovement{Quantity: units}).Keyed("first "+sku))
+}
+
+// OpenSale is the request that puts units of a product on sale, from now on.
+func OpenSale(saleID, sku string, units int64) Request {
+	return Write(http.MethodPut, "/api/sales/"+saleID, api.SaleTerms{
+		SKU: sku, Quantity: units, UnitAmount: new(int64(990)), StartsAt: time.Now().Add(-time.Minute), EndsAt: time.Now().Add(24 * time.Hour),
+	})
+}
