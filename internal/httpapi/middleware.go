@@ -44,11 +44,12 @@ func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 			slog.String("request_id", id), slog.String("route", route), slog.Int("status", response.Status),
 			slog.Int64("ms", took.Milliseconds()),
 		}
-		for name, value := range map[string]string{
-			"actor": callerOf(c).Actor, "order_no": valid.Clip(c.Param("order_no")), "layer": response.Header().Get(headerLayer),
+		for _, attr := range []slog.Attr{
+			slog.String("actor", callerOf(c).Actor), slog.String("order_no", valid.Clip(c.Param("order_no"))),
+			slog.String("layer", response.Header().Get(headerLayer)),
 		} {
-			if value != "" {
-				attrs = append(attrs, slog.String(name, value))
+			if attr.Value.String() != "" {
+				attrs = append(attrs, attr)
 			}
 		}
 		if err != nil {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/coalesce"
 	"orderd/internal/ident"
+	"orderd/internal/kv"
 )
 
 const (
@@ -27,13 +27,7 @@ const (
 type cache struct {
 	database string
 	ttl      time.Duration
-	commands coalesce.Queue[command]
-}
-
-// command joins the next pipeline, so that a batch of requests costs one round trip.
-type command struct {
-	queue func(context.Context, redis.Pipeliner)
-	done  chan struct{} // nil if nobody waits
+	redis    *kv.Client
 }
 
 // mark is one request's claim on a key. With Redis down it is neither ours nor a twin's.
@@ -42,35 +36,15 @@ type mark struct {
 	ours, heldByTwin bool
 }
 
-func newCache(client redis.UniversalClient, database string, ttl time.Duration) *cache {
-	return &cache{database: database, ttl: ttl, commands: coalesce.Queue[command]{
-		Max: 512, Stall: 100 * time.Millisecond,
-		Run: func(commands []command) {
-			ctx, pipeline := context.Background(), client.Pipeline()
-			for _, c := range commands {
-				c.queue(ctx, pipeline)
-			}
-			_, _ = pipeline.Exec(ctx) // each command has its own error
-			for _, c := range commands {
-				if c.done != nil {
-					close(c.done)
-				}
-			}
-		},
-	}}
-}
-
 // claim returns the cached answer, or else sets the mark. It waits a while for a twin's mark.
 func (c *cache) claim(ctx context.Context, r Request, wait time.Duration) (*record, mark) {
 	m := mark{key: "idempotent:result:" + ident.Derive("", c.database, r.Scope, r.Key), value: markPrefix + rand.Text()}
 	deadline := time.Now().Add(wait)
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		var reply *redis.StatusCmd
-		done := make(chan struct{})
-		c.commands.Add(command{done: done, queue: func(ctx context.Context, p redis.Pipeliner) {
+		c.redis.Share(func(ctx context.Context, p redis.Pipeliner) {
 			reply = p.SetArgs(ctx, m.key, m.value, redis.SetArgs{Mode: "NX", Get: true, TTL: markTTL})
-		}})
-		<-done
+		})
 		before, err := reply.Result()
 		m.ours = errors.Is(err, redis.Nil) || before == m.value // the second, if the client resent
 		m.heldByTwin = !m.ours && strings.HasPrefix(before, markPrefix)
@@ -92,11 +66,11 @@ func (c *cache) store(m mark, stored record, now time.Time) {
 		return
 	}
 	value := strconv.Itoa(stored.Status) + " " + stored.RequestHash + " " + stored.Etag + " " + string(stored.Response)
-	c.commands.Add(command{queue: func(ctx context.Context, p redis.Pipeliner) { p.Set(ctx, m.key, value, ttl) }})
+	c.redis.Post(func(ctx context.Context, p redis.Pipeliner) { p.Set(ctx, m.key, value, ttl) })
 }
 
 func (c *cache) release(m mark) {
-	c.commands.Add(command{queue: func(ctx context.Context, p redis.Pipeliner) { p.Eval(ctx, releaseMark, []string{m.key}, m.value) }})
+	c.redis.Post(func(ctx context.Context, p redis.Pipeliner) { p.Eval(ctx, releaseMark, []string{m.key}, m.value) })
 }
 
 func decode(value string) *record {

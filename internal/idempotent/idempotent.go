@@ -6,10 +6,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"orderd/internal/db"
 	"orderd/internal/errs"
+	"orderd/internal/kv"
 )
 
 const (
@@ -45,8 +44,8 @@ type Store struct {
 }
 
 // New returns a store that caches answers for cacheTTL.
-func New(d *db.DB, client redis.UniversalClient, cacheTTL time.Duration) *Store {
-	return &Store{db: d, cache: newCache(client, d.ID, cacheTTL)}
+func New(d *db.DB, client *kv.Client, cacheTTL time.Duration) *Store {
+	return &Store{db: d, cache: &cache{redis: client, database: d.ID, ttl: cacheTTL}}
 }
 
 // Do returns the answer that r's key already has, or runs fn. The key, fn's effect and its answer

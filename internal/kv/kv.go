@@ -11,12 +11,15 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"orderd/internal/coalesce"
 )
 
 // Client is a Redis client that notices an outage once and then fails fast until it is over.
 type Client struct {
 	redis.UniversalClient
 	breaker *breaker
+	waiting *coalesce.Queue[passenger]
 }
 
 // Open parses a redis://, rediss://, redis+cluster:// or redis+sentinel:// URL.
@@ -26,7 +29,7 @@ func Open(rawURL string, log *slog.Logger) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{UniversalClient: inner, breaker: newBreaker(inner, log)}
+	c := &Client{UniversalClient: inner, breaker: newBreaker(inner, log), waiting: newPipelineQueue(inner)}
 	inner.AddHook(c.breaker)
 	return c, nil
 }

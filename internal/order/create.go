@@ -27,7 +27,6 @@ func (b Book) Create(tx *db.Tx, d Draft, actor string) (o Order, created bool, e
 	o = Order{
 		OrderNo: api.OrZero(r.OrderNo), CustomerID: r.CustomerID, Currency: r.Currency, Shipping: r.Shipping, Metadata: r.Metadata,
 		ShippingAmount: api.OrZero(r.ShippingAmount), TaxAmount: api.OrZero(r.TaxAmount), DiscountAmount: api.OrZero(r.DiscountAmount),
-		ContentHash: d.hash,
 	}
 	var inStock bool
 	if o.Items, inStock, err = priceItems(tx, r); err != nil {
@@ -47,6 +46,7 @@ func (b Book) Create(tx *db.Tx, d Draft, actor string) (o Order, created bool, e
 	if err := stock.Reserve(tx, o.OrderNo, o.units()); err != nil {
 		return o, false, err
 	}
+	o.ContentHash = d.contentHash()
 	o, err = b.insert(tx, o, time.Duration(api.OrZero(r.ExpiresIn))*time.Second, actor)
 	return o, true, err
 }
@@ -84,7 +84,7 @@ func (b Book) insert(tx *db.Tx, o Order, ttl time.Duration, actor string) (Order
 }
 
 func (d Draft) matches(o Order) error {
-	if o.ContentHash != d.hash {
+	if o.ContentHash != d.contentHash() {
 		return errs.New(errs.OrderNoTaken, "order %s exists with other content", o.OrderNo).By(errs.LayerUniqueIndex)
 	}
 	return nil

@@ -19,10 +19,7 @@ const (
 )
 
 // Draft is a request for an order that has passed every check that needs no database.
-type Draft struct {
-	request api.NewOrder
-	hash    string
-}
+type Draft struct{ request api.NewOrder }
 
 // NewDraft checks a request.
 func NewDraft(r api.NewOrder) (Draft, error) {
@@ -35,16 +32,17 @@ func NewDraft(r api.NewOrder) (Draft, error) {
 	if r.ExpiresIn != nil {
 		err = cmp.Or(err, valid.Between("expires_in", *r.ExpiresIn, 1, expiresInMax))
 	}
-	if err != nil {
-		return Draft{}, err
-	}
-	// An amount of 0 and one left out are the same content.
-	content := r
+	return Draft{r}, err
+}
+
+// contentHash is the same for an amount of 0 as for one left out.
+func (d Draft) contentHash() string {
+	content := d.request
 	content.OrderNo = nil
 	for _, amount := range []**int64{&content.ShippingAmount, &content.TaxAmount, &content.DiscountAmount} {
 		*amount = api.OrNull(api.OrZero(*amount))
 	}
-	return Draft{request: r, hash: ident.Derive("", string(render.JSON(content)))}, nil
+	return ident.Derive("", string(render.JSON(content)))
 }
 
 // Numbered reports whether the shop chose the order's number.

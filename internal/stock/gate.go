@@ -9,6 +9,7 @@ import (
 
 	"orderd/internal/db"
 	"orderd/internal/errs"
+	"orderd/internal/kv"
 	"orderd/internal/lock"
 	"orderd/internal/valid"
 )
@@ -39,13 +40,13 @@ const gateTTL = time.Hour
 // lets through, so a gate that is wrong can delay a purchase but never oversell.
 type Gate struct {
 	db       *db.DB
-	redis    redis.UniversalClient
+	redis    *kv.Client
 	locker   *lock.Locker
 	rebuilds singleflight.Group
 }
 
 // NewGate returns a gate that follows this instance's changes at once. Repair sees to the rest.
-func NewGate(d *db.DB, client redis.UniversalClient, locker *lock.Locker) *Gate {
+func NewGate(d *db.DB, client *kv.Client, locker *lock.Locker) *Gate {
 	g := &Gate{db: d, redis: client, locker: locker}
 	d.Listen(topicSaleChanged, func(ctx context.Context, sale db.Key) { _ = g.rebuild(ctx, sale[0], rebuildWait) })
 	d.Listen(topicUnitFreed, func(ctx context.Context, buyer db.Key) {
@@ -66,7 +67,7 @@ func (g *Gate) Pass(ctx context.Context, saleID, customerID string, buy func() e
 		return db.NotFound("sale", saleID)
 	}
 	ask := func() (string, error) {
-		return admit.Run(ctx, g.redis, g.keys(saleID), customerID, g.db.Now().UnixMilli(), gateTTL.Milliseconds()).Text()
+		return g.redis.ShareScript(ctx, admit, g.keys(saleID), customerID, g.db.Now().UnixMilli(), gateTTL.Milliseconds()).Text()
 	}
 	verdict, err := ask()
 	if verdict == "unknown" {

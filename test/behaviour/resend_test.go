@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -28,7 +29,7 @@ func (resend) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func (resend) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if cmds[0].Name() == "set" || cmds[0].Name() == "eval" {
+		if cmds[0].Name() == "set" || strings.HasPrefix(cmds[0].Name(), "eval") {
 			_ = next(ctx, cmds)
 		}
 		return next(ctx, cmds)
