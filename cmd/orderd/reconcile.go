@@ -101,7 +101,7 @@ func spoolFile(path string) (_ *settlement.Spool, err error) {
 }
 
 // serveSandbox gives this command a sandbox of its own on the same books, so that no server need be up.
-func serveSandbox(a *app.App) (stop func() error, err error) {
+func serveSandbox(a *app.App) (stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func serveSandbox(a *app.App) (stop func() error, err error) {
 	a.Payments.Gateways[sandbox.Name] = provider.Gateway()
 	server := &http.Server{Handler: provider.Handler(), ReadHeaderTimeout: 5 * time.Second}
 	go func() { _ = server.Serve(listener) }() // ends with stop
-	return server.Close, nil
+	return func() { _ = server.Close() }, nil
 }
 
 // progressBar draws one stage of a run at a time.

@@ -41,12 +41,13 @@ type rig struct {
 	now        time.Time
 	statements map[string]string // by gateway/date; one that is absent is not ready
 	fetches    map[string]int
+	onTick     func() // runs as each transaction begins
 }
 
 func newRig(t testing.TB, now string) *rig {
 	r := &rig{t: t, now: at(now), statements: map[string]string{}, fetches: map[string]int{}}
 	options := dbtest.Options(t)
-	options.Clock = func() time.Time { r.mu.Lock(); defer r.mu.Unlock(); return r.now }
+	options.Clock = r.clock
 	d := dbtest.Open(t, options)
 	url := gt.Listen(t, http.HandlerFunc(r.serveStatement))
 	gateways := map[string]payment.Gateway{}
@@ -82,6 +83,15 @@ func (r *rig) fetched(key string) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.fetches[key]
+}
+
+func (r *rig) clock() time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.onTick != nil {
+		r.onTick()
+	}
+	return r.now
 }
 
 func (r *rig) setClock(now time.Time) {

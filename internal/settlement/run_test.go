@@ -1,10 +1,12 @@
 package settlement_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -168,6 +170,58 @@ func TestAMissingPaymentsCaseClosesWhenItArrives(t *testing.T) {
 	require.Equal(t, []string{"missing_here same healed", "amount_differs other", "missing_here never"},
 		found(gt.Must(settlement.Get(t.Context(), r.DB, "custom", day, db.Page{}))))
 	require.Equal(t, day, r.ledger()[0].SettledOn)
+}
+
+func TestARunCutOffAtAnyTransactionIsFinishedByTheNext(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, now)
+	for cutAt := 1; ; cutAt++ {
+		// Each round has a day and numbers of its own.
+		date := at(noon).AddDate(0, 0, -2*cutAt).Format(time.DateOnly)
+		when, kept, lost, unlisted := date+"T12:00:00Z", "kept"+date, "lost"+date, "unlisted"+date
+		r.order("O-"+lost, 2500, "CNY")
+		r.pay(unlisted, when)
+		r.publish("custom/"+date, r.pay(kept, when), paymentLine(lost, when))
+
+		ctx, cut := context.WithCancel(t.Context())
+		ticks := 0
+		r.onTick = func() {
+			if ticks++; ticks == cutAt {
+				cut()
+			}
+		}
+		_, err := r.Run(ctx, settlement.Request{Gateway: "custom", Date: date})
+		cut()
+		require.NotContains(t, r.days("custom", settlement.Balanced), date, "half a run must not pass for a balanced day")
+
+		report := r.run(date, nil)
+		require.Contains(t, found(report), "missing_at_gateway "+unlisted)
+		require.Len(t, r.cases(""), cutAt)
+		require.Len(t, r.ledger(), 3*cutAt)
+		for _, row := range r.ledger()[:3] {
+			require.Equal(t, row.PayNo != unlisted, row.SettledOn == date)
+		}
+		if err == nil {
+			require.Greater(t, cutAt, 6)
+			return
+		}
+	}
+}
+
+func TestADeadRunsClaimRunsOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, now)
+	r.run(day, file())
+	require.NoError(t, r.DB.Tx(t.Context(), func(tx *db.Tx) error {
+		return tx.SQL().Exec("UPDATE settlement_gateways SET claim = 'dead'").Error
+	}))
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	_, err := r.Run(ctx, settlement.Request{Gateway: "custom", Date: day, File: file()})
+	require.True(t, db.Blocked(err), "%v", err)
+
+	r.setClock(at(now).Add(10 * time.Second))
+	require.EqualValues(t, 2, r.run(day, file()).Day.Runs)
 }
 
 func TestTodaySoFarIsNotTheDaysSettlement(t *testing.T) {
