@@ -575,7 +575,7 @@ type Difference struct {
 	Here   *Money         `json:"here,omitempty"`
 	Kind   DifferenceKind `json:"kind"`
 
-	// Line Of the statement.
+	// Line Of the statement; 0 if it is not listed.
 	Line     int    `json:"line,omitempty"`
 	OrderNo  string `json:"order_no,omitempty"`
 	PayNo    string `json:"pay_no"`

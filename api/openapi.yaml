@@ -1154,7 +1154,7 @@ components:
         pay_no: { type: string }
         refund_no: { type: string }
         order_no: { type: string }
-        line: { type: integer, description: Of the statement. }
+        line: { type: integer, description: Of the statement; 0 if it is not listed. }
         here: { $ref: "#/components/schemas/Money" }
         at_gateway: { $ref: "#/components/schemas/Money" }
         detail: { type: string }
