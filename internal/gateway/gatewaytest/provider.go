@@ -59,7 +59,7 @@ func (c Callback) Deliver(ctx context.Context) error {
 		return err
 	}
 	request.Header = c.Header.Clone()
-	response, err := http.DefaultClient.Do(request)
+	response, err := LoopbackClient().Do(request)
 	if err != nil {
 		return err
 	}
