@@ -34,6 +34,7 @@ func printWelcome(i *app.Instance) {
 	if gateways := slices.Sorted(maps.Keys(i.Payments.Gateways)); len(gateways) > 0 {
 		line("Gateways", strings.Join(gateways, ", "))
 	}
+	line("Console", consoleHint(i))
 	key := "$ORDERD_API_KEY"
 	switch file := i.Settings.KeyFile(); {
 	case file != "":

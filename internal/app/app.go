@@ -108,6 +108,10 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 		return nil, err
 	}
 
+	if err := a.ensureOperator(ctx); err != nil {
+		return nil, fmt.Errorf("make the first operator: %w", err)
+	}
+
 	remember := cacheTTL
 	if s.Redis.URL == "" {
 		remember = embeddedCacheTTL

@@ -66,6 +66,7 @@ func (i *Instance) route() (err error) {
 	if i.tracer != nil {
 		i.router.Pre(i.tracer.Middleware)
 	}
+	i.routePages()
 	if i.Sandbox != nil {
 		i.router.Any("/sandbox/*", echo.WrapHandler(i.Sandbox.Handler()))
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"orderd/internal/console/tally"
 	"orderd/internal/db"
 	"orderd/internal/errs"
 	"orderd/internal/event"
@@ -42,7 +43,7 @@ func (a *App) startWorkers(ctx context.Context) (stop func()) {
 	var workers sync.WaitGroup
 	runner := &job.Runner{DB: a.DB, Log: a.Log, RetryBase: a.Settings.RetryBase, Queues: a.queues()}
 	workers.Go(func() { runner.Run(ctx) })
-	for _, task := range a.tasks() {
+	for _, task := range append(a.tasks(), tally.Tasks(a.DB, a.Metrics)...) {
 		workers.Go(func() { task.Run(ctx, a.Log) })
 	}
 	return func() {

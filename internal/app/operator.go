@@ -1,0 +1,58 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"orderd/internal/auth"
+)
+
+// FirstOperator is made when orderd starts on an embedded database that has no operator.
+const FirstOperator = "admin"
+
+func (s Storage) passwordPath() string { return filepath.Join(s.Data, "console-password") }
+
+// PasswordFile is where the first operator's password is, or "" if it is not on file.
+func (s Storage) PasswordFile() string {
+	if _, err := os.Stat(s.passwordPath()); err != nil || s.MySQL != "" {
+		return ""
+	}
+	return s.passwordPath()
+}
+
+// ForgetPassword deletes the file of an operator whose password no longer works, if they have one.
+func (s Storage) ForgetPassword(operator string) error {
+	if file := s.PasswordFile(); file != "" && operator == FirstOperator {
+		return os.Remove(file)
+	}
+	return nil
+}
+
+// ensureOperator writes the file before the row, so that no crash leaves an operator whom nobody can be.
+func (a *App) ensureOperator(ctx context.Context) error {
+	if !a.DB.Embedded() {
+		return nil
+	}
+	if operators, err := auth.ListOperators(ctx, a.DB); err != nil || len(operators) > 0 {
+		return err
+	}
+	path := a.Settings.Storage.passwordPath()
+	content, err := os.ReadFile(path)
+	password := strings.TrimSpace(string(content))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && password == "" {
+		password = auth.NewPassword()
+		err = os.WriteFile(path, []byte(password+"\n"), 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	err = auth.CreateOperator(ctx, a.DB, FirstOperator, auth.Admin, password)
+	if operators, _ := auth.ListOperators(ctx, a.DB); len(operators) > 0 {
+		return nil // made here, or by an instance that started at the same moment
+	}
+	return err
+}

@@ -1,0 +1,36 @@
+package console
+
+import (
+	"cmp"
+
+	"orderd/internal/db"
+	"orderd/internal/event"
+	"orderd/internal/webhook"
+)
+
+func (r *request) showWebhooks() error {
+	list, listErr := webhook.ListDeliveries(r.ctx, r.DB, webhook.Delivery{Status: webhook.Status(r.http.QueryParam("status"))}, r.page())
+	endpoints, endpointsErr := webhook.ListEndpoints(r.ctx, r.DB)
+	if err := cmp.Or(listErr, endpointsErr); err != nil {
+		return err
+	}
+	labels := map[string]string{}
+	for _, e := range endpoints {
+		labels[e.EndpointID] = e.Label
+	}
+	return render(r, "webhooks", "Webhooks", struct {
+		db.List[webhook.Delivery]
+		Labels   map[string]string
+		Statuses []webhook.Status
+	}{list, labels, []webhook.Status{webhook.Pending, webhook.Delivered, webhook.Dead}})
+}
+
+func (r *request) resendEvent() error {
+	e, err := event.Get(r.ctx, r.DB, r.field("event"))
+	if err != nil {
+		return err
+	}
+	return r.once(func(tx *db.Tx) (outcome, error) {
+		return outcome{"event:" + e.PublicID(), home + "/webhooks", "resent"}, r.Webhooks.Resend(tx, e)
+	})
+}

@@ -1,0 +1,83 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"orderd/internal/order"
+)
+
+// notices are chosen by a key in the address, so that no link can put its own words on a page.
+var notices = map[string]string{
+	"signed-out": "You are signed out.",
+	"synced":     "The gateways were asked about this order.",
+	"shipped":    "The order is marked as shipped.",
+	"completed":  "The order is completed.",
+	"cancelled":  "The order is cancelled.",
+	"refunded":   "The refund is on record. The timeline shows how it ends.",
+	"noted":      "The note is added.",
+	"saved":      "Saved.",
+	"resolved":   "The case is resolved.",
+	"settled":    "The statement was compared with the books.",
+	"moved":      "The stock is changed.",
+	"resent":     "The event is queued again, for every URL.",
+}
+
+var statusWords = map[order.Status]string{
+	order.Init: "Unpaid", order.Paid: "Paid", order.Shipped: "Shipped", order.Completed: "Completed",
+	order.Cancelled: "Cancelled", order.Refunded: "Refunded",
+}
+
+// words makes a label of a name such as "unknown_order". Templates hand it any of the string types.
+func words(name any) string {
+	text := fmt.Sprint(name)
+	return cmp.Or(statusWords[order.Status(text)], capital(strings.ReplaceAll(text, "_", " ")))
+}
+
+func capital(text string) string {
+	if text == "" || text[0] < 'a' || text[0] > 'z' || strings.HasPrefix(text, "orderd") {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+func sentence(text string) string { return capital(strings.TrimSuffix(text, ".")) + "." }
+
+// tone is the class that colours a status.
+type tone string
+
+const (
+	good tone = "good"
+	busy tone = "busy"
+	warn tone = "warn"
+	bad  tone = "bad"
+)
+
+var tones = map[string]tone{
+	"Paid": good, "Completed": good, "Applied": good, "Succeeded": good, "Delivered": good, "Balanced": good, "Resolved": good, "Running": good,
+	"Shipped": busy, "Scheduled": busy,
+	"Unpaid": warn, "Pending": warn, "Open": warn, "Unsettled": warn, "Duplicate": warn, "Late": warn,
+	"Failed": bad, "Dead": bad, "Differences": bad, "Mismatch": bad, "Unknown order": bad,
+}
+
+type badge struct {
+	Text string
+	Tone tone
+}
+
+func badgeOf(status any) badge { return badge{words(status), tones[words(status)]} }
+
+func age(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%d s", max(0, d/time.Second))
+	case d < time.Hour:
+		return fmt.Sprintf("%d min", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%d h", d/time.Hour)
+	default:
+		return fmt.Sprintf("%d days", d/(24*time.Hour))
+	}
+}
