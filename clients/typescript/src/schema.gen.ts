@@ -1151,7 +1151,7 @@ export interface components {
             pay_no: string;
             refund_no?: string;
             order_no?: string;
-            /** @description Of the statement. */
+            /** @description Of the statement; 0 if it is not listed. */
             line?: number;
             here?: components["schemas"]["Money"];
             at_gateway?: components["schemas"]["Money"];
