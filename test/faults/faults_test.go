@@ -52,7 +52,7 @@ func number(t *testing.T, text string) uint64 {
 func run(t *testing.T, seed uint64, least extent) {
 	s := startSite(t)
 	load, began := workload.Start(t, s.Deployment, seed, clients), time.Now()
-	struck := s.strikeUntil(seed, func(faults int64) bool {
+	struck := s.strikeUntil(seed, least.requests/max(least.faults, 50), func(faults int64) bool {
 		select {
 		case <-load.Failed():
 			return true

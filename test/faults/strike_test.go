@@ -18,7 +18,7 @@ import (
 
 const (
 	// The next fault waits for some answers too, or a slow machine would see faults and little else.
-	pauseMin, pauseMax, answersBetween = 600 * time.Millisecond, 3 * time.Second, 100
+	pauseMin, pauseMax, answersMin = 600 * time.Millisecond, 3 * time.Second, 100
 	// Most faults are brief, so that clients stay busy. One in so many outlasts the time-outs.
 	briefMax, longMax, longOneIn = 800 * time.Millisecond, 4 * time.Second, 10
 )
@@ -73,7 +73,7 @@ func (s *site) faults() []fault {
 
 // strikeUntil deals faults from a shuffled deck, so that a short run meets every kind, and lets
 // them overlap. It returns when all are undone, with how often each struck.
-func (s *site) strikeUntil(seed uint64, over func(faults int64) bool) map[string]int {
+func (s *site) strikeUntil(seed uint64, answersBetween int64, over func(faults int64) bool) map[string]int {
 	dice, deck := rand.New(rand.NewPCG(seed, 1<<32)), s.faults()
 	targets := map[string]*sync.Mutex{}
 	for _, f := range deck {
@@ -89,7 +89,7 @@ func (s *site) strikeUntil(seed uint64, over func(faults int64) bool) map[string
 			if f.target == "mysql" && round%3 != 0 {
 				continue // its recovery idles every client for seconds
 			}
-			s.pause()
+			s.pause(answersBetween)
 			if over(total) {
 				return struck
 			}
@@ -109,8 +109,8 @@ func (s *site) strikeUntil(seed uint64, over func(faults int64) bool) map[string
 	}
 }
 
-func (s *site) pause() {
-	enough, deadline := s.Tally.Definite.Load()+answersBetween, time.Now().Add(pauseMax)
+func (s *site) pause(answers int64) {
+	enough, deadline := s.Tally.Definite.Load()+max(answers, answersMin), time.Now().Add(pauseMax)
 	time.Sleep(pauseMin)
 	for s.Tally.Definite.Load() < enough && time.Now().Before(deadline) {
 		time.Sleep(50 * time.Millisecond)

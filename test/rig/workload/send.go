@@ -14,7 +14,7 @@ import (
 
 const (
 	copiesMax       = 4
-	replaysPerStory = 40
+	replaysPerStory = 200
 )
 
 // reply is the definite answer to one copy of a request, and when that copy was under way.
@@ -95,7 +95,7 @@ func (s *story) writeOnce(request rig.Request, refusals ...api.ProblemCode) repl
 
 // replay sends old requests again, from before any number of crashes and flushes.
 func (s *story) replay(answered []receipt) {
-	for range min(replaysPerStory, len(answered)) {
+	for range min(replaysPerStory, 4*len(answered)) {
 		old := answered[s.roll(len(answered))]
 		if again := s.race(old.request, 1)[0]; again.Status != old.status || !bytes.Equal(again.Body, old.body) {
 			s.found("one key had two answers: %s was answered %s and later %s", old.request, old.body, again.Answer)
