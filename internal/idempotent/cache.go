@@ -12,6 +12,7 @@ import (
 
 	"orderd/internal/ident"
 	"orderd/internal/kv"
+	"orderd/internal/tracing"
 )
 
 const (
@@ -39,6 +40,8 @@ type mark struct {
 // claim returns the cached answer, or else sets the mark. It waits a while for a twin's mark.
 func (c *cache) claim(ctx context.Context, r Request, wait time.Duration) (*record, mark) {
 	m := mark{key: "idempotent:result:" + ident.Derive("", c.database, r.Scope, r.Key), value: markPrefix + rand.Text()}
+	_, span := tracing.Within(ctx, "Redis cache")
+	defer span.End()
 	deadline := time.Now().Add(wait)
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		var reply *redis.StatusCmd
