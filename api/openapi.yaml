@@ -500,7 +500,7 @@ paths:
       tags: [Events]
       operationId: resendEvent
       summary: Send an event to every webhook URL again
-      x-callers: [admin]
+      x-callers: [write, admin]
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -939,7 +939,7 @@ components:
         gateway: { type: string, description: "`sandbox`, `custom`, `stripe`, `alipay` or `wechat`, if configured.", example: sandbox }
         method: { type: string, enum: [page, wap, qr, app, jsapi], description: The gateway's first method by default. }
         return_url: { type: string, maxLength: 2000, description: Where the customer goes afterwards; the order's checkout page by default. }
-        payer_id: { type: string, maxLength: 128, description: "The payer at the gateway, such as WeChat's openid." }
+        payer_id: { type: string, maxLength: 128, description: "The payer at the gateway, such as WeChat's `openid` or `appid:openid`." }
         client_ip: { type: string, description: The customer's address; the caller's by default. }
     Attempt:
       type: object

@@ -21,8 +21,8 @@ var mayCall = map[string]string{
 	"read write admin": "listNotes listAttempts listPayments listRefunds getRefund listCases listEvents listMovements getMetrics " +
 		"listSettlements getSettlement getLedger",
 	"write admin customer": "getFormToken submitOrderForm createOrder cancelOrder startAttempt syncOrder buyInSale",
-	"write admin":          "editOrder shipOrder completeOrder addNote createCustomerToken putProduct moveStock putSale",
-	"admin":                "createRefund resolveCase resendEvent runSettlement",
+	"write admin":          "editOrder shipOrder completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
+	"admin":                "createRefund resolveCase runSettlement",
 }
 
 func TestEveryRouteAsEveryCaller(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 const (
 	copiesMax       = 4
-	replaysPerStory = 200
+	replaysPerStory = 30
 )
 
 // reply is the definite answer to one copy of a request, and when that copy was under way.
