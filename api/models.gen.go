@@ -739,7 +739,7 @@ type NewAttempt struct {
 	// Method The gateway's first method by default.
 	Method NewAttemptMethod `json:"method,omitempty"`
 
-	// PayerID The payer at the gateway, such as WeChat's openid.
+	// PayerID The payer at the gateway, such as WeChat's `openid` or `appid:openid`.
 	PayerID string `json:"payer_id,omitempty"`
 
 	// ReturnURL Where the customer goes afterwards; the order's checkout page by default.

@@ -103,7 +103,7 @@ func (t *trial) startContender(ctx context.Context) error {
 		return err
 	}
 	t.client = &fasthttp.HostClient{Addr: addr, MaxConns: 1024, MaxIdemponentCallAttempts: 1, ReadTimeout: time.Minute}
-	cmd := command(ctx, t.settings(), t.rig.orderd, "serve", "--listen", addr)
+	cmd := command(ctx, t.settings(), t.orderd, "serve", "--listen", addr)
 	if t.contender != orderd {
 		cmd = command(ctx, nil, t.peer, "-design", string(t.contender), "-listen", addr,
 			"-mysql", t.dsn(t.database), "-redis", t.redisAddr, "-pool", strconv.Itoa(t.pool))
@@ -112,7 +112,7 @@ func (t *trial) startContender(ctx context.Context) error {
 		return err
 	}
 	if err = t.call(fasthttp.MethodGet, "/readyz", "", fasthttp.StatusOK); err == nil { // answered once it has migrated
-		t.apiKey, err = output(command(ctx, t.settings(), t.rig.orderd, "key", "create", "--role", "write"))
+		t.apiKey, err = output(command(ctx, t.settings(), t.orderd, "key", "create", "--role", "write"))
 	}
 	if err != nil {
 		t.server.end(syscall.SIGKILL)

@@ -833,7 +833,7 @@ export interface components {
             method?: "page" | "wap" | "qr" | "app" | "jsapi";
             /** @description Where the customer goes afterwards; the order's checkout page by default. */
             return_url?: string;
-            /** @description The payer at the gateway, such as WeChat's openid. */
+            /** @description The payer at the gateway, such as WeChat's `openid` or `appid:openid`. */
             payer_id?: string;
             /** @description The customer's address; the caller's by default. */
             client_ip?: string;
