@@ -20,7 +20,7 @@ import (
 
 func TestTwoHundredCopiesOfEachWriteHaveOneEffect(t *testing.T) {
 	t.Parallel()
-	d := startTwo(t, noPolling, Env{"ORDERD_PUBLIC_URL": "http://127.0.0.1"})
+	d := startTwo(t, noPolling)
 	storm := func(method, path string, body any, header ...string) Reply {
 		t.Helper()
 		replies := Race(200, func(int) Reply { return d.Do(method, path, body, header...) })

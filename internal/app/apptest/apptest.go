@@ -79,6 +79,9 @@ func (d *Deployment) AddInstance(env ...Env) *app.Instance {
 	}
 	settings, err := app.ParseSettings(d.Env())
 	require.NoError(d.t, err)
+	if running := d.Instances(); len(running) > 0 {
+		settings.PublicURL = running[0].Settings.PublicURL // gateways must be told one callback URL by all
+	}
 	settings.Clock = func() time.Time { return time.Now().Add(time.Duration(d.offset.Load())) }
 	log := slog.New(slog.NewTextHandler(d.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	instance, err := app.Listen(context.Background(), settings, log)
