@@ -122,6 +122,8 @@ func describe(t reflect.Type) string {
 	}
 }
 
+var lastTime = time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
+
 // parseTime reads an optional query parameter: an RFC 3339 time, or a date, which is midnight UTC.
 func parseTime(name, value string) (time.Time, error) {
 	if value == "" {
@@ -130,7 +132,8 @@ func parseTime(name, value string) (time.Time, error) {
 	value = strings.ReplaceAll(value, " ", "+") // an offset's plus sign that was not escaped
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if t, err := time.Parse(layout, value); err == nil {
-			return t, nil
+			// "No bound" is often written as year 1 or 9999, which in UTC the database cannot hold.
+			return time.UnixMicro(min(max(t.UnixMicro(), 0), lastTime.UnixMicro())).UTC(), nil
 		}
 	}
 	return time.Time{}, errs.Invalid("%s must be an RFC 3339 time or a date, such as 2026-12-24", name)

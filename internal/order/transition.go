@@ -95,8 +95,9 @@ func (b Book) Edit(tx *db.Tx, o Order, version int64, edit api.OrderEdit, actor 
 	})
 }
 
-// Restock returns goods that came back, up to what the order still has out.
-func Restock(tx *db.Tx, o Order, returns []api.Units) error {
+// Restock returns goods that came back, up to what the order still has out. If the refund that
+// names them is ending an unshipped order, they wait for that: should it fail, they can still ship.
+func Restock(tx *db.Tx, o Order, returns []api.Units, lastRefund bool) error {
 	if len(returns) == 0 {
 		return nil
 	}
@@ -113,6 +114,9 @@ func Restock(tx *db.Tx, o Order, returns []api.Units) error {
 			return errs.Invalid("restock[%d].quantity must be at least 1, and the order has %d of %.64q left to return", i, most, r.SKU)
 		}
 		units[r.SKU] += r.Quantity
+	}
+	if lastRefund && o.Status == Paid {
+		return nil
 	}
 	return stock.Return(tx, o.OrderNo, units, "restocked")
 }

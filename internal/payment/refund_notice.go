@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"orderd/api"
 	"orderd/internal/db"
@@ -40,7 +41,9 @@ func (s *Service) recordRefund(tx *db.Tx, p Payment, n Notice) (Outcome, error) 
 			if r.Status == RefundPending {
 				return tooEarly, nil // the total may or may not include it
 			}
-			if !r.Offline {
+			// A notice that was delayed knows nothing of the refunds that orderd has made since.
+			later := r.Origin != api.RefundOriginGateway && r.SucceededAt != nil && r.SucceededAt.After(n.OccurredAt.Add(time.Second))
+			if !r.Offline && !later {
 				n.Amount -= r.returned()
 			}
 		}
@@ -63,9 +66,9 @@ func (s *Service) applyReport(tx *db.Tx, refundNo string, report RefundReport) (
 	case r.Status != RefundFailed:
 		_, err := s.endRefund(tx, r, report, gatewayActor(r.Gateway))
 		return Fresh, err
-	case r.SucceededAt == nil && report.OccurredAt.After(*r.FailedAt):
-		// Not a stale notice, then. A retry might now pay the customer twice.
-		return Repeat, r.openCase(tx, CaseContradiction, "The gateway reported the refund as failed, and later as succeeded. It stays failed here.")
+	case r.SucceededAt == nil:
+		// The clocks cannot tell whether this is a stale notice. If it is not, a retry would pay twice.
+		return Repeat, r.openCase(tx, CaseContradiction, "The gateway reported the refund as failed, and also as succeeded. It stays failed here: look it up there before a retry.")
 	default:
 		return Repeat, nil
 	}

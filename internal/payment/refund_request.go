@@ -46,9 +46,8 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 		return known, false, err
 	}
 	free := !hasPayment && r.Amount == 0 && o.Status != order.Refunded
-	// Named goods return first; a refund that ends the order then returns the rest.
 	if free || r.Amount > 0 && r.Amount <= p.Refundable() {
-		if err := order.Restock(tx, o, request.Restock); err != nil {
+		if err := order.Restock(tx, o, request.Restock, p.AmountReserved+p.AmountExternal+r.Amount >= p.Amount); err != nil {
 			return r, false, err
 		}
 	}

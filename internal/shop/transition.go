@@ -3,6 +3,7 @@ package shop
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"orderd/api"
 	"orderd/internal/auth"
@@ -14,7 +15,11 @@ import (
 	"orderd/internal/payment"
 )
 
-const expireRowsMax = 500
+const (
+	expireRowsMax = 500
+	// unaskedWaitMax replaces the grace period while a backlog or a restart has kept the gateway from being asked.
+	unaskedWaitMax = 15 * time.Minute
+)
 
 // once locks an order and moves it, unless that move was made before.
 func once(tx *db.Tx, orderNo string, action order.Action, by auth.Caller, move func(order.Order) (order.Order, error)) (order.Order, bool, error) {
@@ -70,8 +75,10 @@ func (s *Shop) ExpireDue(ctx context.Context) error {
 	var due []string
 	q, now := s.DB.Read(ctx), s.DB.Now()
 	err := q.Table(db.UsingIndex(q, "orders", "ix_orders_expiry")).Where("status = ? AND expires_at <= ?", order.Init, now).
-		Where("NOT EXISTS (SELECT 1 FROM attempts a WHERE a.order_no = orders.order_no AND a.status = ? AND a.closing_at > ?)",
-			payment.AttemptPending, now.Add(-s.ExpiryGrace)).
+		Where(`NOT EXISTS (SELECT 1 FROM attempts a LEFT JOIN jobs j ON j.queue = 'attempts' AND j.subject = a.attempt_no
+			WHERE a.order_no = orders.order_no AND a.status = ?
+			AND (a.closing_at > ? OR a.closing_at > ? AND (j.tries = 0 OR j.tries <= 2 AND j.claim <> '')))`,
+			payment.AttemptPending, now.Add(-s.ExpiryGrace), now.Add(-unaskedWaitMax)).
 		Order("expires_at").Limit(expireRowsMax).Pluck("order_no", &due).Error
 	if err != nil {
 		return err

@@ -87,13 +87,19 @@ func requeue(tx *db.Tx, key db.Key) error {
 	return job.Wake(tx, queueName, key[0], subjectOf(key), 0)
 }
 
-// RetryDead queues again all that a URL was given up on. There may be many, so it uses two statements.
+// RetryDead queues again all that a URL was given up on. There may be many, so it uses a few statements.
 func RetryDead(tx *db.Tx, endpointID string) error {
 	subject := "endpoint_id || '/' || event_id"
 	if tx.SQL().Name() == "mysql" {
 		subject = "CONCAT(endpoint_id, '/', event_id)"
 	}
-	err := tx.SQL().Exec(`INSERT INTO jobs (queue, subject, lane, due_at, claim, woken, tries, created_at)
+	// A delivery that has only just died still has its job, which must not be taken for finished.
+	err := tx.SQL().Exec(`UPDATE jobs SET woken = TRUE, tries = 0 WHERE queue = ? AND lane = ?
+		AND subject IN (SELECT `+subject+` FROM webhook_deliveries WHERE status = ? AND endpoint_id = ?)`, queueName, endpointID, Dead, endpointID).Error
+	if err != nil {
+		return err
+	}
+	err = tx.SQL().Exec(`INSERT INTO jobs (queue, subject, lane, due_at, claim, woken, tries, created_at)
 		SELECT ?, `+subject+`, endpoint_id, ?, '', FALSE, 0, ? FROM webhook_deliveries WHERE status = ? AND endpoint_id = ?
 		AND NOT EXISTS (SELECT 1 FROM jobs WHERE queue = ? AND subject = `+subject+`)`,
 		queueName, tx.Now, tx.Now, Dead, endpointID, queueName).Error

@@ -120,6 +120,7 @@ func TestListsPageAndFilter(t *testing.T) {
 	require.Len(t, seen, 21)
 	at := first.CreatedAt.Format(time.RFC3339Nano)
 	for query, want := range map[string]int{
+		"created_to=9999-12-31T23:59:59-05:00": 21, "created_from=0001-01-01T00:00:00%2B08:00": 21,
 		"customer_id=early": 1, "customer_id=Early": 0, "status=CANCELLED": 1, "status=INIT&customer_id=early": 0,
 		"created_from=" + at: 21, "created_to=" + at: 0, "created_to=" + first.CreatedAt.Add(time.Minute).Format(time.RFC3339): 1,
 	} {

@@ -8,6 +8,7 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
+	"orderd/internal/db"
 	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
@@ -186,4 +187,40 @@ func TestDisputesCountAgainstWhatCanBeRefunded(t *testing.T) {
 		require.Equal(t, disputed == 0, p.ask(nil).Status == 201)
 		require.Len(t, List[api.Case](d.Client, "/api/cases?order_no="+p.orderNo), 1)
 	}
+}
+
+func TestASuccessAfterAFailureIsNeverSwallowed(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	p := newPaidOrder(t, d)
+	d.Provider.Inject(gatewaytest.OpRefund, gatewaytest.Refusal, 1)
+	refundNo := p.refund(Object{"amount": 3000})
+	awaitRefund(d, refundNo, api.RefundStatusFailed)
+	d.Callback(d.Provider.Callback(Object{"type": "refund.succeeded", "refund_no": refundNo, "pay_no": p.payNo,
+		"amount": 3000, "currency": "CNY", "occurred_at": time.Now().Add(-time.Minute)})).Is(200)
+	require.Equal(t, "contradiction", openCases(d)[0].Kind)
+}
+
+func TestADelayedRunningTotalLeavesOutLaterRefunds(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	p := newPaidOrder(t, d)
+	awaitRefund(d, p.refund(Object{"amount": 2000}), api.RefundStatusSucceeded)
+	require.NoError(t, d.DB().Tx(t.Context(), func(tx *db.Tx) error {
+		_, err := d.App().Payments.Record(tx, payment.Notice{Type: payment.RefundDone, Gateway: "custom", PayNo: p.payNo,
+			RefundNo: "dashboard", Amount: 3000, RunningTotal: true, OccurredAt: time.Now().Add(-time.Minute)})
+		return err
+	}))
+	require.EqualValues(t, 5000, p.refunded())
+}
+
+func TestGoodsOfAnUnshippedOrderStayHeldIfItsRefundFails(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Stock("cup", 1)
+	o := d.Create(items("cup", 1))
+	p := paidOrder{d, t, o.OrderNo, d.Pay(o)}
+	d.Provider.Inject(gatewaytest.OpRefund, gatewaytest.Refusal, 1)
+	awaitRefund(d, p.refund(Object{"restock": items("cup", 1)["items"]}), api.RefundStatusFailed)
+	require.Zero(t, stockOf(d, "cup"))
 }
