@@ -92,7 +92,7 @@ func TestRestockAndAFullRefundReturnEachUnitOnce(t *testing.T) {
 	refund(1800, 1).Is(201)
 	d.AwaitStatus(o.OrderNo, api.OrderStatusREFUNDED)
 	require.EqualValues(t, 3, stockOf(d, "cup"))
-	require.Len(t, List[api.Movement](d.Client, "/api/products/cup/movements"), 5)
+	require.Len(t, List[api.Movement](d.Client, "/api/products/cup/movements"), 4) // delivered, ordered, restocked, refunded
 }
 
 func TestASalesWholeLife(t *testing.T) {
