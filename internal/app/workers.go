@@ -8,7 +8,6 @@ import (
 
 	"orderd/internal/console/tally"
 	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/event"
 	"orderd/internal/job"
 	"orderd/internal/lock"
@@ -60,7 +59,6 @@ func (a *App) purge(ctx context.Context) error {
 	}
 	switch err := a.Locker.Do(ctx, lock.Request{Names: []string{"job:purge"}}, work); {
 	case errors.Is(err, lock.ErrBusy):
-		a.Metrics.Duplicate(errs.LayerLock)
 		return nil
 	case errors.Is(err, lock.ErrUnavailable):
 		return work(ctx, lock.Grant{})
