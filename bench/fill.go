@@ -24,7 +24,7 @@ var copies = map[string]map[string]string{
 	"orders": {
 		"order_no": filledOrderNo, "customer_id": "CONCAT('c-', CRC32(i) % 1000000)", "checkout_token": "LEFT(SHA1(i), 26)",
 	},
-	"events":            {"order_no": filledOrderNo, "seq": "i + 1"},
+	"events":            {"order_no": filledOrderNo},
 	"idempotent_record": {"biz_key": "BIN_TO_UUID(UNHEX(MD5(-i)))", "effect": "CONCAT('order:', " + filledOrderNo + ")"},
 }
 
@@ -49,11 +49,15 @@ func (t *trial) fill(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if _, err := db.ExecContext(ctx, "UPDATE event_counter SET last_seq = (SELECT MAX(seq) FROM events)"); err != nil {
-		return err
-	}
-	if _, err := db.ExecContext(ctx, "ANALYZE TABLE orders, events, idempotent_record"); err != nil {
-		return err
+	for _, statement := range []string{
+		"INSERT INTO feed (event_id, seq, type) SELECT id, id, type FROM events WHERE id > 1",
+		"UPDATE tally_cursor SET last_seq = (SELECT MAX(seq) FROM feed)", // or the console's counting would run beside the measurement
+		"UPDATE event_counter SET last_seq = (SELECT MAX(seq) FROM feed)",
+		"ANALYZE TABLE orders, events, feed, idempotent_record",
+	} {
+		if _, err := db.ExecContext(ctx, statement); err != nil {
+			return err
+		}
 	}
 	return t.settle(ctx)
 }

@@ -16,7 +16,7 @@ import (
 // rig is what all runs share: the binaries, MySQL and Redis, in one temporary folder.
 type rig struct {
 	options
-	dir, peer                  string
+	dir, peer, unbatched       string
 	mysqlAddr, redisAddr       string
 	mysqlVersion, redisVersion string
 	mysql                      *sql.DB
@@ -30,23 +30,20 @@ func (r *rig) start(ctx context.Context) (err error) {
 	}
 	log.Print("building, and starting MySQL and Redis in ", r.dir)
 	if r.orderd == "" {
-		if r.orderd, err = r.build(ctx, "..", "./cmd/orderd"); err != nil {
+		if r.orderd, err = r.build(ctx, "orderd", "..", "./cmd/orderd"); err != nil {
 			return err
 		}
 	}
-	if r.peer, err = r.build(ctx, ".", "./peer"); err != nil {
+	if r.peer, err = r.build(ctx, "peer", ".", "./peer"); err != nil {
+		return err
+	}
+	if r.unbatched, err = r.buildUnbatched(ctx); err != nil {
 		return err
 	}
 	if err := r.startMySQL(ctx); err != nil {
 		return err
 	}
 	return r.startRedis(ctx)
-}
-
-func (r *rig) build(ctx context.Context, module, pkg string) (string, error) {
-	binary := filepath.Join(r.dir, filepath.Base(pkg))
-	_, err := output(command(ctx, nil, "go", "build", "-C", module, "-o", binary, pkg))
-	return binary, err
 }
 
 func (r *rig) startMySQL(ctx context.Context) error {

@@ -59,7 +59,7 @@ func judge(all results, o options) (verdicts []verdict) {
 	faster("create", 2.3, "textbook", cell{"create", textbook})
 	sooner("create", "p99 no worse than Fiber's", p99, fiber)
 	faster("create-256", 1.4, bare, cell{"create-256", insert})
-	sooner("one-client", "p50 no worse than without batching, for which the textbook design's transaction stands", p50, textbook)
+	sooner("one-client", "p50 no worse than without batching", p50, unbatched)
 	noSQL("replay")
 	faster("replay", 1.0, "Fiber's replays", cell{"replay", fiber})
 	faster("callbacks", 0.6, bare, cell{"create", insert})

@@ -19,13 +19,16 @@ import (
 type contender string
 
 const (
-	orderd   contender = "orderd"
-	insert   contender = "insert"
-	fiber    contender = "fiber"
-	textbook contender = "textbook"
+	orderd    contender = "orderd"
+	unbatched contender = "unbatched" // orderd, patched to give each request a transaction of its own
+	insert    contender = "insert"
+	fiber     contender = "fiber"
+	textbook  contender = "textbook"
 )
 
-var titles = map[contender]string{orderd: "orderd", insert: "unprotected insert", fiber: "Fiber", textbook: "textbook"}
+var titles = map[contender]string{orderd: "orderd", unbatched: "orderd without batching", insert: "unprotected insert", fiber: "Fiber", textbook: "textbook"}
+
+func (c contender) isPeer() bool { return c != orderd && c != unbatched }
 
 const (
 	idleSpan          = 1200 * time.Millisecond
@@ -81,7 +84,7 @@ func runTrial(ctx context.Context, r *rig, w workload, c contender, round int) (
 	if err := t.compareRows(ctx, map[rows]int{orderRows: ordersBefore}); err != nil || !last {
 		return s, err
 	}
-	if c == orderd {
+	if !c.isPeer() {
 		if _, err := output(command(ctx, t.settings(), r.orderd, "check")); err != nil {
 			return s, err
 		}
@@ -104,11 +107,13 @@ func (t *trial) startContender(ctx context.Context) error {
 	}
 	t.client = &fasthttp.HostClient{Addr: addr, MaxConns: 1024, MaxIdemponentCallAttempts: 1, ReadTimeout: time.Minute}
 	cmd := command(ctx, t.settings(), t.orderd, "serve", "--listen", addr)
-	if t.contender != orderd {
+	if t.contender == unbatched {
+		cmd = command(ctx, t.settings(), t.unbatched, "serve", "--listen", addr)
+	} else if t.contender.isPeer() {
 		cmd = command(ctx, nil, t.peer, "-design", string(t.contender), "-listen", addr,
 			"-mysql", t.dsn(t.database), "-redis", t.redisAddr, "-pool", strconv.Itoa(t.pool))
 	}
-	if t.server, err = startServer(cmd, addr, filepath.Join(t.dir, t.database+".log")); err != nil || t.contender != orderd {
+	if t.server, err = startServer(cmd, addr, filepath.Join(t.dir, t.database+".log")); err != nil || t.contender.isPeer() {
 		return err
 	}
 	if err = t.call(fasthttp.MethodGet, "/readyz", "", fasthttp.StatusOK); err == nil { // answered once it has migrated

@@ -50,9 +50,9 @@ func allWorkloads(o options) []workload {
 		return workload{name: name, title: title, clients: 64, contenders: alone, prepare: creates, filled: orders}
 	}
 	return []workload{
-		{name: "create", title: "Keyed creates", clients: 64, contenders: []contender{orderd, insert, fiber, textbook}, prepare: creates},
+		{name: "create", title: "Keyed creates", clients: 64, contenders: []contender{orderd, unbatched, insert, fiber, textbook}, prepare: creates},
 		{name: "create-256", title: "Keyed creates", clients: 256, contenders: []contender{orderd, insert}, prepare: creates},
-		{name: "one-client", title: "Keyed creates", clients: 1, contenders: []contender{orderd, textbook}, prepare: creates},
+		{name: "one-client", title: "Keyed creates", clients: 1, contenders: []contender{orderd, unbatched}, prepare: creates},
 		{name: "duplicates", title: "Creates with 10% duplicates", clients: 64, contenders: []contender{orderd, fiber, textbook}, prepare: duplicates},
 		{name: "replay", title: "Replays", clients: 64, contenders: []contender{orderd, fiber}, prepare: replays, countsSQL: true},
 		{

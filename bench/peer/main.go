@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"runtime"
 	"time"
 
 	"github.com/gofiber/fiber/v3"
@@ -29,6 +30,7 @@ func main() {
 	redisAddr := flag.String("redis", "", "address of Redis")
 	pool := flag.Int("pool", 24, "MySQL connections")
 	flag.Parse()
+	defer runtime.KeepAlive(make([]byte, 32<<20)) // spaces out garbage collections, as orderd does
 
 	db, err := openDatabase(*dsn, *pool)
 	if err != nil {

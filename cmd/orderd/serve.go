@@ -4,11 +4,16 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
 	"orderd/internal/app"
 )
+
+// heapFloor is allocated and never touched, so it takes no memory itself. It spaces out the garbage
+// collections of a small heap without multiplying a large one, as a higher GOGC would.
+const heapFloor = 32 << 20
 
 type serveCommand struct {
 	Settings app.Settings `embed:""`
@@ -20,6 +25,7 @@ func (c serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	printWelcome(instance)
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	return instance.Serve(ctx)
 }
 

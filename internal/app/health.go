@@ -32,7 +32,7 @@ func (a *App) Health(ctx context.Context) (metrics.Health, error) {
 	if err != nil {
 		return h, err
 	}
-	events, err := a.backlogOf("events", a.DB.Read(ctx).Model(&event.Event{}).Where("seq IS NULL"), "id", "created_at")
+	events, err := a.backlogOf("events", event.Unnumbered(a.DB.Read(ctx)), "id", "created_at")
 	h.Queues = append(h.Queues, expiry, events)
 	return h, err
 }

@@ -24,7 +24,9 @@ func (a *App) queues() []job.Queue {
 
 func (a *App) tasks() []job.Task {
 	eventsAdded := job.NewBell()
-	a.DB.Listen(event.TopicAdded, func(context.Context, db.Key) { eventsAdded.Ring() })
+	if len(a.Settings.WebhookURLs) > 0 { // readers of the feed number for themselves, so only webhooks would wait
+		a.DB.Listen(event.TopicAdded, func(context.Context, db.Key) { eventsAdded.Ring() })
+	}
 	return append(append(a.Webhooks.Tasks(), a.Settlement.Tasks()...),
 		job.Task{Name: "number events", Every: sweepEvery, Bell: eventsAdded, Do: func(ctx context.Context) error { return event.Number(ctx, a.DB) }},
 		job.Task{Name: "expire orders", Every: sweepEvery, Do: a.Shop.ExpireDue},

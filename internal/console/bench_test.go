@@ -31,7 +31,7 @@ var seeds = []string{
 	`INSERT INTO orders SELECT n, CONCAT('B-', {n}), CONCAT('c-', n % 50000), ELT(n % 5 + 1, 'CANCELLED', 'PAID', 'SHIPPED', 'COMPLETED', 'PAID'), 2,
 		{currency}, '[{"name":"Oolong","unit_amount":1250,"quantity":2}]', 0, 0, 0, 2500, IF(n % 5, 2500, 0), 0, NULL, NULL, '', '', '', '', '', 'token',
 		at, at, at, IF(n % 5, at, NULL) FROM {rows}`,
-	`INSERT INTO events SELECT 2 * n + k, 2 * n + k, IF(k = 0, 'order.created', IF(n % 5, 'order.paid', 'order.cancelled')), CONCAT('B-', {n}), k + 1, 'key:admin',
+	`INSERT INTO events SELECT 2 * n + k, IF(k = 0, 'order.created', IF(n % 5, 'order.paid', 'order.cancelled')), CONCAT('B-', {n}), k + 1, 'key:admin',
 		'{"amount":2500,"currency":"USD"}', at FROM {rows}, (SELECT 0 AS k UNION SELECT 1) versions ORDER BY 1`,
 	`INSERT INTO payment_record SELECT n, 'custom', CONCAT('P-', {n}), CONCAT('B-', {n}), '', 'applied', 2500, {currency}, 0, 0, 0, 0, at, at FROM {rows} WHERE n % 5`,
 	`INSERT INTO attempts SELECT n, CONCAT('att_', {n}), CONCAT('B-', {n}), 'custom', 'page', 'paid', NULL, 2500, {currency}, 'Oolong', '', '', '', NULL, '', at, at
@@ -54,6 +54,9 @@ func seed(b *testing.B, d *apptest.Deployment, orders int) {
 		for _, statement := range seeds {
 			d.Exec(fill.Replace(statement))
 		}
+	}
+	for first := 0; first <= 2*orders+1; first += seedChunk {
+		d.Exec("INSERT INTO feed SELECT id, id, type FROM events WHERE id >= ? AND id < ?", first, first+seedChunk)
 	}
 	d.Exec("UPDATE event_counter SET last_seq = ?", 2*orders+1)
 	for err := job.ErrMore; err != nil; err = tally.CountOrders(b.Context(), d.DB()) {

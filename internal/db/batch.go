@@ -13,9 +13,12 @@ import (
 
 const (
 	batchMembersMax  = 256
-	batchAttemptsMax = 3
+	batchAttemptsMax = 4
 	batchStall       = 100 * time.Millisecond
 	batchTimeout     = 4 * time.Second
+	// batchCrowd is how many must wait before a second batch is worth its own commit. MySQL runs a
+	// transaction on one core, so one batch at a time would leave the others idle.
+	batchCrowd = 32
 )
 
 var (
@@ -59,8 +62,11 @@ func (d *DB) runBatch(members []*member) {
 	ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
 	defer cancel()
 	var err error
-	for range batchAttemptsMax {
-		err = inUnit(ctx, d.batch, func(u *unit) error { return d.runMembers(u, members) })
+	for attempt := range batchAttemptsMax {
+		err = inUnit(ctx, d.batch, func(u *unit) error {
+			u.hopeful = attempt == 0
+			return d.runMembers(u, members)
+		})
 		if !lostRace(err) {
 			break
 		}

@@ -58,6 +58,9 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 		d.clock = time.Now
 	}
 	d.waiting = coalesce.Queue[*member]{Max: batchMembersMax, Stall: batchStall, Run: d.runBatch}
+	if p.mysql { // SQLite has one writer
+		d.waiting.Spare, d.waiting.Crowd = 1, batchCrowd
+	}
 	if err := d.loadIdentity(ctx); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -110,4 +113,12 @@ func UsingIndex(q *gorm.DB, table, index string) string {
 		return table + " FORCE INDEX (" + index + ")"
 	}
 	return table
+}
+
+// DeleteUsingIndex starts a DELETE. MySQL takes an index hint only in the form that names its target.
+func DeleteUsingIndex(q *gorm.DB, table, index string) string {
+	if q.Name() == "mysql" {
+		return "DELETE " + table + " FROM " + UsingIndex(q, table, index)
+	}
+	return "DELETE FROM " + table
 }

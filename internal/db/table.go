@@ -66,6 +66,16 @@ func (t *Table[Row]) Get(tx *Tx, key Key) (row Row, found bool, err error) {
 	return row, false, nil
 }
 
+// Guess is Get for a row that is very likely absent, and that the caller will then insert. It may
+// say so without asking. If that was wrong, the unique index refuses the insert, and the caller is
+// run again and told the truth. A caller that fails before its insert must look for itself.
+func (t *Table[Row]) Guess(tx *Tx, key Key) (row Row, found bool, err error) {
+	if tx.unit.hopeful && t.buffer(tx).held[key] == nil {
+		return row, false, nil
+	}
+	return t.Get(tx, key)
+}
+
 // Need is Get for a row that must be there; if not, it is errs.NotFound.
 func (t *Table[Row]) Need(tx *Tx, noun string, key Key) (Row, error) {
 	row, found, err := t.Get(tx, key)

@@ -94,15 +94,6 @@ func (b *tableBuffer[Row]) flush(q *gorm.DB) error {
 	return nil
 }
 
-func insertRows[Row any](q *gorm.DB, rows []Row) error {
-	for chunk := range slices.Chunk(rows, rowsPerStatement) {
-		if err := q.Create(&chunk).Error; err != nil {
-			return fmt.Errorf("insert %T: %w", chunk[0], err)
-		}
-	}
-	return nil
-}
-
 // update writes the changed columns of many rows in one conditional UPDATE. For one order that is
 //
 //	UPDATE orders SET status = ?, version = ? WHERE order_no IN (?) AND version = ?
@@ -169,12 +160,8 @@ func (b *tableBuffer[Row]) delete(q *gorm.DB, keys []Key) error {
 	if err != nil {
 		return err
 	}
-	target := "" // MySQL takes an index hint only in the form of DELETE that names its target
-	if q.Name() == "mysql" {
-		target = model.Table
-	}
 	condition, values := matchKeys(b.table.Columns, keys)
-	return q.Exec("DELETE "+target+" FROM "+UsingIndex(q, model.Table, b.table.Index)+" WHERE "+condition, values...).Error
+	return q.Exec(DeleteUsingIndex(q, model.Table, b.table.Index)+" WHERE "+condition, values...).Error
 }
 
 // matchKeys is the condition for some sorted keys, in a form that both engines answer from an index.

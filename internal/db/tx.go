@@ -67,6 +67,7 @@ func (tx *Tx) SQL() *gorm.DB {
 type unit struct {
 	sql     *gorm.DB
 	buffers []buffer // by rank
+	hopeful bool     // the first attempt of a batch, which Guess may gamble with
 }
 
 // buffer is what a unit has read from, wants from, or has yet to write to one table.

@@ -22,7 +22,6 @@ const (
 // Event is one change.
 type Event struct {
 	db.Serial
-	Seq          *int64
 	Type         api.EventType
 	OrderNo      string
 	OrderVersion int64 // of order.* events
@@ -34,7 +33,7 @@ type Event struct {
 // Add joins the caller's transaction: the change and its event last or vanish together.
 func Add(tx *db.Tx, e Event) {
 	e.CreatedAt = tx.Now
-	db.Append(tx, e)
+	db.AppendThen(tx, e, mark)
 	tx.Signal(TopicAdded, db.Key{})
 }
 

@@ -90,7 +90,11 @@ func unquote(key string) string {
 
 // made is the answer to a write. If it changed nothing, it is the answer to a repeat that layer stopped.
 func made[View any](status int, view View, effect string, changed bool, layer errs.Layer) answer {
-	a := answer{Status: status, Body: render.JSON(view), Effect: effect}
+	return madeJSON(status, render.JSON(view), effect, changed, layer)
+}
+
+func madeJSON(status int, body []byte, effect string, changed bool, layer errs.Layer) answer {
+	a := answer{Status: status, Body: body, Effect: effect}
 	if !changed {
 		a.Status, a.Layer = http.StatusOK, layer
 	}

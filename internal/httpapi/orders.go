@@ -66,7 +66,7 @@ func (s *Server) orderEffect(status int, layer errs.Layer, flow func(*db.Tx) (or
 		if err != nil {
 			return answer{}, err
 		}
-		return withVersion(made(status, s.Orders.View(o), "order:"+o.OrderNo, changed, layer), o.Version), nil
+		return withVersion(madeJSON(status, s.Orders.JSON(o), "order:"+o.OrderNo, changed, layer), o.Version), nil
 	}
 }
 

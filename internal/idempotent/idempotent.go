@@ -72,12 +72,16 @@ func (s *Store) Do(ctx context.Context, r Request, fn func(*db.Tx) (Response, er
 		defer cancel()
 	}
 
+	find := records.Get
+	if mark.ours { // Redis has not seen the key, so the database hardly has
+		find = records.Guess
+	}
 	var stored record
 	var first *Response
 	err := s.db.Batch(ctx, func(tx *db.Tx) (err error) {
 		var found bool
 		first = nil
-		if stored, found, err = records.Get(tx, db.Key{r.Scope, r.Key}); err != nil || found {
+		if stored, found, err = find(tx, db.Key{r.Scope, r.Key}); err != nil || found {
 			return err
 		}
 		response, err := fn(tx)

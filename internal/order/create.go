@@ -76,8 +76,7 @@ func (b Book) insert(tx *db.Tx, o Order, ttl time.Duration, actor string) (Order
 	if err := table.Insert(tx, o); err != nil {
 		return o, err
 	}
-	b.announce(tx, o, api.EventTypeOrderCreated, actor)
-	if o.Amount == 0 {
+	if o = b.announce(tx, o, api.EventTypeOrderCreated, actor); o.Amount == 0 {
 		return b.Pay(tx, o, tx.Now, actor)
 	}
 	return o, nil

@@ -20,24 +20,26 @@ type Order struct {
 	Version        int64
 	Currency       string
 	Items          []api.Item `gorm:"serializer:json"`
-	ShippingAmount int64
-	TaxAmount      int64
-	DiscountAmount int64
+	ShippingAmount int64      `db:"sparse"`
+	TaxAmount      int64      `db:"sparse"`
+	DiscountAmount int64      `db:"sparse"`
 	Amount         int64
-	AmountPaid     int64
-	AmountRefunded int64
-	Shipping       *api.Shipping `gorm:"serializer:json"`
-	Metadata       api.Metadata  `gorm:"serializer:json"`
-	Carrier        string
-	TrackingNo     string
-	SaleID         string
-	CancelReason   CancelReason
-	ContentHash    string // of the draft, since an edit changes the row
+	AmountPaid     int64         `db:"sparse"`
+	AmountRefunded int64         `db:"sparse"`
+	Shipping       *api.Shipping `gorm:"serializer:json" db:"sparse"`
+	Metadata       api.Metadata  `gorm:"serializer:json" db:"sparse"`
+	Carrier        string        `db:"sparse"`
+	TrackingNo     string        `db:"sparse"`
+	SaleID         string        `db:"sparse"`
+	CancelReason   CancelReason  `db:"sparse"`
+	ContentHash    string        // of the draft, since an edit changes the row
 	CheckoutToken  string
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
 	ExpiresAt      time.Time
-	PaidAt         *time.Time
+	PaidAt         *time.Time `db:"sparse"`
+
+	announced []byte // the JSON of this version, if its event has just been written
 }
 
 var table = &db.Table[Order]{
@@ -65,14 +67,24 @@ func (b Book) change(tx *db.Tx, orderNo string, what api.EventType, actor string
 		edit(o)
 		o.Version, o.UpdatedAt = o.Version+1, tx.Now
 	})
-	if err == nil {
-		b.announce(tx, o, what, actor)
+	if err != nil {
+		return o, err
 	}
-	return o, err
+	return b.announce(tx, o, what, actor), nil
 }
 
-func (b Book) announce(tx *db.Tx, o Order, what api.EventType, actor string) {
-	event.Add(tx, event.Event{Type: what, OrderNo: o.OrderNo, OrderVersion: o.Version, Actor: actor, Data: render.JSON(b.View(o))})
+func (b Book) announce(tx *db.Tx, o Order, what api.EventType, actor string) Order {
+	o.announced = render.JSON(b.View(o))
+	event.Add(tx, event.Event{Type: what, OrderNo: o.OrderNo, OrderVersion: o.Version, Actor: actor, Data: o.announced})
+	return o
+}
+
+// JSON is View, rendered.
+func (b Book) JSON(o Order) []byte {
+	if o.announced != nil {
+		return o.announced
+	}
+	return render.JSON(b.View(o))
 }
 
 // CheckoutURL is the page on which the order is paid. Its token makes it unguessable.

@@ -96,7 +96,7 @@ func (s *Sender) fanOut(ctx context.Context, endpointID string) error {
 	if err != nil {
 		return err
 	}
-	events, err := event.After(s.db.Read(ctx).Omit("data"), seen.LastSeq, event.Filter{}, fanOutRowsMax)
+	events, end, err := event.Headings(s.db.Read(ctx), seen.LastSeq, fanOutRowsMax)
 	if err != nil || len(events) == 0 {
 		return err
 	}
@@ -108,7 +108,7 @@ func (s *Sender) fanOut(ctx context.Context, endpointID string) error {
 		if err := enqueue(tx, endpointID, events, false); err != nil {
 			return err
 		}
-		_, err := endpoints.Update(tx, key, func(e *Endpoint) { e.LastSeq = *events[len(events)-1].Seq })
+		_, err := endpoints.Update(tx, key, func(e *Endpoint) { e.LastSeq = end })
 		return err
 	})
 	if err == nil && len(events) == fanOutRowsMax {

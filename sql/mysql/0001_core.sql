@@ -41,18 +41,18 @@ CREATE TABLE IF NOT EXISTS orders (
   version         BIGINT NOT NULL,
   currency        VARBINARY(3) NOT NULL,
   items           MEDIUMTEXT NOT NULL,
-  shipping_amount BIGINT NOT NULL,
-  tax_amount      BIGINT NOT NULL,
-  discount_amount BIGINT NOT NULL,
+  shipping_amount BIGINT NOT NULL DEFAULT 0,
+  tax_amount      BIGINT NOT NULL DEFAULT 0,
+  discount_amount BIGINT NOT NULL DEFAULT 0,
   amount          BIGINT NOT NULL,
-  amount_paid     BIGINT NOT NULL,
-  amount_refunded BIGINT NOT NULL,
+  amount_paid     BIGINT NOT NULL DEFAULT 0,
+  amount_refunded BIGINT NOT NULL DEFAULT 0,
   shipping        TEXT NULL,
   metadata        MEDIUMTEXT NULL,
-  carrier         VARCHAR(255) NOT NULL,
-  tracking_no     VARCHAR(255) NOT NULL,
-  sale_id         VARBINARY(64) NOT NULL,
-  cancel_reason   VARBINARY(16) NOT NULL,
+  carrier         VARCHAR(255) NOT NULL DEFAULT '',
+  tracking_no     VARCHAR(255) NOT NULL DEFAULT '',
+  sale_id         VARBINARY(64) NOT NULL DEFAULT '',
+  cancel_reason   VARBINARY(16) NOT NULL DEFAULT '',
   content_hash    VARBINARY(64) NOT NULL,
   checkout_token  VARBINARY(32) NOT NULL,
   created_at      DATETIME(6) NOT NULL,
@@ -84,20 +84,29 @@ CREATE TABLE IF NOT EXISTS customers (
   UNIQUE KEY uk_customer_id (customer_id)
 ) ENGINE=InnoDB;
 
--- seq is NULL until the event has committed and been given its place in the feed.
 CREATE TABLE IF NOT EXISTS events (
   id            BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
-  seq           BIGINT NULL,
   type          VARBINARY(32) NOT NULL,
   order_no      VARBINARY(255) NOT NULL,
   order_version BIGINT NOT NULL,
   actor         VARCHAR(255) NOT NULL,
   data          MEDIUMBLOB NOT NULL,
   created_at    DATETIME(6) NOT NULL,
-  KEY ix_events_seq (seq),
-  KEY ix_events_type (type, seq),
   KEY ix_events_order (order_no)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4;
+
+-- Events from first_id on may still lack a place in the feed.
+CREATE TABLE IF NOT EXISTS event_marks (
+  first_id BIGINT NOT NULL PRIMARY KEY
+) ENGINE=InnoDB;
+
+CREATE TABLE IF NOT EXISTS feed (
+  event_id BIGINT NOT NULL PRIMARY KEY,
+  seq      BIGINT NOT NULL,
+  type     VARBINARY(32) NOT NULL,
+  KEY ix_feed_seq (seq),
+  KEY ix_feed_type (type, seq)
+) ENGINE=InnoDB;
 
 CREATE TABLE IF NOT EXISTS event_counter (
   id       BIGINT NOT NULL PRIMARY KEY,

@@ -39,18 +39,18 @@ CREATE TABLE IF NOT EXISTS orders (
   version         INTEGER NOT NULL,
   currency        TEXT NOT NULL,
   items           TEXT NOT NULL,
-  shipping_amount INTEGER NOT NULL,
-  tax_amount      INTEGER NOT NULL,
-  discount_amount INTEGER NOT NULL,
+  shipping_amount INTEGER NOT NULL DEFAULT 0,
+  tax_amount      INTEGER NOT NULL DEFAULT 0,
+  discount_amount INTEGER NOT NULL DEFAULT 0,
   amount          INTEGER NOT NULL,
-  amount_paid     INTEGER NOT NULL,
-  amount_refunded INTEGER NOT NULL,
+  amount_paid     INTEGER NOT NULL DEFAULT 0,
+  amount_refunded INTEGER NOT NULL DEFAULT 0,
   shipping        TEXT NULL,
   metadata        TEXT NULL,
-  carrier         TEXT NOT NULL,
-  tracking_no     TEXT NOT NULL,
-  sale_id         TEXT NOT NULL,
-  cancel_reason   TEXT NOT NULL,
+  carrier         TEXT NOT NULL DEFAULT '',
+  tracking_no     TEXT NOT NULL DEFAULT '',
+  sale_id         TEXT NOT NULL DEFAULT '',
+  cancel_reason   TEXT NOT NULL DEFAULT '',
   content_hash    TEXT NOT NULL,
   checkout_token  TEXT NOT NULL,
   created_at      DATETIME NOT NULL,
@@ -83,7 +83,6 @@ CREATE UNIQUE INDEX IF NOT EXISTS uk_customer_id ON customers (customer_id);
 
 CREATE TABLE IF NOT EXISTS events (
   id            INTEGER PRIMARY KEY AUTOINCREMENT,
-  seq           INTEGER NULL,
   type          TEXT NOT NULL,
   order_no      TEXT NOT NULL,
   order_version INTEGER NOT NULL,
@@ -91,9 +90,19 @@ CREATE TABLE IF NOT EXISTS events (
   data          BLOB NOT NULL,
   created_at    DATETIME NOT NULL
 );
-CREATE INDEX IF NOT EXISTS ix_events_seq ON events (seq);
-CREATE INDEX IF NOT EXISTS ix_events_type ON events (type, seq);
 CREATE INDEX IF NOT EXISTS ix_events_order ON events (order_no);
+
+CREATE TABLE IF NOT EXISTS event_marks (
+  first_id INTEGER NOT NULL PRIMARY KEY
+);
+
+CREATE TABLE IF NOT EXISTS feed (
+  event_id INTEGER NOT NULL PRIMARY KEY,
+  seq      INTEGER NOT NULL,
+  type     TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS ix_feed_seq ON feed (seq);
+CREATE INDEX IF NOT EXISTS ix_feed_type ON feed (type, seq);
 
 CREATE TABLE IF NOT EXISTS event_counter (
   id       INTEGER NOT NULL PRIMARY KEY,

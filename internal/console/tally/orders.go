@@ -44,8 +44,9 @@ func CountOrders(ctx context.Context, d *db.DB) error {
 			Amount   int64
 		}
 		q := d.Read(ctx)
-		err := q.Raw("SELECT "+kind.column+" AS at, o.currency, o.amount FROM "+db.UsingIndex(q, "events e", "ix_events_type")+
-			" JOIN orders o ON o.order_no = e.order_no WHERE e.type = ? AND e.seq > ? AND e.seq <= ?", kind.event, p.Counted, end).Scan(&orders).Error
+		err := q.Raw("SELECT "+kind.column+" AS at, o.currency, o.amount FROM "+db.UsingIndex(q, "feed f", "ix_feed_type")+
+			" JOIN events e ON e.id = f.event_id JOIN orders o ON o.order_no = e.order_no WHERE f.type = ? AND f.seq > ? AND f.seq <= ?",
+			kind.event, p.Counted, end).Scan(&orders).Error
 		if err != nil {
 			return err
 		}
