@@ -95,11 +95,16 @@ func items(skuAndQuantity ...any) Object {
 
 // hold runs a statement in a transaction that stays open until end is called.
 func hold(t *testing.T, d *Deployment, statement string, values ...any) (end func(commit bool)) {
+	return holdOpen(d, func(tx *db.Tx) { assert.NoError(t, tx.SQL().Exec(statement, values...).Error) })
+}
+
+func holdOpen(d *Deployment, write func(*db.Tx)) (end func(commit bool)) {
 	held, verdict, done := make(chan struct{}), make(chan error), make(chan struct{})
 	go func() {
 		defer close(done)
 		_ = d.DB().Tx(context.Background(), func(tx *db.Tx) error {
-			assert.NoError(t, tx.SQL().Exec(statement, values...).Error)
+			write(tx)
+			tx.SQL() // sends what the transaction has buffered
 			close(held)
 			for {
 				select {

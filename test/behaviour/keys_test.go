@@ -3,6 +3,7 @@ package behaviour
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -252,4 +253,20 @@ func TestOldKeysArePurgedButNeverRefundTwice(t *testing.T) {
 	d.Await("the keys are purged", func() bool { return d.Count("idempotent_record") == 0 })
 	require.Equal(t, first.RefundNo, refund().RefundNo)
 	require.Equal(t, 1, d.Count("refunds"))
+}
+
+func TestRepeatsThatRedisForgotSpoilNoNeighbour(t *testing.T) {
+	t.Parallel()
+	redisURL, _ := testenv.OwnRedis(t)
+	d := Start(t, Env{"ORDERD_REDIS": redisURL})
+	d.Stock("tea", 60)
+	create := func(i int) Reply { return d.Post("/api/orders", NewOrder(items("tea", 1)), KeyHeader, fmt.Sprint(i)) }
+	first := Race(30, create)
+	require.NoError(t, d.App().Redis.FlushAll(t.Context()).Err())
+	again := Race(60, create)
+	require.Equal(t, map[int]int{201: 60}, Statuses(again))
+	for i, r := range first {
+		require.Equal(t, r.Body, again[i].Body)
+	}
+	require.Equal(t, 60, d.Count("orders"))
 }

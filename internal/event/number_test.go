@@ -1,0 +1,48 @@
+package event_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"orderd/api"
+	"orderd/internal/db"
+	"orderd/internal/db/dbtest"
+	"orderd/internal/event"
+	"orderd/internal/job"
+)
+
+func TestABacklogIsNumberedOnceAndInOrder(t *testing.T) {
+	d, added := dbtest.Open(t, dbtest.Options(t)), 0
+	for _, size := range []int{3, 1996, 2, 4100, 1} { // commits end before, at and after a round's limit
+		require.NoError(t, d.Tx(t.Context(), func(tx *db.Tx) error {
+			for range size {
+				added++
+				event.Add(tx, event.Event{Type: api.EventTypeOrderCreated, OrderNo: fmt.Sprint(added), Data: []byte("{}")})
+			}
+			return nil
+		}))
+	}
+	waiting := func() (count int64) {
+		require.NoError(t, event.Unnumbered(d.Read(t.Context())).Count(&count).Error)
+		return count
+	}
+	require.EqualValues(t, added, waiting())
+	for range 3 {
+		require.ErrorIs(t, event.Number(t.Context(), d), job.ErrMore)
+	}
+	require.NoError(t, event.Number(t.Context(), d))
+	require.Zero(t, waiting())
+
+	events, end, err := event.Headings(d.Read(t.Context()), 0, added+1)
+	require.NoError(t, err)
+	require.EqualValues(t, added, end)
+	require.Len(t, events, added)
+	for i, e := range events {
+		require.Equal(t, fmt.Sprint(i+1), e.OrderNo)
+	}
+	var marks int64
+	require.NoError(t, d.Read(t.Context()).Table("event_marks").Count(&marks).Error)
+	require.Zero(t, marks)
+}
