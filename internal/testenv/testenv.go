@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -45,9 +44,17 @@ func MySQL(t testing.TB) string {
 
 // Root returns the top of the repository.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	return root
 }
+
+// Source paths would not do, since -trimpath cuts them.
+var root = func() string {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		panic(err)
+	}
+	return filepath.Dir(string(goMod))
+}()
 
 // Node returns a command that runs a script of test/node, where the npm packages that
 // cross-check our signatures are installed. Without them it skips the test, except in CI.
