@@ -62,7 +62,7 @@ func TestALinkIsUnknownUntilOpenedAndOutlivesClose(t *testing.T) {
 		if method == payment.MethodApp {
 			checkout.PayURL = s.URL + "/gateway.do?" + gt.Params(t, checkout)["order_string"]
 		}
-		require.Equal(t, payment.RemoteUnknown, gt.Must(g.Close(t.Context(), a)).State)
+		require.Equal(t, payment.RemoteUnknown, gt.Must(payment.CloseAttempt(t.Context(), g, a)).State)
 		response, err := gt.LoopbackClient().Get(checkout.PayURL)
 		require.NoError(t, err)
 		require.NoError(t, response.Body.Close())

@@ -135,13 +135,8 @@ func isPaid(status string) bool { return status == "TRADE_SUCCESS" || status == 
 
 // Close implements payment.Gateway.
 func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
-	_, closeErr := call[struct{}](ctx, g, request{method: "alipay.trade.close", content: content{OutTradeNo: a.AttemptNo}})
-	if closeErr == nil {
-		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+	if _, err := call[struct{}](ctx, g, request{method: "alipay.trade.close", content: content{OutTradeNo: a.AttemptNo}}); err != nil {
+		return payment.AttemptReport{}, err
 	}
-	report, err := g.Query(ctx, a)
-	if err != nil || report.State == payment.RemotePending {
-		return payment.AttemptReport{}, closeErr
-	}
-	return report, nil
+	return payment.AttemptReport{State: payment.RemoteClosed}, nil
 }

@@ -11,8 +11,9 @@ import (
 	"orderd/internal/payment"
 )
 
-// queryLag is how long a refund may take to show in Alipay's refund query.
-const queryLag = 10 * time.Second
+// queryLag is how long after its creation a refund may still be missing from Alipay's refund query:
+// the 10 s that the query lags, a call that timed out, and the first retries.
+const queryLag = 2 * time.Minute
 
 // refundRefusals are the answers that rule a refund out. Any other leaves its outcome unknown.
 var refundRefusals = []string{

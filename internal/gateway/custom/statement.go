@@ -2,7 +2,7 @@ package custom
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -17,20 +17,10 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	if err != nil {
 		return err
 	}
-	response, err := g.client.Do(request)
-	if err != nil {
-		return g.failure("fetch the statement", wire.WithoutURL(err))
-	}
-	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		_, err = io.Copy(w, http.MaxBytesReader(nil, response.Body, wire.StatementBytesMax))
-	case http.StatusNotFound:
+	switch err := wire.Download(&g.client, request, w); {
+	case errors.Is(err, wire.StatusError(http.StatusNotFound)):
 		return payment.ErrStatementNotReady
-	default:
-		err = fmt.Errorf("HTTP %d", response.StatusCode)
-	}
-	if err != nil {
+	case err != nil:
 		return g.failure("fetch the statement", err)
 	}
 	return nil

@@ -86,7 +86,7 @@ func TestCallbackQueryAndCloseTellOfTheSamePayment(t *testing.T) {
 		report, err := g.Query(t.Context(), a)
 		require.NoError(t, err)
 		require.Equal(t, want, report)
-		report, err = g.Close(t.Context(), a)
+		report, err = payment.CloseAttempt(t.Context(), g, a)
 		require.NoError(t, err)
 		require.Equal(t, want, report)
 	})
@@ -99,7 +99,7 @@ func TestCreateSurvivesEveryFaultWithOneAttempt(t *testing.T) {
 		_, err := g.Create(t.Context(), a)
 		requireUnknownOutcome(t, err)
 		requireState(t, payment.RemoteUnknown, g.Query, a)
-		requireState(t, payment.RemoteUnknown, g.Close, a)
+		requireState(t, payment.RemoteUnknown, closer(g), a)
 
 		p.Inject(gt.OpCreate, gt.LostAnswer, 1)
 		_, err = g.Create(t.Context(), a)
@@ -150,11 +150,11 @@ func TestCloseStopsPaymentEvenWithoutARef(t *testing.T) {
 		a := gt.Open(t, g, gt.NewAttempt(p))
 		a.Ref = ""
 		p.Inject(gt.OpClose, gt.Outage, 1)
-		_, err := g.Close(t.Context(), a)
+		_, err := payment.CloseAttempt(t.Context(), g, a)
 		requireUnknownOutcome(t, err)
 
-		requireState(t, payment.RemoteClosed, g.Close, a)
-		requireState(t, payment.RemoteClosed, g.Close, a)
+		requireState(t, payment.RemoteClosed, closer(g), a)
+		requireState(t, payment.RemoteClosed, closer(g), a)
 		requireState(t, payment.RemoteClosed, g.Query, a)
 		_, _, err = p.Pay(a.AttemptNo)
 		require.ErrorIs(t, err, gt.ErrClosed)
@@ -200,7 +200,7 @@ func TestAPendingRefundIsFollowedToItsEnd(t *testing.T) {
 		} {
 			a, payNo, _ := gt.Paid(t, p, g)
 			r := gt.NewRefund(a, payNo, 500)
-			r.CreatedAt = time.Now().Add(-time.Minute)
+			r.CreatedAt = time.Now().Add(-time.Hour)
 			requireRefund(t, payment.RefundPending, g, r)
 			r.Resend = true
 			requireRefund(t, payment.RefundPending, g, r)
@@ -285,4 +285,10 @@ func TestAFetchedStatementReadsAsTheBooks(t *testing.T) {
 		require.Equal(t, []string{payNo, r.RefundNo}, []string{refunded.PayNo, refunded.RefundNo})
 		require.Equal(t, r.Amount, refunded.Amount)
 	})
+}
+
+func closer(g payment.Gateway) func(context.Context, payment.AttemptRequest) (payment.AttemptReport, error) {
+	return func(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+		return payment.CloseAttempt(ctx, g, a)
+	}
 }

@@ -120,7 +120,7 @@ func (g *Gateway) sessionID(ctx context.Context, a payment.AttemptRequest) (stri
 		if err != nil {
 			return "", failure("list sessions", err)
 		}
-		if session.ClientReferenceID == a.AttemptNo {
+		if session.Metadata[attemptKey] == a.AttemptNo {
 			return session.ID, nil
 		}
 		if searched++; searched == searchedMax {

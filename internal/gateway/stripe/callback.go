@@ -30,20 +30,19 @@ type event struct {
 
 // object is a session, PaymentIntent, charge, refund or dispute.
 type object struct {
-	ID                string            `json:"id"`
-	Status            string            `json:"status"`
-	Created           int64             `json:"created"`
-	Currency          string            `json:"currency"`
-	Amount            int64             `json:"amount"`
-	AmountTotal       int64             `json:"amount_total"`
-	AmountReceived    int64             `json:"amount_received"`
-	PaymentIntent     string            `json:"payment_intent"`
-	PaymentStatus     string            `json:"payment_status"`
-	ClientReferenceID string            `json:"client_reference_id"`
-	Reason            string            `json:"reason"`
-	FailureReason     string            `json:"failure_reason"`
-	Metadata          map[string]string `json:"metadata"`
-	Refunds           struct {
+	ID             string            `json:"id"`
+	Status         string            `json:"status"`
+	Created        int64             `json:"created"`
+	Currency       string            `json:"currency"`
+	Amount         int64             `json:"amount"`
+	AmountTotal    int64             `json:"amount_total"`
+	AmountReceived int64             `json:"amount_received"`
+	PaymentIntent  string            `json:"payment_intent"`
+	PaymentStatus  string            `json:"payment_status"`
+	Reason         string            `json:"reason"`
+	FailureReason  string            `json:"failure_reason"`
+	Metadata       map[string]string `json:"metadata"`
+	Refunds        struct {
 		Data []object `json:"data"`
 	} `json:"refunds"`
 }
@@ -134,7 +133,8 @@ func (*Gateway) Acknowledge(w http.ResponseWriter, _ int, refusal error) bool {
 	return refusal == nil
 }
 
-func (o object) attemptNo() string { return cmp.Or(o.Metadata[attemptKey], o.ClientReferenceID) }
+// attemptNo never trusts client_reference_id: on a Payment Link of the same account, the buyer chooses that.
+func (o object) attemptNo() string { return o.Metadata[attemptKey] }
 
 // A session completes unpaid when its method is a delayed one, and without a PaymentIntent when it
 // is another system's subscription.

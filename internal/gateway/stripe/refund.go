@@ -12,19 +12,18 @@ import (
 
 const metadataBytesMax = 500
 
-// Refund implements payment.Gateway. A resend looks first, because Stripe forgets an idempotency
-// key after a day, and until then replays the first answer instead of the present state.
+// Refund implements payment.Gateway. It looks first, because Stripe forgets an idempotency key
+// after a day, and until then replays the first answer instead of the present state. Even a first
+// call looks: a database restored from backup does not know what it sent.
 func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
 	amount, err := toStripe(r.Amount, r.Currency)
 	if err != nil {
 		return payment.RefundReport{Status: payment.RefundFailed, Reason: err.Error()}, nil
 	}
-	if r.Resend {
-		if refund, err := g.findRefund(ctx, r); err != nil {
-			return payment.RefundReport{}, err
-		} else if refund != nil {
-			return refundReport(refund), nil
-		}
+	if refund, err := g.findRefund(ctx, r); err != nil {
+		return payment.RefundReport{}, err
+	} else if refund != nil {
+		return refundReport(refund), nil
 	}
 	params := &sdk.RefundCreateParams{
 		PaymentIntent: &r.PayNo,

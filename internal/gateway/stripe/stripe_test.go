@@ -94,7 +94,6 @@ func TestAResendAfterTheKeyHasExpiredRefundsOnce(t *testing.T) {
 	r := gt.NewRefund(a, payNo, 500)
 	first := gt.Must(g.Refund(t.Context(), r))
 	s.ForgetKeys()
-	r.Resend = true
 	require.Equal(t, first, gt.Must(g.Refund(t.Context(), r)))
 	require.Len(t, s.Books().Refunds, 1)
 }
@@ -228,4 +227,11 @@ func FuzzCallback(f *testing.F) {
 		notices, err := g.ReadCallback(t.Context(), callback.Header, callback.Body)
 		gt.RequireSound(t, notices, err)
 	})
+}
+
+func TestABuyersClientReferenceNamesNoAttempt(t *testing.T) {
+	_, g := start(t)
+	notices := gt.Read(t, g, signed(`{"type":"checkout.session.completed","data":{"object":{"id":"cs_1","payment_status":"paid",
+		"payment_intent":"pi_1","amount_total":900,"currency":"eur","client_reference_id":"att_1"}}}`))
+	require.Equal(t, []payment.Notice{{Type: payment.PaymentSucceeded, Gateway: "stripe", PayNo: "pi_1", Amount: 900, Currency: "EUR"}}, notices)
 }

@@ -70,13 +70,8 @@ func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.
 
 // Close implements payment.Gateway.
 func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
-	_, closeErr := post[struct{}](ctx, g, transactionPath(a)+"/close", map[string]string{"mchid": g.merchantID})
-	if closeErr == nil {
-		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+	if _, err := post[struct{}](ctx, g, transactionPath(a)+"/close", map[string]string{"mchid": g.merchantID}); err != nil {
+		return payment.AttemptReport{}, err
 	}
-	report, err := g.Query(ctx, a)
-	if err != nil || report.State == payment.RemotePending {
-		return payment.AttemptReport{}, closeErr
-	}
-	return report, nil
+	return payment.AttemptReport{State: payment.RemoteClosed}, nil
 }

@@ -44,6 +44,11 @@ func Fetch(client *http.Client, request *http.Request) (status int, header http.
 	return response.StatusCode, response.Header, body, describeLimit(err)
 }
 
+// StatusError is an HTTP status that the caller did not want.
+type StatusError int
+
+func (s StatusError) Error() string { return fmt.Sprintf("HTTP %d", int(s)) }
+
 // Download streams a file to w. After an error, what w received is not the file.
 func Download(client *http.Client, request *http.Request, w io.Writer) error {
 	response, err := client.Do(request)
@@ -52,7 +57,7 @@ func Download(client *http.Client, request *http.Request, w io.Writer) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("HTTP %d", response.StatusCode)
+		return StatusError(response.StatusCode)
 	}
 	_, err = io.Copy(w, http.MaxBytesReader(nil, response.Body, StatementBytesMax))
 	return describeLimit(err)
