@@ -28,9 +28,9 @@ type comparison struct {
 	missing       []statement.Row // ours, but not on record
 	missingTwice  map[name]bool   // by the names of missing: whether it was listed again
 	differences   []Difference    // all but those of missing
+	carried       []Difference    // unlisted, but so near the day's edge that the next statement may list them
 	totals        totals
 	matched       int64
-	carried       int64
 	foreign       int64
 	rows, nearDay int64
 }
@@ -231,7 +231,7 @@ func (c *comparison) conclude(ctx context.Context) error {
 			c.progress(StageCheck, done, int64(len(c.records)))
 		}
 	}
-	return c.describe(ctx)
+	return cmp.Or(c.describe(ctx, c.differences), c.describe(ctx, c.carried))
 }
 
 func (c *comparison) judge(r record, otherDate string) {
@@ -244,7 +244,8 @@ func (c *comparison) judge(r record, otherDate string) {
 		c.matched++
 	case listed || otherDate != "":
 	case r.carried:
-		c.carried++
+		d.Kind = MissingAtGateway
+		c.carried = append(c.carried, d)
 	default:
 		d.Kind = MissingAtGateway
 		c.differences = append(c.differences, d)
@@ -252,8 +253,8 @@ func (c *comparison) judge(r record, otherDate string) {
 }
 
 // describe reads the numbers and amounts of the records that differ, which were not kept in memory.
-func (c *comparison) describe(ctx context.Context) error {
-	for chunk := range slices.Chunk(c.differences, keysPerQuery) {
+func (c *comparison) describe(ctx context.Context, differences []Difference) error {
+	for chunk := range slices.Chunk(differences, keysPerQuery) {
 		for _, b := range books {
 			var ids []int64
 			positions := map[int64][]int{}

@@ -50,7 +50,7 @@ func (c *comparison) healable() (rows []statement.Row) {
 		return nil
 	}
 	doubtfulOrders, doubtfulRefunds := map[string]bool{}, map[string]bool{}
-	for _, d := range c.differences {
+	for _, d := range slices.Concat(c.differences, c.carried) {
 		if d.Type == statement.Payment && d.Kind == MissingAtGateway {
 			doubtfulOrders[d.OrderNo] = true
 		} else if d.Type == statement.Refund && d.Kind != ListedTwice {
@@ -58,7 +58,7 @@ func (c *comparison) healable() (rows []statement.Row) {
 		}
 	}
 	for _, row := range c.missing {
-		if row.Type == statement.Refund && !doubtfulRefunds[row.PayNo] {
+		if row.Type == statement.Refund && !row.Unfinished && !doubtfulRefunds[row.PayNo] {
 			rows = append(rows, row)
 		}
 	}

@@ -254,3 +254,12 @@ func TestADayLargerThanAnyChunk(t *testing.T) {
 	require.NoError(t, settlement.WriteLedgerCSV(t.Context(), r.DB, settlement.LedgerFilter{}, &export))
 	require.Equal(t, payments, strings.Count(export.String(), ",0.15,CNY,"+day+","))
 }
+
+func TestAPaymentNearMidnightIsNotHealedBesideItself(t *testing.T) {
+	t.Parallel()
+	r, late := newRig(t, now), day+"T23:50:00Z"
+	r.pay("spelled", late)
+	r.publish("custom/"+day, "payment,SPELLED,,O-spelled,25.00,CNY,0,"+late+"\n")
+	require.Equal(t, []string{"missing_here SPELLED"}, found(r.run(day, nil)))
+	require.Len(t, r.ledger(), 1)
+}

@@ -21,7 +21,7 @@ func (r *rig) awaitDays(gateway string, status settlement.Status, dates ...strin
 }
 
 func (r *rig) backlog() int64 {
-	return gt.Must(job.Measure(r.t.Context(), r.DB, r.Queue().Name)).Depth
+	return gt.Must(job.Measure(r.t.Context(), r.DB, r.Queue())).Depth
 }
 
 // awaitStart waits until the instances have the gateways, from when their days count.

@@ -170,3 +170,16 @@ func startOfDay(at time.Time, zone *time.Location) time.Time {
 	year, month, day := at.In(zone).Date()
 	return time.Date(year, month, day, 0, 0, 0, 0, zone)
 }
+
+// changeDay updates the day's row, which it makes if need be.
+func changeDay(tx *db.Tx, gateway, date string, change func(*Day)) (Day, error) {
+	key := db.Key{gateway, date}
+	_, found, err := days.Get(tx, key)
+	if err == nil && !found {
+		err = days.Insert(tx, Day{Gateway: gateway, Date: date, Status: Unsettled})
+	}
+	if err != nil {
+		return Day{}, err
+	}
+	return days.Update(tx, key, change)
+}

@@ -169,7 +169,7 @@ func (c *comparison) finish(ctx context.Context) error {
 			if c.fetched {
 				d.Source = api.SettlementSourceGateway
 			}
-			d.Matched, d.Differences, d.Carried, d.ForeignRows = c.matched, int64(len(c.differences)), c.carried, c.foreign
+			d.Matched, d.Differences, d.Carried, d.ForeignRows = c.matched, int64(len(c.differences)), int64(len(c.carried)), c.foreign
 			d.Final, d.Totals, d.Runs = !c.began.Before(c.end), c.totals.list(), d.Runs+1
 			d.Actor, d.LastError, d.SettledAt = c.Actor, "", &tx.Now
 		})

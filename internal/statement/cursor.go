@@ -58,7 +58,7 @@ func (c *cursor) next() bool {
 		}
 		c.line = line
 		c.cells, c.err = c.source.split(c.delimiter, c.layout.multiline)
-		if slices.ContainsFunc(c.cells, filled) && !slices.Equal(c.cells, c.names) {
+		if slices.ContainsFunc(c.cells, filled) && !slices.EqualFunc(c.cells, c.names, sameCell) {
 			if c.layout.realign != nil && len(c.cells) > c.named {
 				c.layout.realign(c)
 			}
@@ -124,3 +124,6 @@ func (c *cursor) refuseCell(f field, cause string) {
 		c.refuse("%s %.60q %s", name, value, cause)
 	}
 }
+
+// sameCell overlooks wrapping, such as the BOM of a second file that was joined to the first.
+func sameCell(a, b string) bool { return clean(a) == clean(b) }

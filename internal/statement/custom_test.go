@@ -44,6 +44,8 @@ func TestCustomAsPeopleSaveIt(t *testing.T) {
 		"titles and notes":  "Statement, \"December\n\nAccount;7\n" + custom + "\nExported by finance\n",
 		"empty rows":        edit(custom, "\n", "\n,,,\n \n"),
 		"repeated header":   edit(custom, "\nrefund", "\n"+header+"refund"),
+		"joined with BOMs":  "\ufeff" + edit(custom, "\nrefund", "\n\ufeff"+header+"refund"),
+		"drifting total":    custom + "Total,,,,1239.49999999998,,7.37,\n",
 		"units row":         edit(custom, header, header+",,,,¥,,¥,\n"),
 		"spaces":            edit(custom, ",", " ,\u00a0"),
 		"protected ids":     edit(custom, "P-1", `="P-1"`),
@@ -235,5 +237,12 @@ func TestWorkbookCells(t *testing.T) {
 		map[string]string{"1900": book(false, 12345678), "1904": book(true, raw("1.2345678E7"))})
 	requireRefused(t, "custom", errs.InvalidRequest, map[string]string{
 		`line 4: pay_no "4.2000000012026101E+27" was rounded`: book(false, raw("4.2000000012026101E+27")),
+	})
+}
+
+func TestZeroInTheAccountingFormat(t *testing.T) {
+	requireSame(t, "custom", edit(custom, "7.40", "0"), map[string]string{
+		"sign first": edit(custom, "7.40", " ¥-   "),
+		"sign last":  edit(custom, "7.40", " -   ￥ "),
 	})
 }

@@ -108,3 +108,7 @@ func TestWeChatPublishedSample(t *testing.T) {
 	require.Equal(t, map[statement.Type]int{statement.Payment: 31, statement.Refund: 14}, counts)
 	require.Equal(t, map[statement.Type]int64{statement.Payment: 47, statement.Refund: 14}, totals)
 }
+
+func TestWeChatRefundUnderWay(t *testing.T) {
+	require.True(t, mustRead(t, "wechat", edit(wechat, "ORIGINAL,`SUCCESS", "ORIGINAL,`PROCESSING"))[1].Unfinished)
+}

@@ -178,8 +178,14 @@ func (t *table) parseAmount(text, currency string) (int64, error) {
 
 // settleNumber parses a number of a currency with so many decimals, and decides a doubtful one.
 func (t *table) settleNumber(text string, digits int) (number, error) {
+	// The accounting format writes zero as a dash, with or without a currency sign.
 	if text == "" || text == "-" {
 		return number{whole: "0"}, nil
+	}
+	if before, after, dashed := strings.Cut(text, "-"); dashed {
+		if unit := strings.TrimSpace(norm.NFKC.String(before + after)); symbols[unit] != "" {
+			return number{whole: "0", unit: unit}, nil
+		}
 	}
 	n, err := parseNumber(text)
 	if err != nil {

@@ -47,6 +47,7 @@ type Row struct {
 	Fee             int64 // what the gateway kept; negative when it gave a fee back
 	FeeCurrency     string
 	OccurredAt      time.Time
+	Unfinished      bool // a refund that is listed although it had not succeeded by then
 }
 
 // Options tell Read what the file itself may not say.

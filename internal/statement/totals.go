@@ -11,6 +11,9 @@ import (
 
 const maxTotalsRows = 500
 
+// sumDriftMax allows for a spreadsheet's floating-point sum. It is half the smallest unit of any currency.
+var sumDriftMax = big.NewRat(1, 20_000)
+
 var totalsLabel = regexp.MustCompile(`^(grand|net)?(total|sum|gesamt|合计|总计|合計)`)
 
 // totals checks the totals rows that someone added to a file whose format has none.
@@ -88,7 +91,11 @@ func (s *totals) check(t *table) {
 				return
 			}
 			stated, _ := new(big.Rat).SetString(n.plain())
-			if !slices.ContainsFunc(accepted, func(sum *big.Rat) bool { return sum.Cmp(stated) == 0 }) {
+			agrees := func(sum *big.Rat) bool {
+				off := new(big.Rat).Sub(sum, stated)
+				return off.Abs(off).Cmp(sumDriftMax) < 0
+			}
+			if !slices.ContainsFunc(accepted, agrees) {
 				t.refuseCell(f, "is a total, but the rows add up to "+accepted[0].FloatString(digits))
 			}
 		}

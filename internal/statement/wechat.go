@@ -18,6 +18,7 @@ const (
 	wechatCurrency
 	wechatGatewayRefundNo
 	wechatRefundNo
+	wechatRefundState
 	wechatSettled
 	wechatRefunded
 	wechatFee
@@ -36,6 +37,7 @@ var wechatLayout = layout{
 		wechatCurrency:        {name: "货币种类", required: true},
 		wechatGatewayRefundNo: {name: "微信退款单号", required: true},
 		wechatRefundNo:        {name: "商户退款单号", required: true},
+		wechatRefundState:     {name: "退款状态"},
 		wechatSettled:         {name: "应结订单金额", kind: amountKind},
 		wechatRefunded:        {name: "退款金额", kind: amountKind},
 		wechatFee:             {name: "手续费", kind: amountKind, required: true},
@@ -101,6 +103,7 @@ func readWeChat(t *table) {
 		amount := wechatAmount
 		if kind == Refund {
 			row.RefundNo, row.GatewayRefundNo = wechatID(t, wechatRefundNo), wechatID(t, wechatGatewayRefundNo)
+			row.Unfinished = !strings.EqualFold(cmp.Or(t.text(wechatRefundState), "SUCCESS"), "SUCCESS")
 			if amount = wechatRefundAmount; amounts[amount] == 0 && t.has(wechatRefunded) {
 				amount = wechatRefunded
 			}
