@@ -59,3 +59,11 @@ Try this, twice:
 
 `, i.URL(), key)
 }
+
+// consoleHint tells a newcomer where the console is, and how to get in.
+func consoleHint(i *app.Instance) string {
+	if file := i.Settings.Storage.PasswordFile(); file != "" {
+		return fmt.Sprintf("%s/console as %s; the password is in %s", i.URL(), app.FirstOperator, file)
+	}
+	return i.URL() + "/console; add an operator with: orderd operator create NAME --role admin"
+}

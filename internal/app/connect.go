@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/auth"
 	"orderd/internal/db"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/kv"
@@ -95,29 +90,4 @@ func (r Redis) Open(log *slog.Logger) (_ *Connections, err error) {
 	}
 	c.Locker = lock.New(servers...)
 	return c, nil
-}
-
-// KeyFile is where the generated admin key is, or "" if none is generated.
-func (s Settings) KeyFile() string {
-	if len(s.APIKey) > 0 || s.Storage.MySQL != "" {
-		return ""
-	}
-	return filepath.Join(s.Storage.Data, "api-key")
-}
-
-func (s Settings) adminKeys() ([]string, error) {
-	path := s.KeyFile()
-	if path == "" {
-		return s.APIKey, nil
-	}
-	content, err := os.ReadFile(path)
-	key := strings.TrimSpace(string(content))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && key == "" {
-		key = auth.NewSecret()
-		err = os.WriteFile(path, []byte(key+"\n"), 0o600)
-	}
-	if err == nil && len(key) < apiKeyLengthMin {
-		err = fmt.Errorf("the key in %s has fewer than %d characters; delete the file to get a new one", path, apiKeyLengthMin)
-	}
-	return []string{key}, err
 }

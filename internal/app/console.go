@@ -10,7 +10,7 @@ import (
 func (i *Instance) routePages() {
 	c := &console.Console{
 		Shop: i.Shop, Tokens: i.Tokens, Webhooks: i.Webhooks, Settlements: i.Settlement, Locker: i.Locker, Metrics: i.Metrics,
-		Health: i.Health, Zone: i.Settlement.Schedule.Zone, Client: i.client,
+		Log: i.Log, Health: i.Health, Zone: i.Settlement.Schedule.Zone, Client: i.client,
 	}
 	if i.Sandbox != nil {
 		c.SandboxURL = i.URL()

@@ -21,7 +21,7 @@ func (a *App) Health(ctx context.Context) (metrics.Health, error) {
 		return h, err
 	}
 	for _, queue := range a.queues() {
-		backlog, err := job.Measure(ctx, a.DB, queue.Name)
+		backlog, err := job.Measure(ctx, a.DB, queue)
 		if err != nil {
 			return h, err
 		}

@@ -2,11 +2,8 @@ package app
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"orderd/internal/auth"
 )
@@ -40,13 +37,7 @@ func (a *App) ensureOperator(ctx context.Context) error {
 	if operators, err := auth.ListOperators(ctx, a.DB); err != nil || len(operators) > 0 {
 		return err
 	}
-	path := a.Settings.Storage.passwordPath()
-	content, err := os.ReadFile(path)
-	password := strings.TrimSpace(string(content))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && password == "" {
-		password = auth.NewPassword()
-		err = os.WriteFile(path, []byte(password+"\n"), 0o600)
-	}
+	password, err := secretOnFile(a.Settings.Storage.passwordPath(), auth.NewPassword)
 	if err != nil {
 		return err
 	}

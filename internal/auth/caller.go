@@ -1,4 +1,4 @@
-// Package auth knows who is calling: API keys and customer tokens.
+// Package auth knows who is calling: API keys, customer tokens, and the console's operators with their sessions.
 package auth
 
 import (

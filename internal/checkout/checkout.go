@@ -17,7 +17,7 @@ import (
 	"orderd/internal/limit"
 	"orderd/internal/order"
 	"orderd/internal/payment"
-	"orderd/internal/web"
+	"orderd/internal/reply"
 )
 
 const (
@@ -45,7 +45,7 @@ type handler func(context.Context, echo.Context, *page) error
 
 func (c *Checkout) serve(handle handler) echo.HandlerFunc {
 	return func(ec echo.Context) error {
-		ctx, cancel := web.Context(ec)
+		ctx, cancel := reply.Context(ec)
 		defer cancel()
 		ec.Response().Header().Set(echo.HeaderReferrerPolicy, "no-referrer")
 		p := &page{Text: chooseText(ec)}
@@ -54,7 +54,7 @@ func (c *Checkout) serve(handle handler) echo.HandlerFunc {
 			err = handle(ctx, ec, p)
 		}
 		if err != nil && !ec.Response().Committed {
-			code, failed := web.Refusal(err).Code, &page{Text: p.Text, State: broken}
+			code, failed := reply.Refusal(err).Code, &page{Text: p.Text, State: broken}
 			if code == errs.NotFound {
 				failed.State = unknown
 			}
@@ -105,7 +105,7 @@ func (c *Checkout) start(ctx context.Context, ec echo.Context, p *page) error {
 		err = errs.New(errs.GatewayError, "the %s gateway gave neither a page nor a QR code", gateway)
 	}
 	p.Ways, p.Problem = c.ways(ec, p), p.Text.CouldNotStart
-	_ = p.render(ec, web.Refusal(err).Code.Status())
+	_ = p.render(ec, reply.Refusal(err).Code.Status())
 	return err
 }
 

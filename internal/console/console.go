@@ -4,6 +4,7 @@ package console
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -29,6 +30,7 @@ type Console struct {
 	Settlements *settlement.Service
 	Locker      *lock.Locker
 	Metrics     *metrics.Metrics
+	Log         *slog.Logger
 	Health      func(context.Context) (metrics.Health, error)
 	// Zone is where the days of the charts begin, and how times are shown and typed.
 	Zone *time.Location

@@ -14,6 +14,7 @@ import (
 	"orderd/internal/errs"
 	"orderd/internal/idempotent"
 	"orderd/internal/ident"
+	"orderd/internal/reply"
 	"orderd/internal/token"
 	"orderd/internal/web"
 )
@@ -42,7 +43,7 @@ func submission(name string, act, show handler) handler {
 		if err == nil {
 			return nil
 		}
-		r.refusal = web.Refusal(err)
+		r.refusal = reply.Refusal(err)
 		r.credit(r.refusal.Layer)
 		switch r.refusal.Code {
 		case errs.TokenInvalid:
@@ -66,10 +67,12 @@ func (r *request) readFields() error {
 	}
 	err := sent.ParseForm()
 	r.typed = sent.PostForm
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return errs.New(errs.TooLarge, "the form is larger than %s bytes", web.Number(int64(formBytesMax)))
+	} else if err != nil {
 		return errs.Invalid("the form could not be read")
 	}
-	return err
+	return nil
 }
 
 func (r *request) field(name string) string { return tidy(r.typed.Get(name)) }
@@ -98,6 +101,9 @@ func (r *request) checkCSRF() error {
 func (r *request) spend(effect func(*db.Tx) (outcome, error)) (next string, repeat bool, err error) {
 	if err := r.checkCSRF(); err != nil {
 		return "", false, err
+	}
+	if r.field("token") == "" { // its page was made while Redis was down
+		return "", false, errs.New(errs.Unavailable, "forms need Redis, which was not answering, so nothing was done; send it again")
 	}
 	content := maps.Clone(r.typed)
 	content.Del("csrf")

@@ -1,12 +1,11 @@
 package console
 
 import (
-	"net/http"
+	"io"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
 	"orderd/internal/db"
+	"orderd/internal/reply"
 	"orderd/internal/settlement"
 )
 
@@ -43,16 +42,5 @@ func (r *request) downloadLedger() error {
 		return err
 	}
 	r.allow(downloadTimeout)
-	response := r.http.Response()
-	response.Header().Set(echo.HeaderContentType, "text/csv; charset=utf-8")
-	response.Header().Set(echo.HeaderContentDisposition, `attachment; filename="ledger.csv"`)
-	if err = settlement.WriteLedgerCSV(r.ctx, r.DB, filter, response); err == nil {
-		return nil
-	}
-	if response.Committed {
-		panic(http.ErrAbortHandler) // so that a part of the ledger cannot pass for the whole
-	}
-	response.Header().Del(echo.HeaderContentType)
-	response.Header().Del(echo.HeaderContentDisposition)
-	return err
+	return reply.CSV(r.http, r.Log, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(r.ctx, r.DB, filter, w) })
 }

@@ -11,7 +11,7 @@ import (
 
 	"orderd/internal/errs"
 	"orderd/internal/ident"
-	"orderd/internal/web"
+	"orderd/internal/reply"
 )
 
 const (
@@ -125,7 +125,7 @@ func (r *request) runExperiment(e experiment, id string) (volley, error) {
 			layer, err := t.send(n)
 			s := shot{StoppedBy: layer, Took: time.Since(began)}
 			if err != nil {
-				refusal := web.Refusal(err)
+				refusal := reply.Refusal(err)
 				if s.StoppedBy, s.Refused = refusal.Layer, true; refusal.Layer == "" {
 					s.Failure = refusal.Detail
 				}

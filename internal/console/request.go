@@ -12,7 +12,7 @@ import (
 	"orderd/internal/auth"
 	"orderd/internal/db"
 	"orderd/internal/errs"
-	"orderd/internal/web"
+	"orderd/internal/reply"
 )
 
 const formBytesMax = 1 << 20
@@ -42,7 +42,7 @@ var sameOrigin = http.NewCrossOriginProtection()
 func (c *Console) serve(handle handler) echo.HandlerFunc {
 	return func(ec echo.Context) error {
 		r := &request{Console: c, http: ec}
-		r.ctx, r.done = web.Context(ec)
+		r.ctx, r.done = reply.Context(ec)
 		defer func() { r.done() }()
 		ec.Response().Header().Set(echo.HeaderReferrerPolicy, "same-origin")
 		var err error = errs.New(errs.Forbidden, "this form was sent from another site")
@@ -50,7 +50,7 @@ func (c *Console) serve(handle handler) echo.HandlerFunc {
 			err = handle(r)
 		}
 		if err != nil && !ec.Response().Committed {
-			r.refusal = web.Refusal(err)
+			r.refusal = reply.Refusal(err)
 			_ = render(r, "error", http.StatusText(r.refusal.Code.Status()), ec.Response().Header().Get(echo.HeaderXRequestID))
 		}
 		return err
@@ -105,8 +105,6 @@ func (r *request) days() (from, to time.Time, err error) {
 
 // allow is for a file on its way up or down, which may outlast the usual limits.
 func (r *request) allow(span time.Duration) {
-	connection, deadline := http.NewResponseController(r.http.Response()), time.Now().Add(span)
 	r.done()
-	r.ctx, r.done = context.WithDeadline(context.WithoutCancel(r.ctx), deadline)
-	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline) // else the usual ones hold
+	r.ctx, r.done = reply.LongContext(r.http, span)
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"mime/multipart"
 	"net/url"
 	"strconv"
@@ -80,8 +81,8 @@ func (r *request) readUpload(spool *settlement.Spool) (file *io.SectionReader, e
 		case file == nil:
 			var size int64
 			size, err = io.Copy(spool, part)
-			if refusal, ok := errors.AsType[*errs.Error](err); ok {
-				return nil, refusal
+			if _, diskFailed := errors.AsType[*fs.PathError](err); diskFailed || errs.Definite(err) {
+				return nil, err
 			}
 			file = spool.File()
 			r.typed.Set("file", part.FileName()+" "+strconv.FormatInt(size, 10))

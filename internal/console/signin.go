@@ -15,7 +15,7 @@ import (
 	"orderd/internal/auth"
 	"orderd/internal/errs"
 	"orderd/internal/limit"
-	"orderd/internal/web"
+	"orderd/internal/reply"
 )
 
 const (
@@ -65,7 +65,7 @@ func (r *request) signIn() error {
 	}
 	secret, err := r.checkPassword()
 	if err != nil {
-		r.refusal = web.Refusal(err)
+		r.refusal = reply.Refusal(err)
 		if code := r.refusal.Code; code == errs.RateLimited || code == errs.Unavailable {
 			r.http.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(int(r.refusal.RetryAfter.Seconds())+1))
 		}

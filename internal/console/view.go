@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,7 +27,8 @@ func (c *Console) parseTemplates() templates {
 	funcs := template.FuncMap{
 		"when":     func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04") },
 		"exactly":  func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04:05") },
-		"zone":     func() string { return c.DB.Now().In(c.Zone).Format("MST") },
+		"zone":     func() string { return zoneName(c.Zone, c.DB.Now().Year()) },
+		"zoned":    func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04 MST") },
 		"decimal":  money.Format,
 		"times":    func(unit, quantity int64) int64 { return unit * quantity },
 		"words":    words,
@@ -43,6 +45,12 @@ func (c *Console) parseTemplates() templates {
 		})
 	}
 	return all
+}
+
+// zoneName labels times of any season, as in "CET/CEST".
+func zoneName(zone *time.Location, year int) string {
+	in := func(month time.Month) string { return time.Date(year, month, 1, 12, 0, 0, 0, zone).Format("MST") }
+	return strings.Join(slices.Compact([]string{in(time.January), in(time.July)}), "/")
 }
 
 // frame is what every template may ask about its request.
@@ -108,7 +116,9 @@ func (f frame) Refusal() string {
 
 func (f frame) Notice() string {
 	notice := notices[f.Query("done")]
-	if f.Query("repeat") != "" {
+	if f.Query("repeat") != "" && notice == "" { // of work outside the database, which may have failed
+		return "This form was sent before, so nothing was done this time. Check how the first sending ended."
+	} else if f.Query("repeat") != "" {
 		notice += " The form was sent more than once, and acted once."
 	}
 	return notice

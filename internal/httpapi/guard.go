@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/labstack/echo/v4"
 	"go.yaml.in/yaml/v3"
@@ -14,12 +13,12 @@ import (
 	"orderd/api"
 	"orderd/internal/auth"
 	"orderd/internal/errs"
+	"orderd/internal/reply"
 )
 
 const (
-	requestTimeout = 25 * time.Second
-	anyone         = "anyone"
-	callerKey      = "caller"
+	anyone    = "anyone"
+	callerKey = "caller"
 )
 
 type operation struct {
@@ -64,14 +63,9 @@ func (s *Server) guards() (map[string][]echo.MiddlewareFunc, error) {
 	return guards, nil
 }
 
-// withDeadline lets a write finish when its client hangs up, so that the retry finds an answer.
 func withDeadline(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx := c.Request().Context()
-		if c.Request().Method != http.MethodGet {
-			ctx = context.WithoutCancel(ctx)
-		}
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		ctx, cancel := reply.Context(c)
 		defer cancel()
 		c.SetRequest(c.Request().WithContext(ctx))
 		return next(c)

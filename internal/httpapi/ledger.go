@@ -2,13 +2,14 @@ package httpapi
 
 import (
 	"cmp"
-	"net/http"
+	"io"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"orderd/api"
 	"orderd/internal/db"
+	"orderd/internal/reply"
 	"orderd/internal/settlement"
 )
 
@@ -27,17 +28,7 @@ func (s *Server) GetLedger(c echo.Context, params api.GetLedgerParams) error {
 }
 
 func (s *Server) exportLedger(c echo.Context, filter settlement.LedgerFilter) error {
-	ctx, cancel := takeLong(c)
+	ctx, cancel := reply.LongContext(c, settlement.RunTimeout)
 	defer cancel()
-	header := c.Response().Header()
-	header.Set(echo.HeaderContentType, "text/csv; charset=utf-8")
-	header.Set(echo.HeaderContentDisposition, `attachment; filename="ledger.csv"`)
-	err := settlement.WriteLedgerCSV(ctx, s.DB, filter, c.Response())
-	if err != nil && c.Response().Committed {
-		s.Log.Warn("a ledger export was cut short", "error", err)
-		panic(http.ErrAbortHandler) // a file that just ended here would pass for the whole ledger
-	}
-	header.Del(echo.HeaderContentType)
-	header.Del(echo.HeaderContentDisposition)
-	return err
+	return reply.CSV(c, s.Log, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(ctx, s.DB, filter, w) })
 }

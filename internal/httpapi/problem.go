@@ -9,17 +9,14 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"orderd/api"
-	"orderd/internal/db"
 	"orderd/internal/errs"
 	"orderd/internal/render"
+	"orderd/internal/reply"
 	"orderd/internal/valid"
 )
 
-// refusalOf turns any error into one that a caller may read.
+// refusalOf also puts the router's own errors into orderd's words.
 func refusalOf(err error) *errs.Error {
-	if refusal, ok := errors.AsType[*errs.Error](err); ok {
-		return refusal
-	}
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		switch routing.Code {
 		case http.StatusNotFound:
@@ -31,10 +28,7 @@ func refusalOf(err error) *errs.Error {
 			return errs.Invalid("%s", valid.Clip(message))
 		}
 	}
-	if db.Transient(err) {
-		return errs.New(errs.Unavailable, "the database did not answer in time; send the same request again")
-	}
-	return errs.New(errs.Internal, "something went wrong; the log has it under this request's id")
+	return reply.Refusal(err)
 }
 
 func (s *Server) answerError(err error, c echo.Context) {

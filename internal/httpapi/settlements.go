@@ -1,20 +1,19 @@
 package httpapi
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
 	"mime/multipart"
 	"net/http"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"orderd/api"
 	"orderd/internal/db"
 	"orderd/internal/errs"
+	"orderd/internal/reply"
 	"orderd/internal/settlement"
 	"orderd/internal/statement"
 )
@@ -42,7 +41,7 @@ func (s *Server) GetSettlement(c echo.Context, gateway, date string, params api.
 
 // RunSettlement spans many transactions and is safe to repeat, so its key is stored after it.
 func (s *Server) RunSettlement(c echo.Context, _ api.RunSettlementParams) error {
-	ctx, cancel := takeLong(c)
+	ctx, cancel := reply.LongContext(c, settlement.RunTimeout)
 	defer cancel()
 	spool, err := settlement.NewSpool()
 	if err != nil {
@@ -125,12 +124,4 @@ func (o *settlementOrder) read(part *multipart.Part, spool *settlement.Spool) er
 	value, err := io.ReadAll(http.MaxBytesReader(nil, part, 256))
 	*field = string(value)
 	return err
-}
-
-// takeLong lifts the time limits of an ordinary request, for a caller who has been admitted.
-func takeLong(c echo.Context) (context.Context, context.CancelFunc) {
-	deadline, connection := time.Now().Add(settlement.RunTimeout), http.NewResponseController(c.Response().Writer)
-	_ = connection.SetReadDeadline(deadline) // these fail only where there is no deadline to lift
-	_ = connection.SetWriteDeadline(deadline.Add(time.Minute))
-	return context.WithDeadline(context.WithoutCancel(ctxOf(c)), deadline)
 }

@@ -83,11 +83,14 @@ type Backlog struct {
 }
 
 // Measure counts a queue's jobs, whether they are due, running or backing off.
-func Measure(ctx context.Context, d *db.DB, queue string) (Backlog, error) {
+func Measure(ctx context.Context, d *db.DB, queue Queue) (Backlog, error) {
 	var totals struct{ Depth, First int64 }
-	err := d.Read(ctx).Model(&Job{}).Where("queue = ?", queue).
-		Select("COUNT(*) AS depth, COALESCE(MIN(id), 0) AS first").Scan(&totals).Error
-	backlog := Backlog{Queue: queue, Depth: totals.Depth}
+	jobs := d.Read(ctx).Model(&Job{}).Where("queue = ?", queue.Name)
+	if queue.Retires {
+		jobs = jobs.Where("lane IN ?", queue.Lanes)
+	}
+	err := jobs.Select("COUNT(*) AS depth, COALESCE(MIN(id), 0) AS first").Scan(&totals).Error
+	backlog := Backlog{Queue: queue.Name, Depth: totals.Depth}
 	if err != nil || totals.Depth == 0 {
 		return backlog, err
 	}

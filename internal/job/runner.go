@@ -18,6 +18,8 @@ const (
 type Queue struct {
 	Name  string
 	Lanes []string // those that this instance can serve
+	// Retires is set where the jobs of a lane that is no longer served are not a backlog.
+	Retires bool
 	// Work finishes the job by returning nil. After an error it is run again, with back-off.
 	// It may also be run twice at once, if an instance freezes past its lease.
 	Work func(context.Context, Job) error

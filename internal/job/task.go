@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -71,19 +72,16 @@ func (t Task) Run(ctx context.Context, log *slog.Logger) {
 // Sweep handles the rows that a task found, side by side, so that one that is locked or failing
 // holds up no other. It returns ErrMore if all went well and the query was cut at its limit.
 func Sweep[Row any](ctx context.Context, rows []Row, limit int, handle func(context.Context, Row) error) error {
-	var workers sync.WaitGroup
-	slots, failures := make(chan struct{}, sweepWorkers), make([]error, len(rows))
-	for i, row := range rows {
-		slots <- struct{}{}
-		workers.Go(func() {
-			defer func() { <-slots }()
+	var workers errgroup.Group
+	workers.SetLimit(sweepWorkers)
+	for _, row := range rows {
+		workers.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, sweepTimeout)
 			defer cancel()
-			failures[i] = handle(ctx, row)
+			return handle(ctx, row)
 		})
 	}
-	workers.Wait()
-	if err := cmp.Or(failures...); err != nil || len(rows) < limit {
+	if err := workers.Wait(); err != nil || len(rows) < limit {
 		return err
 	}
 	return ErrMore

@@ -46,24 +46,32 @@ func (s *Service) watchAttempt(ctx context.Context, j job.Job) error {
 	}
 }
 
-// inquire asks the gateway about an attempt, or to close it, and enters the answer.
-func (s *Service) inquire(ctx context.Context, a Attempt, closeIt bool) (RemoteState, error) {
-	gateway := s.Gateways[a.Gateway]
-	ask := func(call func(context.Context, AttemptRequest) (AttemptReport, error)) (AttemptReport, error) {
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		return call(ctx, s.requestOf(a))
-	}
-	var report AttemptReport
-	var callErr error
-	if !closeIt {
-		report, callErr = ask(gateway.Query)
-	} else if report, callErr = ask(gateway.Close); callErr != nil {
-		// A gateway that will not close it may still tell us that it is over.
-		if queried, err := ask(gateway.Query); err == nil && (queried.State == RemotePaid || queried.State == RemoteClosed) {
-			report, callErr = queried, nil
+func queryAttempt(ctx context.Context, g Gateway, a AttemptRequest) (AttemptReport, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return g.Query(ctx, a)
+}
+
+// CloseAttempt closes an attempt at its gateway, or finds out that it is paid, closed or unknown there.
+func CloseAttempt(ctx context.Context, g Gateway, a AttemptRequest) (AttemptReport, error) {
+	call, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	report, closeErr := g.Close(call, a)
+	if closeErr != nil {
+		if report, err := queryAttempt(ctx, g, a); err == nil && report.State != RemotePending {
+			return report, nil
 		}
 	}
+	return report, closeErr
+}
+
+// inquire asks the gateway about an attempt, or to close it, and enters the answer.
+func (s *Service) inquire(ctx context.Context, a Attempt, closeIt bool) (RemoteState, error) {
+	ask := queryAttempt
+	if closeIt {
+		ask = CloseAttempt
+	}
+	report, callErr := ask(ctx, s.Gateways[a.Gateway], s.requestOf(a))
 	if callErr == nil && report.State == RemotePaid {
 		return RemotePaid, s.DB.Batch(ctx, func(tx *db.Tx) error {
 			_, err := s.Record(tx, Notice{

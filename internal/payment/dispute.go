@@ -69,6 +69,11 @@ func recordDispute(tx *db.Tx, p Payment, n Notice) (Outcome, error) {
 	if _, err := disputes.Update(tx, key, func(stored *Dispute) { stored.Status = d.Status }); err != nil {
 		return "", err
 	}
+	if d.Status == api.DisputeStatusWon {
+		if _, err := cases.Clear(tx, cases.No(CaseDispute, d.DisputeID), "The dispute was won."); err != nil {
+			return "", err
+		}
+	}
 	return Fresh, d.enter(tx, api.EventType(n.Type), -freed)
 }
 

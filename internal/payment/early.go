@@ -1,6 +1,7 @@
 package payment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,6 +24,7 @@ const (
 	// tooEarly is the outcome of a notice that cannot be entered yet. Callers of Record never see it.
 	tooEarly Outcome = "too early"
 
+	reviewRowsMax       = 2000
 	earlyNoticePatience = time.Hour
 	foreignNoticeTTL    = 30 * 24 * time.Hour
 )
@@ -87,6 +89,7 @@ type earlyNotice struct {
 	NoticeID  string
 	Gateway   string
 	PayNo     string
+	OrderNo   string
 	Notice    Notice `gorm:"serializer:json"`
 	CreatedAt time.Time
 }
@@ -104,7 +107,7 @@ var (
 func keepEarly(tx *db.Tx, n Notice) (Outcome, error) {
 	timeless := n
 	timeless.OccurredAt = time.Time{}
-	e := earlyNotice{NoticeID: ident.Derive("", string(render.JSON(timeless))), Gateway: n.Gateway, PayNo: n.PayNo, Notice: n, CreatedAt: tx.Now}
+	e := earlyNotice{NoticeID: ident.Derive("", string(render.JSON(timeless))), Gateway: n.Gateway, PayNo: n.PayNo, OrderNo: n.OrderNo, Notice: n, CreatedAt: tx.Now}
 	if _, found, err := earlyNotices.Get(tx, db.Key{e.NoticeID}); err != nil || found {
 		return Repeat, err
 	}
@@ -163,26 +166,32 @@ func (s *Service) SweepEarlyNotices(ctx context.Context) error {
 // ReviewEarlyNotices opens a case for a notice whose payment has not come within an hour. On a
 // shared account one that names nothing of ours is another system's, and is dropped after a month.
 func (s *Service) ReviewEarlyNotices(ctx context.Context) error {
-	var old []earlyNotice
-	err := s.DB.Read(ctx).Where("created_at < ?", s.DB.Now().Add(-earlyNoticePatience)).
-		Where("NOT EXISTS (SELECT 1 FROM payment_record p WHERE p.gateway = early_notices.gateway AND p.pay_no = early_notices.pay_no)").
-		Find(&old).Error
+	shared := []string{""} // never empty, since NOT IN () matches nothing
+	for name, gateway := range s.Gateways {
+		if gateway.Traits().Shared {
+			shared = append(shared, name)
+		}
+	}
+	const (
+		foreign  = "gateway IN ? AND order_no = ''"
+		sameOne  = "x.gateway = early_notices.gateway AND x.pay_no = early_notices.pay_no"
+		stranded = "created_at < ? AND NOT EXISTS (SELECT 1 FROM payment_record x WHERE " + sameOne + ")"
+	)
+	var stale, overdue []earlyNotice
+	err := cmp.Or(
+		s.DB.Read(ctx).Where(foreign, shared).Where(stranded, s.DB.Now().Add(-foreignNoticeTTL)).Limit(reviewRowsMax).Find(&stale).Error,
+		s.DB.Read(ctx).Where("NOT ("+foreign+")", shared).Where(stranded, s.DB.Now().Add(-earlyNoticePatience)).
+			Where("NOT EXISTS (SELECT 1 FROM cases x WHERE x.kind = ? AND "+sameOne+")", CaseUnknownPayment).Limit(reviewRowsMax).Find(&overdue).Error)
 	if err != nil {
 		return err
 	}
-	return job.Sweep(ctx, old, len(old)+1, func(ctx context.Context, e earlyNotice) error {
-		gateway, configured := s.Gateways[e.Gateway]
-		foreign := configured && gateway.Traits().Shared && e.Notice.OrderNo == ""
-		if foreign && s.DB.Now().Sub(e.CreatedAt) < foreignNoticeTTL {
-			return nil
-		}
-		return s.DB.Batch(ctx, func(tx *db.Tx) error {
-			if foreign {
-				return earlyNotices.Delete(tx, db.Key{e.NoticeID})
-			}
-			p := Payment{Gateway: e.Gateway, PayNo: e.PayNo, OrderNo: e.Notice.OrderNo}
-			detail := fmt.Sprintf("The gateway reported %s for a payment that it has never reported.", e.Notice.Type)
-			return cases.Open(tx, p.about(CaseUnknownPayment, detail), e.Gateway, e.PayNo)
-		})
-	})
+	drop := func(ctx context.Context, e earlyNotice) error {
+		return s.DB.Batch(ctx, func(tx *db.Tx) error { return earlyNotices.Delete(tx, db.Key{e.NoticeID}) })
+	}
+	report := func(ctx context.Context, e earlyNotice) error {
+		p := Payment{Gateway: e.Gateway, PayNo: e.PayNo, OrderNo: e.OrderNo}
+		detail := fmt.Sprintf("The gateway reported %s for a payment that it has never reported.", e.Notice.Type)
+		return s.DB.Batch(ctx, func(tx *db.Tx) error { return cases.Open(tx, p.about(CaseUnknownPayment, detail), e.Gateway, e.PayNo) })
+	}
+	return cmp.Or(job.Sweep(ctx, stale, reviewRowsMax+1, drop), job.Sweep(ctx, overdue, reviewRowsMax+1, report))
 }

@@ -22,8 +22,8 @@ type Gateway interface {
 	Create(context.Context, AttemptRequest) (Checkout, error)
 	// Query reports what became of an attempt.
 	Query(context.Context, AttemptRequest) (AttemptReport, error)
-	// Close stops an attempt from being paid, and reports RemotePaid if it was too late.
-	// It reports RemotePending while a payment is under way and can no longer be stopped.
+	// Close stops an attempt from being paid. It reports RemotePending while a payment is under
+	// way and can no longer be stopped. After an error, CloseAttempt asks Query what the matter is.
 	Close(context.Context, AttemptRequest) (AttemptReport, error)
 
 	// Refund drives one refund to its end, and is called until it reports one. When Resend is

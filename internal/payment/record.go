@@ -59,15 +59,6 @@ func (s *Service) Record(tx *db.Tx, n Notice) (Outcome, error) {
 
 // recordAftermath enters a refund or a dispute, or keeps it until it can be entered.
 func (s *Service) recordAftermath(tx *db.Tx, n Notice) (Outcome, error) {
-	if n.PayNo == "" { // a refund of ours may be named by its number alone
-		ours, err := db.One[Refund](tx.SQL().Where("gateway = ?", n.Gateway), "refund", "refund_no", n.RefundNo)
-		if errs.CodeOf(err) == errs.NotFound {
-			return "", errs.Invalid("pay_no is required")
-		} else if err != nil {
-			return "", err
-		}
-		n.PayNo = ours.PayNo
-	}
 	p, found, err := lockPayment(tx, n.Gateway, n.PayNo)
 	if err != nil {
 		return "", err
@@ -113,7 +104,7 @@ func (n *Notice) check() error {
 		return err
 	case n.isRefund() && n.RefundNo+n.GatewayRefundNo == "":
 		return errs.Invalid("refund_no is required")
-	case !n.isRefund() && n.PayNo == "":
+	case n.PayNo == "":
 		return errs.Invalid("pay_no is required")
 	case n.Type == PaymentSucceeded:
 		return valid.Between("amount", n.Amount, 1, money.Max)

@@ -122,6 +122,10 @@ func (s *Service) endRefund(tx *db.Tx, before Refund, report RefundReport, actor
 		if _, err := s.Orders.SetRefunded(tx, o, p.AmountRefunded, actor); err != nil {
 			return r, err
 		}
+	} else if p.AmountRefunded >= p.Amount {
+		if _, err := cases.Clear(tx, cases.No(cases.Kind(p.Disposition), p.Gateway, p.PayNo), "The payment was refunded."); err != nil {
+			return r, err
+		}
 	}
 	if _, err := cases.Clear(tx, cases.No(CaseRefundStuck, r.RefundNo), "The refund "+string(r.Status)+"."); err != nil || r.Status != RefundFailed {
 		return r, err

@@ -43,6 +43,9 @@ func (s *Service) sendRefund(ctx context.Context, j job.Job) error {
 		if report.Status == RefundPending {
 			return notePending(tx, r.RefundNo, report)
 		}
+		if now, err := refunds.Need(tx, "refund", db.Key{r.RefundNo}); err != nil || now.Status == RefundSucceeded {
+			return err // its callback came during the call, and outranks a failure that a client inferred
+		}
 		_, err := s.applyReport(tx, r.RefundNo, report)
 		return err
 	})

@@ -2,6 +2,7 @@ package stock
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -43,6 +44,8 @@ type Gate struct {
 	redis    *kv.Client
 	locker   *lock.Locker
 	rebuilds singleflight.Group
+	// revisions are those of the live sales at the last Repair.
+	revisions atomic.Pointer[map[string]int64]
 }
 
 // NewGate returns a gate that follows this instance's changes at once. Repair sees to the rest.

@@ -3,6 +3,7 @@ package stock
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -27,6 +28,14 @@ func (g *Gate) Repair(ctx context.Context) error {
 		Order("ends_at").Limit(repairSalesMax).Find(&live).Error
 	if err != nil {
 		return err
+	}
+	// A rebuild reads every buyer, so it waits for a lull. A gate that wrongly refuses brings one about.
+	revisions := map[string]int64{}
+	for _, s := range live {
+		revisions[s.SaleID] = s.Revision
+	}
+	if before := g.revisions.Swap(&revisions); before != nil {
+		live = slices.DeleteFunc(live, func(s Sale) bool { return (*before)[s.SaleID] != s.Revision })
 	}
 	return job.Sweep(ctx, live, repairSalesMax+1, func(ctx context.Context, s Sale) error {
 		keys := g.keys(s.SaleID)

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// saleUnitsMax bounds the rebuilding of a sale's gate, which reads all its buyers.
+	// saleUnitsMax keeps the rebuilding of a sale's gate short: it reads everyone who ever bought.
 	saleUnitsMax = 100_000
 	sweepRowsMax = 100
 

@@ -4,26 +4,19 @@ package web
 
 import (
 	"bytes"
-	"context"
 	"embed"
-	"errors"
 	"html/template"
 	"io/fs"
-	"net/http"
 	"sync"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/ident"
 )
 
 const (
 	policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	requestTimeout = 25 * time.Second
 )
 
 //go:embed static
@@ -64,27 +57,4 @@ func Render[Data any](c echo.Context, status int, page *template.Template, data 
 	c.Response().Header().Set(echo.HeaderContentSecurityPolicy, policy)
 	c.Response().Header().Set(echo.HeaderXFrameOptions, "DENY")
 	return c.HTMLBlob(status, html.Bytes())
-}
-
-// Context bounds a request. A write goes on when its browser hangs up, as it does on a double click.
-func Context(c echo.Context) (context.Context, context.CancelFunc) {
-	ctx := c.Request().Context()
-	if c.Request().Method != http.MethodGet {
-		ctx = context.WithoutCancel(ctx)
-	}
-	return context.WithTimeout(ctx, requestTimeout)
-}
-
-// Refusal turns any error into one that a person may read.
-func Refusal(err error) *errs.Error {
-	if refusal, ok := errors.AsType[*errs.Error](err); ok {
-		return refusal
-	}
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return errs.New(errs.TooLarge, "the form is larger than %s bytes", Number(tooLarge.Limit))
-	}
-	if db.Transient(err) {
-		return errs.New(errs.Unavailable, "the database did not answer in time; try again")
-	}
-	return errs.New(errs.Internal, "something went wrong; the log has it under this request's id")
 }

@@ -76,7 +76,7 @@ func New(ctx context.Context, d *db.DB, urls []string, keys signature.Keys, clie
 
 // Queue is the work of delivering. Each URL is a lane.
 func (s *Sender) Queue() job.Queue {
-	return job.Queue{Name: queueName, Lanes: slices.Sorted(maps.Keys(s.urls)), Work: s.deliver}
+	return job.Queue{Name: queueName, Lanes: slices.Sorted(maps.Keys(s.urls)), Retires: true, Work: s.deliver}
 }
 
 // Tasks follow the feed, one for each URL.

@@ -209,6 +209,7 @@ CREATE TABLE IF NOT EXISTS early_notices (
   notice_id  VARBINARY(32) NOT NULL,
   gateway    VARBINARY(32) NOT NULL,
   pay_no     VARBINARY(255) NOT NULL,
+  order_no   VARBINARY(255) NOT NULL,
   notice     TEXT NOT NULL,
   created_at DATETIME(6) NOT NULL,
   UNIQUE KEY uk_notice_id (notice_id),

@@ -202,6 +202,7 @@ CREATE TABLE IF NOT EXISTS early_notices (
   notice_id  TEXT NOT NULL,
   gateway    TEXT NOT NULL,
   pay_no     TEXT NOT NULL,
+  order_no   TEXT NOT NULL,
   notice     TEXT NOT NULL,
   created_at DATETIME NOT NULL
 );

@@ -9,7 +9,9 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
+	"orderd/internal/db"
 	"orderd/internal/errs"
+	"orderd/internal/event"
 	"orderd/internal/gateway/custom/customtest"
 	"orderd/internal/gateway/gatewaytest"
 )
@@ -29,8 +31,9 @@ func TestAnEventThatCommitsLateIsNotSkipped(t *testing.T) {
 	d := Start(t, hooks(hook.URL))
 	d.Callback(paid(d, "P", "nowhere", 1, "CNY")).Is(200)
 	start := feed(d, "")
-	end := hold(t, d, `INSERT INTO events (type, order_no, order_version, actor, data, created_at)
-		VALUES ('payment.unapplied', '', 0, 'slow', ?, UTC_TIMESTAMP())`, string(start.Data[0].Data))
+	end := holdOpen(d, func(tx *db.Tx) {
+		event.Add(tx, event.Event{Type: start.Data[0].Type, Actor: "slow", Data: start.Data[0].Data})
+	})
 	d.Create()
 	early := feed(d, start.NextCursor)
 	require.Len(t, early.Data, 1)
@@ -127,4 +130,14 @@ func TestTheNpmPackageAgreesBothWays(t *testing.T) {
 	require.JSONEq(t, string(sent.Body), string(answer.Verified))
 	d.As("").Post("/api/callbacks/custom", callback, answer.Headers...).Is(200)
 	require.Equal(t, api.OrderStatusPAID, d.Order(o.OrderNo).Status)
+}
+
+func TestARemovedReceiverIsNoBacklog(t *testing.T) {
+	t.Parallel()
+	d := Start(t, hooks(startReceiver(t, 500).URL))
+	d.Create()
+	d.Await("it has failed", func() bool { return d.Count("webhook_deliveries WHERE tries > 0") == 1 })
+	d.Stop()
+	d.AddInstance(hooks(startReceiver(t, 200).URL))
+	require.Contains(t, string(d.Get("/metrics").Body), `orderd_queue_depth{queue="webhooks"} 0`)
 }

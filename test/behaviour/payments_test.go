@@ -46,6 +46,8 @@ func TestAPaymentThatCannotBeRefundedUnaskedOpensACase(t *testing.T) {
 		c := openCases(d)[0]
 		require.Equal(t, []any{"duplicate", second, actions}, []any{c.Kind, *c.PayNo, len(c.Actions)})
 		require.Zero(t, d.Count("refunds"))
+		d.Callback(gatewaytest.Must(d.Provider.RefundInDashboard(second, o.Amount))).Is(200)
+		require.Empty(t, openCases(d))
 	}
 }
 
@@ -278,4 +280,20 @@ func TestExpiryGivesUpOnASilentGatewayButKeepsWatching(t *testing.T) {
 	awaitIdle(d)
 	require.Equal(t, payment.Late, payments(d, "")[0].Disposition)
 	require.Equal(t, o.Amount, d.Provider.Books().Refunded(payNo))
+}
+
+func TestExpiryWaitsLongerForAGatewayThatWasNotAsked(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	o := d.Create()
+	d.Attempt(o.OrderNo)
+	d.Stop()
+	d.AddInstance(Env{"ORDERD_CUSTOM_GATEWAY_SECRET": "", "ORDERD_CUSTOM_GATEWAY_URL": ""})
+	d.Advance(30 * time.Minute)
+	d.Await("closing has begun", func() bool { return d.Count("attempts WHERE closing_at IS NOT NULL") > 0 })
+	d.Advance(time.Minute)
+	require.NoError(t, d.App().Shop.ExpireDue(t.Context()))
+	require.Equal(t, api.OrderStatusINIT, d.Order(o.OrderNo).Status)
+	d.Advance(15 * time.Minute)
+	d.AwaitStatus(o.OrderNo, api.OrderStatusCANCELLED)
 }

@@ -185,7 +185,9 @@ func TestDisputesCountAgainstWhatCanBeRefunded(t *testing.T) {
 		}
 		require.Equal(t, disputed, payments(d, "pay_no="+p.payNo)[0].AmountDisputed)
 		require.Equal(t, disputed == 0, p.ask(nil).Status == 201)
-		require.Len(t, List[api.Case](d.Client, "/api/cases?order_no="+p.orderNo), 1)
+		cases := List[api.Case](d.Client, "/api/cases?order_no="+p.orderNo)
+		require.Len(t, cases, 1)
+		require.Equal(t, disputed > 0, cases[0].Status == api.CaseStatusOpen)
 	}
 }
 

@@ -2,24 +2,11 @@ package tally
 
 import (
 	"context"
-	"time"
 
 	"orderd/internal/db"
 	"orderd/internal/errs"
-	"orderd/internal/job"
 	"orderd/internal/metrics"
 )
-
-const roundEvery = 2 * time.Second
-
-// Tasks keep the tallies up to date.
-func Tasks(d *db.DB, m *metrics.Metrics) []job.Task {
-	reported := map[errs.Layer]int64{}
-	return []job.Task{
-		{Name: "tally orders", Every: roundEvery, Do: func(ctx context.Context) error { return CountOrders(ctx, d) }},
-		{Name: "tally duplicates", Every: roundEvery, Do: func(ctx context.Context) error { return countDuplicates(ctx, d, m, reported) }},
-	}
-}
 
 // countDuplicates adds what this instance has stopped since it last reported to the tallies of all.
 func countDuplicates(ctx context.Context, d *db.DB, m *metrics.Metrics, reported map[errs.Layer]int64) error {

@@ -10,6 +10,8 @@ import (
 
 	"orderd/internal/db"
 	"orderd/internal/errs"
+	"orderd/internal/job"
+	"orderd/internal/metrics"
 	"orderd/internal/money"
 )
 
@@ -106,4 +108,15 @@ func Daily(ctx context.Context, d *db.DB, series Series, first time.Time, days i
 		sums[day] = Sum{sums[day].Number + row.Number, sums[day].Amount + row.Amount}
 	}
 	return sums, err
+}
+
+const roundEvery = 2 * time.Second
+
+// Tasks keep the tallies up to date.
+func Tasks(d *db.DB, m *metrics.Metrics) []job.Task {
+	reported := map[errs.Layer]int64{}
+	return []job.Task{
+		{Name: "tally orders", Every: roundEvery, Do: func(ctx context.Context) error { return CountOrders(ctx, d) }},
+		{Name: "tally duplicates", Every: roundEvery, Do: func(ctx context.Context) error { return countDuplicates(ctx, d, m, reported) }},
+	}
 }
