@@ -57,6 +57,7 @@ func (w *Workload) undone(b *books) string {
 	if i := slices.IndexFunc(b.refunds, func(r api.Refund) bool { return r.Status == "pending" }); i >= 0 {
 		return "refund " + b.refunds[i].RefundNo + " is pending"
 	}
+	b.payments = rig.List[api.Payment](w.t, w.d, "/api/payments") // again: a refund may have ended between the two lists
 	b.orders = rig.List[api.Order](w.t, w.d, "/api/orders")
 	var versions int64
 	for _, o := range b.orders {
