@@ -231,7 +231,12 @@ func (c *comparison) conclude(ctx context.Context) error {
 			c.progress(StageCheck, done, int64(len(c.records)))
 		}
 	}
-	return cmp.Or(c.describe(ctx, c.differences), c.describe(ctx, c.carried))
+	if c.fetched && len(c.missing) > 0 { // only healing asks whose the carried records are
+		if err := c.describe(ctx, c.carried); err != nil {
+			return err
+		}
+	}
+	return c.describe(ctx, c.differences)
 }
 
 func (c *comparison) judge(r record, otherDate string) {
