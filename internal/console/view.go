@@ -115,13 +115,14 @@ func (f frame) Refusal() string {
 }
 
 func (f frame) Notice() string {
-	notice := notices[f.Query("done")]
-	if f.Query("repeat") != "" && notice == "" { // of work outside the database, which may have failed
+	switch notice := notices[f.Query("done")]; {
+	case f.Query("repeat") == "":
+		return notice
+	case notice == "": // of work outside the database, which may have failed
 		return "This form was sent before, so nothing was done this time. Check how the first sending ended."
-	} else if f.Query("repeat") != "" {
-		notice += " The form was sent more than once, and acted once."
+	default:
+		return notice + " The form was sent more than once, and acted once."
 	}
-	return notice
 }
 
 // With is this list's address with one parameter changed, from its start unless that is the cursor.

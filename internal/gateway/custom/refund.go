@@ -1,7 +1,6 @@
 package custom
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,7 +34,7 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	case payment.RefundSucceeded:
 		report.OccurredAt = answer.occurredAt()
 	case payment.RefundFailed:
-		report.Reason = cmp.Or(wire.Clip(answer.remark("reason"), wire.MessageBytesMax), "the gateway gave no reason")
+		report.Reason = wire.Clip(answer.remark("reason"), wire.MessageBytesMax)
 	default:
 		answer.refuse("status", fmt.Sprintf("is %q, not pending, succeeded or failed", wire.Clip(string(report.Status), 40)))
 	}
