@@ -30,6 +30,9 @@ type Gateway interface {
 	// set it looks the refund up first, if sending it again could refund twice or hide its state.
 	// A definite "no" is a report of RefundFailed, not an error.
 	Refund(context.Context, RefundRequest) (RefundReport, error)
+	// QueryRefund looks a refund up, and never sends it. It returns ErrNoSuchRefund only if the
+	// gateway definitely has none. One that the gateway has for another amount is reported as Stuck.
+	QueryRefund(context.Context, RefundRequest) (RefundReport, error)
 
 	// ReadCallback verifies a callback and returns its facts; none if it is of no interest.
 	// It refuses with errs.SignatureInvalid or errs.InvalidRequest.
@@ -131,6 +134,8 @@ type RefundRequest struct {
 	CallbackURL   string
 	CreatedAt     time.Time
 	Resend        bool // an earlier call may have reached the gateway
+	// GatewayRefundNo lets QueryRefund find a refund that was made in the gateway's dashboard.
+	GatewayRefundNo string
 }
 
 // RefundStatus is the state of a refund, here and at the gateway.
@@ -191,6 +196,8 @@ type Rejection struct{ Reason string }
 func (r *Rejection) Error() string { return "the gateway refused: " + r.Reason }
 
 var (
+	// ErrNoSuchRefund is the gateway's word that it has no refund of that number.
+	ErrNoSuchRefund = errors.New("the gateway has no such refund")
 	// ErrStatementNotReady means "ask again later", never "nothing happened that day".
 	ErrStatementNotReady = errors.New("the gateway has not published that day's statement yet")
 	// ErrNoActivity is the gateway's word that the day has no rows.

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"orderd/internal/db"
 	"orderd/internal/errs"
 	"orderd/internal/gateway/custom"
 	"orderd/internal/money"
@@ -116,11 +117,26 @@ func (p *Provider) putRefund(w http.ResponseWriter, r *http.Request, body []byte
 	if err != nil {
 		return err
 	}
-	answer := message{Status: string(booked.Status), OccurredAt: &booked.CreatedAt}
-	if booked.Status == payment.RefundFailed {
+	return booked.report().write(w)
+}
+
+func (p *Provider) getRefund(w http.ResponseWriter, r *http.Request, _ []byte) error {
+	booked, err := db.One[refund](p.db.Read(r.Context()), "refund", "refund_no", r.PathValue("no"))
+	if errs.CodeOf(err) == errs.NotFound {
+		return message{Status: "not_found"}.write(w)
+	}
+	if err != nil {
+		return err
+	}
+	return booked.report().write(w)
+}
+
+func (r refund) report() message {
+	answer := message{Status: string(r.Status), OccurredAt: &r.CreatedAt}
+	if r.Status == payment.RefundFailed {
 		answer.Reason = "the sandbox has no such payment with that much left to refund"
 	}
-	return answer.write(w)
+	return answer
 }
 
 // getStatement also serves today so far, so that settlement can be tried without waiting a night.

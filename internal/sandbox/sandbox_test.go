@@ -150,11 +150,15 @@ func TestRefundsAreCappedAndTheBooksOutliveARestart(t *testing.T) {
 	g := r.restart()
 	var statuses []payment.RefundStatus
 	for _, request := range requests {
-		statuses = append(statuses, gt.Must(g.Refund(t.Context(), request)).Status)
+		report := gt.Must(g.Refund(t.Context(), request))
+		require.Equal(t, report, gt.Must(g.QueryRefund(t.Context(), request)))
+		statuses = append(statuses, report.Status)
 	}
+	_, err := g.QueryRefund(t.Context(), gt.NewRefund(a, payNo, 1))
+	require.ErrorIs(t, err, payment.ErrNoSuchRefund)
 	require.ElementsMatch(t, []payment.RefundStatus{payment.RefundSucceeded, payment.RefundFailed, payment.RefundFailed}, statuses)
 	requests[0].Amount++
-	_, err := g.Refund(t.Context(), requests[0])
+	_, err = g.Refund(t.Context(), requests[0])
 	require.ErrorContains(t, err, "other terms")
 
 	var file bytes.Buffer

@@ -1,6 +1,7 @@
 package alipay
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,54 +23,85 @@ var refundRefusals = []string{
 	"ACQ.REASON_TRADE_BEEN_FREEZEN", "ACQ.REASON_TRADE_STATUS_INVALID", "ACQ.INVALID_PARAMETER", "ACQ.DISCORDANT_REPEAT_REQUEST",
 }
 
+type refundAnswer struct {
+	TradeNo    string `json:"trade_no"`
+	FundChange string `json:"fund_change"`
+	RefundedAt string `json:"gmt_refund_pay"`
+}
+
+type refundQueryAnswer struct {
+	OutRequestNo string      `json:"out_request_no"`
+	Status       string      `json:"refund_status"`
+	Amount       json.Number `json:"refund_amount"`
+	RefundedAt   string      `json:"gmt_refund_pay"`
+}
+
 // Refund implements payment.Gateway. Sending again is always safe, as Alipay keeps a refund's
 // number for good. Only fund_change=Y proves that money moved; every other answer is checked by a
 // query, since even a refusal may be due to this very refund having gone through before.
 func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
-	answer, sendErr := call[struct {
-		TradeNo    string `json:"trade_no"`
-		FundChange string `json:"fund_change"`
-		RefundedAt string `json:"gmt_refund_pay"`
-	}](ctx, g, request{method: "alipay.trade.refund", content: content{
-		TradeNo: r.PayNo, OutRequestNo: r.RefundNo, RefundAmount: money.Format(r.Amount, currency), RefundReason: wire.Clip(r.Reason, textBytesMax),
-	}})
-	if sendErr != nil && !answered(sendErr, refundRefusals...) {
+	answer, sendErr := call[refundAnswer](ctx, g, request{
+		method: "alipay.trade.refund",
+		content: content{
+			TradeNo:      r.PayNo,
+			OutRequestNo: r.RefundNo,
+			RefundAmount: money.Format(r.Amount, currency),
+			RefundReason: wire.Clip(r.Reason, textBytesMax),
+		},
+	})
+	refused := answered(sendErr, refundRefusals...)
+	if sendErr != nil && !refused {
 		return payment.RefundReport{}, sendErr
 	}
 	if answer.FundChange == "Y" && answer.TradeNo == r.PayNo {
 		return payment.RefundReport{Status: payment.RefundSucceeded, OccurredAt: parseTime(answer.RefundedAt)}, nil
 	}
-	report, found, err := g.findRefund(ctx, r)
+	report, err := g.findRefund(ctx, r)
 	switch {
-	case err != nil, found:
+	case !errors.Is(err, payment.ErrNoSuchRefund):
 		return report, err
-	case sendErr == nil, r.Resend && time.Since(r.CreatedAt) < queryLag:
+	case !refused: // Alipay took the request, and the query does not show it yet.
+		return payment.RefundReport{Status: payment.RefundPending}, nil
+	case r.Resend && isRecent(r): // An earlier request may have gone through.
 		return payment.RefundReport{Status: payment.RefundPending}, nil
 	default:
 		return payment.RefundReport{Status: payment.RefundFailed, Reason: sendErr.Error()}, nil
 	}
 }
 
-func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (report payment.RefundReport, found bool, err error) {
-	refund, err := call[struct {
-		OutRequestNo string      `json:"out_request_no"`
-		Status       string      `json:"refund_status"`
-		Amount       json.Number `json:"refund_amount"`
-		RefundedAt   string      `json:"gmt_refund_pay"`
-	}](ctx, g, request{method: "alipay.trade.fastpay.refund.query", content: content{
-		TradeNo: r.PayNo, OutRequestNo: r.RefundNo, QueryOptions: []string{"gmt_refund_pay"},
-	}})
+// QueryRefund implements payment.Gateway. Alipay shows only refunds that succeeded, so one that
+// failed is ErrNoSuchRefund too.
+func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	// A refund that was given no number of its own goes by the trade's.
+	r.RefundNo = cmp.Or(r.RefundNo, r.AttemptNo)
+	report, err := g.findRefund(ctx, r)
+	if errors.Is(err, payment.ErrNoSuchRefund) && isRecent(r) {
+		return payment.RefundReport{Status: payment.RefundPending}, nil
+	}
+	return report, err
+}
+
+// isRecent reports whether it is too early to trust a query that does not show the refund.
+func isRecent(r payment.RefundRequest) bool { return time.Since(r.CreatedAt) < queryLag }
+
+func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	refund, err := call[refundQueryAnswer](ctx, g, request{
+		method:  "alipay.trade.fastpay.refund.query",
+		content: content{TradeNo: r.PayNo, OutRequestNo: r.RefundNo, QueryOptions: []string{"gmt_refund_pay"}},
+	})
 	switch {
 	case answered(err, tradeNotFound):
-		return report, false, nil
-	case err != nil, refund.Status != "REFUND_SUCCESS":
-		return report, false, err
+		return payment.RefundReport{}, payment.ErrNoSuchRefund
+	case err != nil:
+		return payment.RefundReport{}, err
+	case refund.Status != "REFUND_SUCCESS":
+		return payment.RefundReport{}, payment.ErrNoSuchRefund
 	case refund.OutRequestNo != r.RefundNo:
-		return report, false, errors.New("alipay.trade.fastpay.refund.query: the answer is about another refund")
+		return payment.RefundReport{}, errors.New("alipay.trade.fastpay.refund.query: the answer is about another refund")
 	}
+	// The amount is an optional field of the answer.
 	if amount, err := parseYuan(refund.Amount.String()); err == nil && amount != r.Amount {
-		reason := "Alipay has refunded " + money.Display(amount, currency) + " under this number"
-		return payment.RefundReport{Status: payment.RefundPending, Stuck: true, Reason: reason}, true, nil
+		return wire.OtherAmount(amount, currency), nil
 	}
-	return payment.RefundReport{Status: payment.RefundSucceeded, OccurredAt: parseTime(refund.RefundedAt)}, true, nil
+	return payment.RefundReport{Status: payment.RefundSucceeded, OccurredAt: parseTime(refund.RefundedAt)}, nil
 }

@@ -171,3 +171,20 @@ func FuzzCallback(f *testing.F) {
 		gt.RequireSound(t, notices, err)
 	})
 }
+
+func TestOnlyTheProvidersWordProvesThatThereIsNoRefund(t *testing.T) {
+	s := customtest.Start(t)
+	g := gt.Must(custom.New(s.Config(), gt.LoopbackClient()))
+	a, payNo, _ := gt.Paid(t, s, g)
+	r := gt.NewRefund(a, payNo, 500)
+	_, err := g.QueryRefund(t.Context(), r)
+	require.ErrorIs(t, err, payment.ErrNoSuchRefund)
+
+	gt.Must(g.Refund(t.Context(), r))
+	require.Equal(t, payment.RefundSucceeded, gt.Must(g.QueryRefund(t.Context(), r)).Status)
+
+	s.Inject(gt.OpRefundQuery, gt.Refusal, 1)
+	_, err = g.QueryRefund(t.Context(), r)
+	require.ErrorContains(t, err, "HTTP 404")
+	require.NotErrorIs(t, err, payment.ErrNoSuchRefund)
+}

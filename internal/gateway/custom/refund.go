@@ -24,10 +24,30 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	if err != nil {
 		return payment.RefundReport{}, err
 	}
-	answer, err := g.call(ctx, http.MethodPut, "/refunds/"+url.PathEscape(r.RefundNo), body)
+	answer, err := g.call(ctx, http.MethodPut, refundPath(r), body)
 	if err != nil {
 		return payment.RefundReport{}, g.failure("refund", err)
 	}
+	return g.refundReport("refund", answer)
+}
+
+// QueryRefund implements payment.Gateway. A provider need not have this call, and then answers 404
+// for every refund. So only an answer that says "not_found" proves that there is none.
+func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	const doing = "look up the refund with GET /refunds/{refund_no}"
+	answer, err := g.call(ctx, http.MethodGet, refundPath(r), nil)
+	if err != nil {
+		return payment.RefundReport{}, g.failure(doing, err)
+	}
+	if answer.text("status") == "not_found" {
+		return payment.RefundReport{}, payment.ErrNoSuchRefund
+	}
+	return g.refundReport(doing, answer)
+}
+
+func refundPath(r payment.RefundRequest) string { return "/refunds/" + url.PathEscape(r.RefundNo) }
+
+func (g *Gateway) refundReport(doing string, answer *object) (payment.RefundReport, error) {
 	report := payment.RefundReport{Status: payment.RefundStatus(answer.text("status"))}
 	switch report.Status {
 	case payment.RefundPending:
@@ -39,7 +59,7 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 		answer.refuse("status", fmt.Sprintf("is %q, not pending, succeeded or failed", wire.Clip(string(report.Status), 40)))
 	}
 	if answer.err != nil {
-		return payment.RefundReport{}, g.failure("refund", answer.err)
+		return payment.RefundReport{}, g.failure(doing, answer.err)
 	}
 	return report, nil
 }

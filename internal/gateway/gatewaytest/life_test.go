@@ -182,6 +182,32 @@ func TestRefundSurvivesEveryFaultWithOneRefund(t *testing.T) {
 	})
 }
 
+func TestQueryRefundOnlyLooks(t *testing.T) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+		a, payNo, _ := gt.Paid(t, p, g)
+		gt.Must(p.RefundInDashboard(payNo, 700))
+		r := gt.NewRefund(a, payNo, 500)
+		r.CreatedAt = time.Now().Add(-time.Hour)
+		_, err := g.QueryRefund(t.Context(), r)
+		require.ErrorIs(t, err, payment.ErrNoSuchRefund)
+		require.Zero(t, p.Calls(gt.OpRefund))
+
+		p.Inject(gt.OpRefundQuery, gt.Outage, 1)
+		_, err = g.QueryRefund(t.Context(), r)
+		requireUnknownOutcome(t, err)
+		require.NotErrorIs(t, err, payment.ErrNoSuchRefund)
+
+		requireRefund(t, payment.RefundSucceeded, g, r)
+		require.Equal(t, payment.RefundSucceeded, gt.Must(g.QueryRefund(t.Context(), r)).Status)
+
+		dashboard := p.Books().Refunds[0]
+		r.RefundNo, r.GatewayRefundNo = dashboard.RefundNo, dashboard.GatewayRefundNo
+		require.True(t, gt.Must(g.QueryRefund(t.Context(), r)).Stuck, "it is for another amount")
+		r.Amount = dashboard.Amount
+		require.Equal(t, payment.RefundSucceeded, gt.Must(g.QueryRefund(t.Context(), r)).Status)
+	})
+}
+
 func TestARefusedRefundIsAReportWithAReason(t *testing.T) {
 	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
 		a, payNo, _ := gt.Paid(t, p, g)

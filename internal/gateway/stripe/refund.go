@@ -3,6 +3,8 @@ package stripe
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	sdk "github.com/stripe/stripe-go/v85"
 
@@ -20,10 +22,9 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	if err != nil {
 		return payment.RefundReport{Status: payment.RefundFailed, Reason: err.Error()}, nil
 	}
-	if refund, err := g.findRefund(ctx, r); err != nil {
-		return payment.RefundReport{}, err
-	} else if refund != nil {
-		return refundReport(refund), nil
+	report, err := g.QueryRefund(ctx, r)
+	if !errors.Is(err, payment.ErrNoSuchRefund) {
+		return report, err
 	}
 	params := &sdk.RefundCreateParams{
 		PaymentIntent: &r.PayNo,
@@ -41,6 +42,23 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	return refundReport(refund), nil
 }
 
+// QueryRefund implements payment.Gateway.
+func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	refund, err := g.findRefund(ctx, r)
+	if err != nil {
+		return payment.RefundReport{}, err
+	}
+	amount, currency, err := fromStripe(refund.Amount, string(refund.Currency))
+	if err != nil {
+		return payment.RefundReport{}, fmt.Errorf("stripe: list refunds: %w", err)
+	}
+	if amount != r.Amount {
+		return wire.OtherAmount(amount, currency), nil
+	}
+	return refundReport(refund), nil
+}
+
+// findRefund goes through the payment's refunds, because Stripe cannot search them by metadata.
 func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (*sdk.Refund, error) {
 	params := &sdk.RefundListParams{PaymentIntent: &r.PayNo}
 	params.Limit = new(int64(pageSize))
@@ -48,11 +66,14 @@ func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (*sdk
 		if err != nil {
 			return nil, failure("list refunds", err)
 		}
-		if refund.Metadata[refundKey] == r.RefundNo {
+		if refund.ID == r.GatewayRefundNo {
+			return refund, nil
+		}
+		if r.RefundNo != "" && refund.Metadata[refundKey] == r.RefundNo {
 			return refund, nil
 		}
 	}
-	return nil, nil
+	return nil, payment.ErrNoSuchRefund
 }
 
 func refundReport(refund *sdk.Refund) payment.RefundReport {

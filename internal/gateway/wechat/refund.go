@@ -28,23 +28,29 @@ type refundRequest struct {
 }
 
 type refund struct {
-	RefundID    string `json:"refund_id"`
-	OutRefundNo string `json:"out_refund_no"`
-	Status      string `json:"status"`
-	CreateTime  string `json:"create_time"`
+	RefundID      string `json:"refund_id"`
+	OutRefundNo   string `json:"out_refund_no"`
+	TransactionID string `json:"transaction_id"`
+	Status        string `json:"status"`
+	CreateTime    string `json:"create_time"`
+	Amount        amount `json:"amount"`
 }
 
 // Refund implements payment.Gateway. A resend looks first, since only a query tells how a refund
-// ended. So does a refusal, which may be due to a twin of this request having got through.
+// ended. So does a refusal, which may be due to a duplicate of this request having got through.
 func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
 	if r.Resend {
-		if report, err := g.queryRefund(ctx, r); !answered(err, notFound) {
+		report, err := g.QueryRefund(ctx, r)
+		if !errors.Is(err, payment.ErrNoSuchRefund) {
 			return report, err
 		}
 	}
 	sent, sendErr := post[refund](ctx, g, refundsPath, refundRequest{
-		TransactionID: r.PayNo, OutRefundNo: r.RefundNo, Reason: wire.Clip(r.Reason, reasonBytesMax), NotifyURL: r.CallbackURL,
-		Amount: amount{Total: r.PaymentAmount, Refund: r.Amount, Currency: r.Currency},
+		TransactionID: r.PayNo,
+		OutRefundNo:   r.RefundNo,
+		Reason:        wire.Clip(r.Reason, reasonBytesMax),
+		NotifyURL:     r.CallbackURL,
+		Amount:        amount{Total: r.PaymentAmount, Refund: r.Amount, Currency: r.Currency},
 	})
 	if sendErr == nil {
 		return sent.report(r)
@@ -52,14 +58,23 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	if !answered(sendErr, refundRefusals...) {
 		return payment.RefundReport{}, sendErr
 	}
-	if report, err := g.queryRefund(ctx, r); !answered(err, notFound) {
-		return report, err
+	report, err := g.QueryRefund(ctx, r)
+	if errors.Is(err, payment.ErrNoSuchRefund) {
+		return payment.RefundReport{Status: payment.RefundFailed, Reason: sendErr.Error()}, nil
 	}
-	return payment.RefundReport{Status: payment.RefundFailed, Reason: sendErr.Error()}, nil
+	return report, err
 }
 
-func (g *Gateway) queryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+// QueryRefund implements payment.Gateway. WeChat Pay finds a refund by the merchant's number alone,
+// and makes one up for a refund that was made in its console.
+func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+	if r.RefundNo == "" {
+		return payment.RefundReport{}, errors.New("wechat: a refund cannot be looked up without its out_refund_no")
+	}
 	found, err := get[refund](ctx, g, refundsPath+"/"+url.PathEscape(r.RefundNo))
+	if answered(err, notFound) {
+		return payment.RefundReport{}, payment.ErrNoSuchRefund
+	}
 	if err != nil {
 		return payment.RefundReport{}, err
 	}
@@ -70,6 +85,13 @@ func (g *Gateway) queryRefund(ctx context.Context, r payment.RefundRequest) (pay
 func (f refund) report(r payment.RefundRequest) (payment.RefundReport, error) {
 	if f.OutRefundNo != r.RefundNo {
 		return payment.RefundReport{}, errors.New("wechat: the answer is about another refund")
+	}
+	if f.TransactionID != "" && f.TransactionID != r.PayNo {
+		reason := "WeChat Pay has a refund of another payment under this number"
+		return payment.RefundReport{Status: payment.RefundPending, Stuck: true, Reason: reason}, nil
+	}
+	if isAmount(f.Amount.Refund) && f.Amount.Refund != r.Amount {
+		return wire.OtherAmount(f.Amount.Refund, currency), nil
 	}
 	report := payment.RefundReport{Status: payment.RefundPending, GatewayRefundNo: f.RefundID, OccurredAt: parseTime(f.CreateTime)}
 	switch f.Status {

@@ -15,6 +15,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"orderd/internal/money"
 	"orderd/internal/payment"
 )
 
@@ -115,4 +116,14 @@ func PayBy(a payment.AttemptRequest) time.Time {
 		return earliest.In(China)
 	}
 	return a.ExpiresAt.In(China)
+}
+
+// OtherAmount reports a refund that the gateway has under the same number but for another amount.
+// That is neither a success nor a failure, so a person must look at it.
+func OtherAmount(amount int64, currency string) payment.RefundReport {
+	return payment.RefundReport{
+		Status: payment.RefundPending,
+		Stuck:  true,
+		Reason: "the gateway has a refund of " + money.Display(amount, currency) + " under this number",
+	}
 }

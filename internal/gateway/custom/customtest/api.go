@@ -42,6 +42,7 @@ func (s *Server) routes() http.Handler {
 		s.query(w, c)
 	})
 	route("PUT /refunds/{no}", gatewaytest.OpRefund, s.refund)
+	route("GET /refunds/{no}", gatewaytest.OpRefundQuery, s.queryRefund)
 	route("GET /statements/{no}", gatewaytest.OpStatement, s.statement)
 	return mux
 }
@@ -105,6 +106,18 @@ func (s *Server) refund(w http.ResponseWriter, c call) {
 		answer(w, http.StatusConflict, object{"reason": err.Error()})
 	case err != nil:
 		answer(w, http.StatusOK, object{"status": payment.RefundFailed, "reason": err.Error()})
+	default:
+		answer(w, http.StatusOK, object{"status": r.Status, "occurred_at": r.At})
+	}
+}
+
+// queryRefund plays a provider that lacks this optional call when it is told to refuse.
+func (s *Server) queryRefund(w http.ResponseWriter, c call) {
+	switch r, known := s.Books().Refund(c.no); {
+	case c.refuse:
+		http.Error(w, "no such route", http.StatusNotFound)
+	case !known:
+		answer(w, http.StatusOK, object{"status": "not_found"})
 	default:
 		answer(w, http.StatusOK, object{"status": r.Status, "occurred_at": r.At})
 	}
