@@ -581,7 +581,7 @@ type Difference struct {
 	PayNo    string `json:"pay_no"`
 	RefundNo string `json:"refund_no,omitempty"`
 
-	// Type `payment` or `refund`.
+	// Type `payment`, `refund`, or `day` for a statement without a row of its day.
 	Type string `json:"type"`
 }
 

@@ -1150,7 +1150,7 @@ components:
       required: [kind, type, pay_no, detail, healed, case_id]
       properties:
         kind: { $ref: "#/components/schemas/DifferenceKind" }
-        type: { type: string, description: "`payment` or `refund`." }
+        type: { type: string, description: "`payment`, `refund`, or `day` for a statement without a row of its day." }
         pay_no: { type: string }
         refund_no: { type: string }
         order_no: { type: string }

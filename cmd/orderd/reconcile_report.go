@@ -75,7 +75,7 @@ func printReport(w io.Writer, r settlement.Report) error {
 	if day.Differences > differencesShown {
 		line("… and %d more; --json prints them all.", day.Differences-differencesShown)
 	}
-	if !day.Final {
+	if !day.Final && !r.HasWrongStatement() {
 		line("\nThe day is not over, so it will be settled again.")
 	}
 	return out.Flush()

@@ -28,6 +28,8 @@ func TestReconcileBesideAServer(t *testing.T) {
 	require.Equal(t, exitStatus(1), reconcile("payment,P-1,25.00,CNY,2026-03-10T09:30:00Z\n"))
 	require.ErrorContains(t, reconcile("payment,4.2E+27,25.00,CNY,2026-03-10T09:30:00Z\n"), "line 2")
 	require.Len(t, apptest.List[api.Case](d.Client, "/api/cases?status=open"), 1)
+	require.Equal(t, exitStatus(1), reconcile("payment,P-2,25.00,CNY,2026-03-11T09:30:00Z\n"), "the next day's file")
+	require.Equal(t, "wrong_statement", apptest.List[api.Case](d.Client, "/api/cases?status=open")[0].Kind)
 }
 
 func TestTheReportKeepsNumbersFromTheTerminal(t *testing.T) {

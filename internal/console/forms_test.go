@@ -74,12 +74,17 @@ func TestForms(t *testing.T) {
 		require.NoError(t, err)
 		clerk.submit("/console/orders/"+waiting.OrderNo, "/console/orders/"+waiting.OrderNo+"/sync").says(t, http.StatusOK, "Paid 100.00 CNY")
 
-		var upload strings.Builder
-		for name, values := range admin.get("/console/settlements").form(t, "/console/settlements/run", "gateway", "custom", "date", "2020-01-02") {
-			upload.WriteString("--b\r\nContent-Disposition: form-data; name=" + name + "\r\n\r\n" + values[0] + "\r\n")
+		settle := func(date string) answer {
+			var upload strings.Builder
+			for name, values := range admin.get("/console/settlements").form(t, "/console/settlements/run", "gateway", "custom", "date", date) {
+				upload.WriteString("--b\r\nContent-Disposition: form-data; name=" + name + "\r\n\r\n" + values[0] + "\r\n")
+			}
+			upload.WriteString("--b\r\nContent-Disposition: form-data; name=file; filename=s.csv\r\n\r\n" + statementHeader + "payment,P-77,,A-7,3.00,CNY,0,2020-01-02T10:00:00Z\r\n--b--\r\n")
+			return admin.do(http.MethodPost, "/console/settlements/run", "multipart/form-data; boundary=b", strings.NewReader(upload.String()))
 		}
-		upload.WriteString("--b\r\nContent-Disposition: form-data; name=file; filename=s.csv\r\n\r\n" + statementHeader + "payment,P-77,,A-7,3.00,CNY,0,2020-01-02T10:00:00Z\r\n--b--\r\n")
-		admin.do(http.MethodPost, "/console/settlements/run", "multipart/form-data; boundary=b", strings.NewReader(upload.String())).says(t, http.StatusOK, "Missing here", "P-77")
+		settle("2020-01-01").says(t, http.StatusBadRequest, "no row of 2020-01-01", "dated 2020-01-02")
+		require.Zero(t, s.Count("settlements WHERE date = ?", "2020-01-01"))
+		settle("2020-01-02").says(t, http.StatusOK, "Missing here", "P-77")
 	})
 }
 

@@ -50,7 +50,7 @@ func (r *request) runSettlement() error {
 		return err
 	}
 	defer spool.Close()
-	run := settlement.Request{Actor: r.actor()}
+	run := settlement.Request{Actor: r.actor(), RefuseAnotherDay: true}
 	if run.File, err = r.readUpload(spool); err != nil {
 		return err
 	}

@@ -18,21 +18,27 @@ const DifferencesMax = 250_000
 // in memory. The few rows that it does not find there are looked up in the database. It writes nothing.
 type comparison struct {
 	*run
-	day Day
+	day    Day
+	window window
 
 	records   []record
 	index     []indexed      // of the day's records, by name
 	otherDays map[name]int32 // the index of records that were looked up
 	strays    []statement.Row
+	sources   sources
 
-	missing       []statement.Row // ours, but not on record
-	missingTwice  map[name]bool   // by the names of missing: whether it was listed again
-	differences   []Difference    // all but those of missing
-	carried       []Difference    // unlisted, but so near the day's edge that the next statement may list them
-	totals        totals
-	matched       int64
-	foreign       int64
-	rows, nearDay int64
+	otherDates span            // of the rows that were set aside
+	stragglers []statement.Row // those of them that a settled day may have missed
+
+	missing      []statement.Row // ours, but not on record
+	missingTwice map[name]bool   // by the names of missing: whether it was listed again
+	differences  []Difference    // all but those of missing
+	carried      []Difference    // unlisted, but so near the day's edge that the next statement may list them
+	totals       totals
+	matched      int64
+	foreign      int64
+	rows         int64 // of the day
+	unlisted     int64 // records that are missing at the gateway
 }
 
 type indexed struct {
@@ -45,12 +51,15 @@ func (r *run) compare(ctx context.Context) (*comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{run: r, day: own, otherDays: map[name]int32{}, missingTwice: map[name]bool{}, totals: totals{}}
+	c := &comparison{run: r, day: own, window: w, otherDays: map[name]int32{}, missingTwice: map[name]bool{}, totals: totals{}}
 	if err := c.load(ctx, w); err != nil {
 		return nil, err
 	}
 	if err := c.readStatement(ctx); err != nil {
 		return nil, err
+	}
+	if c.isAnotherDays() {
+		return c, c.refuseAnotherDays()
 	}
 	c.index, c.otherDays = nil, nil
 	slices.SortFunc(c.records, compareRecords)
@@ -106,33 +115,69 @@ func (c *comparison) held(names []name) *record {
 	return nil
 }
 
+// hold returns the record of b, which it adds to those in memory if it is another day's.
+func (c *comparison) hold(b booked) *record {
+	if r := c.held(b.names()); r != nil {
+		return r
+	}
+	position := c.keep(b)
+	for _, name := range b.names() {
+		c.otherDays[name] = position
+	}
+	return &c.records[position]
+}
+
 func (c *comparison) readStatement(ctx context.Context) error {
 	if c.File == nil {
 		return nil // the gateway's word that nothing happened
 	}
-	dayBefore, dayAfter := c.start.AddDate(0, 0, -1), c.end.AddDate(0, 0, 1)
-	options := statement.Options{Zone: c.traits.Zone, Day: c.start, Progress: func(done, total int64) { c.progress(StageMatch, done, total) }}
+	options := statement.Options{
+		Zone:     c.traits.Zone,
+		Day:      c.start,
+		Progress: func(done, total int64) { c.progress(StageMatch, done, total) },
+	}
 	err := statement.Read(c.traits.StatementFormat, c.File, c.File.Size(), options, func(row statement.Row) error {
-		if c.rows++; !row.OccurredAt.Before(dayBefore) && row.OccurredAt.Before(dayAfter) {
-			c.nearDay++
-		}
-		if row.Type == statement.Refund && row.RefundNo+row.GatewayRefundNo == "" {
-			row.RefundNo = row.AttemptNo // as in Alipay's notice of a refund that was given no number
-		}
-		if r := c.held(namesOf(row)); r != nil {
-			c.match(r, row)
-		} else if c.strays = append(c.strays, row); len(c.strays) == keysPerQuery {
-			if err := c.placeStrays(ctx); err != nil {
-				return err
-			}
-		}
-		return cmp.Or(c.totals.add(row), c.checkLimit(), ctx.Err())
+		return c.takeRow(ctx, row)
 	})
 	if err != nil {
 		return err
 	}
-	if !c.fetched && c.rows > 0 && c.nearDay == 0 {
-		return errs.Invalid("no row of the file is dated %s or a day next to it: is it another day's statement?", c.Date)
+	if err := c.matchStragglers(ctx); err != nil {
+		return err
+	}
+	return c.placeStrays(ctx)
+}
+
+func (c *comparison) takeRow(ctx context.Context, row statement.Row) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := c.checkLimit(); err != nil {
+		return err
+	}
+	if row.Type == statement.Refund && row.RefundNo+row.GatewayRefundNo == "" {
+		row.RefundNo = row.AttemptNo // as in Alipay's notice of a refund that was given no number
+	}
+	// A gateway decides what its own statement of a day holds. A person's file may cover any range.
+	if !c.fetched && !c.isInDay(row.OccurredAt) {
+		return c.setAside(ctx, row)
+	}
+	if row.PayNo == "" {
+		if err := c.identify(ctx, &row); err != nil {
+			return err
+		}
+	}
+	c.rows++
+	if err := c.totals.add(row); err != nil {
+		return err
+	}
+	if r := c.held(namesOf(row)); r != nil {
+		c.match(r, row)
+		return nil
+	}
+	c.strays = append(c.strays, row)
+	if len(c.strays) < keysPerQuery {
+		return nil
 	}
 	return c.placeStrays(ctx)
 }
@@ -167,13 +212,7 @@ func (c *comparison) placeStrays(ctx context.Context) error {
 	}
 	for _, row := range rows {
 		if b, onRecord := records.of(row); onRecord {
-			if c.held(b.names()) == nil {
-				position := c.keep(b)
-				for _, name := range b.names() {
-					c.otherDays[name] = position
-				}
-			}
-			c.match(c.held(b.names()), row)
+			c.match(c.hold(b), row)
 			continue
 		}
 		paid, refundsOurs := records.of(statement.Row{Type: statement.Payment, PayNo: row.PayNo})
@@ -253,7 +292,10 @@ func (c *comparison) judge(r record, otherDate string) {
 		c.carried = append(c.carried, d)
 	default:
 		d.Kind = MissingAtGateway
-		c.differences = append(c.differences, d)
+		c.unlisted++
+		if !c.isWrongStatement() {
+			c.differences = append(c.differences, d)
+		}
 	}
 }
 

@@ -3,12 +3,8 @@ package settlement
 import (
 	"cmp"
 	"fmt"
-	"strconv"
-
-	"gorm.io/gorm"
 
 	"orderd/api"
-	"orderd/internal/cases"
 	"orderd/internal/db"
 	"orderd/internal/money"
 	"orderd/internal/statement"
@@ -56,7 +52,7 @@ type Difference struct {
 	Here            Money  `gorm:"embedded;embeddedPrefix:here_"`
 	Listed          Money  `gorm:"embedded;embeddedPrefix:listed_"`
 	Fee             Money  `gorm:"embedded;embeddedPrefix:fee_"`
-	OtherDate       string // whose statement lists it too
+	OtherDate       string // whose statement lists it too, or where the rows of a wrong statement begin
 	Healed          bool   // it was missing here, and is on record now
 	Awaited         bool   // it is still missing here
 	CaseNo          string
@@ -68,6 +64,12 @@ func (Difference) TableName() string { return "settlement_differences" }
 func (d Difference) Detail() string {
 	listing := fmt.Sprintf("Line %d of the statement of %s lists", d.Line, d.Date)
 	switch {
+	case d.Type == wholeDay && d.OtherDate != "":
+		return fmt.Sprintf("The file given for %s is another day's statement: its rows begin on %s, and none is of %[1]s. "+
+			"Nothing was compared, and any earlier results stand. Settle the day again with its own statement.", d.Date, d.OtherDate)
+	case d.Type == wholeDay:
+		return fmt.Sprintf("The statement given for %s has no rows, but orderd has payments or refunds on that day. "+
+			"Check that it is this account's, and settle the day again.", d.Date)
 	case d.Healed:
 		return fmt.Sprintf("%s a %s of %s that orderd had missed. It is recorded now.", listing, d.Type, d.Listed)
 	case d.Kind == MissingHere:
@@ -98,29 +100,4 @@ func (d Difference) refundName() string { return cmp.Or(d.RefundNo, d.GatewayRef
 // row is as much of the statement's row as finds its record.
 func (d Difference) row() statement.Row {
 	return statement.Row{Type: d.Type, PayNo: d.PayNo, RefundNo: d.RefundNo, GatewayRefundNo: d.GatewayRefundNo}
-}
-
-// openCase gives d its case. The cause leaves out the day, so that runs and days share one case;
-// but a difference that had gone away and is back gets another, lest it go unseen.
-func (d *Difference) openCase(tx *db.Tx) error {
-	kind := cases.Kind(d.Kind)
-	for comeback := 0; ; comeback++ {
-		cause := []string{d.Gateway, string(d.Type), d.PayNo, d.refundName(), strconv.Itoa(comeback)}
-		d.CaseNo = cases.No(kind, cause...)
-		earlier, _, err := cases.Lock(tx, d.CaseNo)
-		if err != nil {
-			return err
-		}
-		if earlier.Resolution != cases.Cleared {
-			return cases.Open(tx, cases.Case{
-				Kind: kind, Detail: d.Detail(), OrderNo: d.OrderNo, Gateway: d.Gateway, PayNo: d.PayNo, RefundNo: d.refundName(),
-			}, cause...)
-		}
-	}
-}
-
-// withOpenCase selects, as d, the differences that still wait for a person.
-func withOpenCase(q *gorm.DB) *gorm.DB {
-	return q.Table("settlement_differences d").
-		Joins("JOIN cases c ON c.case_no = d.case_no AND c.status = ?", api.CaseStatusOpen)
 }

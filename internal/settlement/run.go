@@ -25,6 +25,9 @@ type Request struct {
 	// File is a statement that a person supplies. Without it the gateway is asked for its own.
 	File  *io.SectionReader
 	Actor string
+	// RefuseAnotherDay refuses the file of a neighbouring day, which would otherwise get a case.
+	// It is for callers with a person at hand to choose the file again.
+	RefuseAnotherDay bool
 	// Progress, if set, is called a few times a second. A total of 0 is unknown.
 	Progress func(stage Stage, done, total int64)
 }

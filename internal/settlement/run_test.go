@@ -100,7 +100,7 @@ func TestTheLastInstantOfADayBelongsToIt(t *testing.T) {
 	r.pay("late", late)
 	first := r.pay("first", next+"T00:00:00Z")
 	require.Empty(t, found(r.run(next, file(first))))
-	require.Equal(t, []string{"missing_at_gateway last", "missing_at_gateway late"}, found(r.run(day, file())))
+	require.Equal(t, []string{"missing_at_gateway last", "missing_at_gateway late"}, found(r.run(day, file(r.pay("listed", noon)))))
 }
 
 func TestAPaymentAtMidnightMustBeOnExactlyOneStatement(t *testing.T) {

@@ -87,6 +87,11 @@ type Report struct {
 	Differences db.List[Difference]
 }
 
+// HasWrongStatement reports whether the last statement given had no row of the day.
+func (r Report) HasWrongStatement() bool {
+	return slices.ContainsFunc(r.Differences.Rows, func(d Difference) bool { return d.Type == wholeDay })
+}
+
 // First cuts the differences to a first page.
 func (r Report) First(limit int) Report {
 	if rows := r.Differences.Rows; len(rows) > limit {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"orderd/api"
 	"orderd/internal/cases"
@@ -15,6 +16,9 @@ const casesPerTx = 100
 
 // store writes what the comparison found. The day reads as unsettled until all of it is there.
 func (c *comparison) store(ctx context.Context, healed []statement.Row) (report Report, err error) {
+	if c.isWrongStatement() {
+		return c.storeWrongStatement(ctx)
+	}
 	c.gather(healed)
 	err = c.claim.tx(ctx, func(tx *db.Tx) error {
 		_, err := changeDay(tx, c.Gateway, c.Date, func(d *Day) {
@@ -100,7 +104,8 @@ func (c *comparison) retire(tx *db.Tx, earlier []Difference) error {
 	var caseNos []string
 	for _, d := range earlier {
 		// An unlisted record may only have left this day's window. Its case clears when it is listed.
-		if d.CaseNo != "" && d.Kind != MissingAtGateway {
+		unlisted := d.Kind == MissingAtGateway && d.Type != wholeDay
+		if d.CaseNo != "" && !unlisted {
 			caseNos = append(caseNos, d.CaseNo)
 		}
 	}
@@ -162,20 +167,33 @@ func (c *comparison) clearListed(ctx context.Context) error {
 func (c *comparison) finish(ctx context.Context) error {
 	return c.claim.tx(ctx, func(tx *db.Tx) (err error) {
 		c.day, err = changeDay(tx, c.Gateway, c.Date, func(d *Day) {
-			d.Status, d.Source = Balanced, api.SettlementSourceFile
+			c.stamp(d, tx.Now)
+			d.Status = Balanced
 			if len(c.differences) > 0 {
 				d.Status = HasDifferences
 			}
-			if c.fetched {
-				d.Source = api.SettlementSourceGateway
-			}
-			d.Matched, d.Differences, d.Carried, d.ForeignRows = c.matched, int64(len(c.differences)), int64(len(c.carried)), c.foreign
-			d.Final, d.Totals, d.Runs = !c.began.Before(c.end), c.totals.list(), d.Runs+1
-			d.Actor, d.LastError, d.SettledAt = c.Actor, "", &tx.Now
+			d.Final = !c.began.Before(c.end)
+			d.Matched = c.matched
+			d.Differences = int64(len(c.differences))
+			d.Carried = int64(len(c.carried))
+			d.ForeignRows = c.foreign
+			d.Totals = c.totals.list()
 		})
 		if err == nil {
 			_, err = cases.Clear(tx, cases.No(CaseUnsettled, c.Gateway, c.Date), "The day is settled.")
 		}
 		return err
 	})
+}
+
+// stamp notes on the day who ran it last, when, and from what.
+func (r *run) stamp(d *Day, now time.Time) {
+	d.Source = api.SettlementSourceFile
+	if r.fetched {
+		d.Source = api.SettlementSourceGateway
+	}
+	d.Runs++
+	d.Actor = r.Actor
+	d.LastError = ""
+	d.SettledAt = &now
 }

@@ -15,6 +15,8 @@ const margin = 15 * time.Minute
 type window struct {
 	from, to         time.Time // the records to compare
 	dueFrom, dueTill time.Time // outside this, an unlisted record is carried
+	// neighbours holds the dates before and after the day, and whether each is settled.
+	neighbours map[string]bool
 }
 
 func (w window) carries(at time.Time) bool { return at.Before(w.dueFrom) || !at.Before(w.dueTill) }
@@ -32,6 +34,7 @@ func (r *run) survey(ctx context.Context) (own Day, w window, err error) {
 	}
 	before, own, after := byDate[dates[0]], byDate[dates[1]], byDate[dates[2]]
 
+	w.neighbours = map[string]bool{dates[0]: before.Final, dates[2]: after.Final}
 	w.from, w.to = r.start, r.end
 	if before.Final && before.Carried > 0 {
 		w.from = r.start.Add(-margin)

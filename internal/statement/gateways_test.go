@@ -18,9 +18,9 @@ import (
 
 func TestStripe(t *testing.T) {
 	require.Equal(t, []statement.Row{
-		{Line: 2, Type: statement.Payment, PayNo: "pi_1", AttemptNo: "AT1", Amount: 1000, Currency: "JPY", Fee: 49, FeeCurrency: "USD", OccurredAt: at("2026-12-24T09:30:00Z")},
-		{Line: 3, Type: statement.Refund, PayNo: "pi_2", AttemptNo: "AT2", RefundNo: "RF1", GatewayRefundNo: "re_1", Amount: 820, Currency: "USD", FeeCurrency: "USD", OccurredAt: at("2026-12-24T10:00:00Z")},
-		{Line: 7, Type: statement.Payment, PayNo: "ch_9", Amount: 900, Currency: "USD", Fee: 56, FeeCurrency: "USD", OccurredAt: at("2026-12-24T14:00:00Z")},
+		{Line: 2, Type: statement.Payment, PayNo: "pi_1", SourceID: "ch_1", AttemptNo: "AT1", Amount: 1000, Currency: "JPY", Fee: 49, FeeCurrency: "USD", OccurredAt: at("2026-12-24T09:30:00Z")},
+		{Line: 3, Type: statement.Refund, PayNo: "pi_2", SourceID: "re_1", AttemptNo: "AT2", RefundNo: "RF1", GatewayRefundNo: "re_1", Amount: 820, Currency: "USD", FeeCurrency: "USD", OccurredAt: at("2026-12-24T10:00:00Z")},
+		{Line: 7, Type: statement.Payment, PayNo: "ch_9", SourceID: "ch_9", Amount: 900, Currency: "USD", Fee: 56, FeeCurrency: "USD", OccurredAt: at("2026-12-24T14:00:00Z")},
 	}, mustRead(t, "stripe", stripe))
 	requireSame(t, "stripe", stripe, map[string]string{
 		"re-saved": edit(stripe, ",", ";", ".", ",", "2026-12-24", "24.12.2026"),
@@ -29,7 +29,7 @@ func TestStripe(t *testing.T) {
 	})
 	requireRefused(t, "stripe", errs.InvalidRequest, map[string]string{
 		`line 2: net "6.23" is not gross less fee`:   edit(stripe, "6.22", "6.23"),
-		"line 1: the header lacks payment_intent_id": edit(stripe, "payment_intent_id", "description"),
+		"line 1: the header lacks payment_intent_id": edit(stripe, "payment_intent_id", "description", "source_id", "note"),
 		"line 7: 7 cells where the header has 14":    stripe[:strings.LastIndex(stripe, "rge,")],
 		"line 2: customer_facing_currency is empty":  edit(stripe, "jpy", ""),
 	})

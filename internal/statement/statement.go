@@ -37,7 +37,8 @@ const (
 type Row struct {
 	Line            int // where the row starts in the file or worksheet, from 1
 	Type            Type
-	PayNo           string // of the payment, on a refund too
+	PayNo           string // of the payment, on a refund too; empty if only SourceID tells which it is
+	SourceID        string // Stripe's id of the charge or refund
 	RefundNo        string // the merchant's
 	GatewayRefundNo string
 	OrderNo         string

@@ -111,7 +111,7 @@ func requireSound(t *testing.T, format, file string) []statement.Row {
 	}
 	for _, row := range rows {
 		require.Contains(t, []statement.Type{statement.Payment, statement.Refund}, row.Type)
-		require.True(t, row.Line > 1 && row.PayNo != "" && row.Amount > 0 && money.InRange(row.Amount), row)
+		require.True(t, row.Line > 1 && row.PayNo+row.SourceID != "" && row.Amount > 0 && money.InRange(row.Amount), row)
 		require.True(t, len(row.Currency) == 3 && len(row.FeeCurrency) == 3, row)
 	}
 	return rows

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -40,7 +41,7 @@ var stripeLayout = layout{
 		stripeSource:           {name: "source_id"},
 		stripeCustomerAmount:   {name: "customer_facing_amount", kind: amountKind},
 		stripeCustomerCurrency: {name: "customer_facing_currency"},
-		stripePaymentIntent:    {name: "payment_intent_id", required: true},
+		stripePaymentIntent:    {name: "payment_intent_id"},
 		stripeRefund:           {name: "refund_id"},
 		stripeAttemptNo:        {name: "payment_metadata[attempt_no]"},
 		stripeRefundNo:         {name: "refund_metadata[refund_no]"},
@@ -55,6 +56,9 @@ func readStripe(t *table) {
 	zone := t.options.Zone
 	if fold(t.names[t.positions[stripeCreated]]) == "createdutc" {
 		zone = time.UTC
+	}
+	if !t.has(stripePaymentIntent) && !t.has(stripeSource) {
+		t.refuse("the header lacks payment_intent_id and source_id; a Stripe report must have one of them")
 	}
 	totals := totals{amount: stripeGross, fee: stripeFee, currency: stripeCurrency, sums: map[string]*sums{}}
 	for t.next() {
@@ -79,6 +83,7 @@ func readStripe(t *table) {
 		row := Row{
 			Type:        kind,
 			PayNo:       t.id(stripePaymentIntent),
+			SourceID:    t.id(stripeSource),
 			AttemptNo:   t.id(stripeAttemptNo),
 			Currency:    settledIn,
 			Fee:         fee,
@@ -90,9 +95,12 @@ func readStripe(t *table) {
 			amount, row.Currency = stripeCustomerAmount, t.currency(stripeCustomerCurrency)
 		}
 		row.Amount = t.moved(amount, row.Currency, kind)
-		// A charge made without a PaymentIntent is not ours, but it is money that must show up.
-		if row.PayNo = cmp.Or(row.PayNo, t.id(stripeSource)); row.PayNo == "" {
-			t.requiredID(stripePaymentIntent)
+		if row.PayNo == "" {
+			row.SourceID = t.requiredID(stripeSource)
+			// A charge made without a PaymentIntent is not ours, but it is money that must show up.
+			if t.has(stripePaymentIntent) || strings.HasPrefix(row.SourceID, "pi_") {
+				row.PayNo = row.SourceID
+			}
 		}
 		if kind == Refund {
 			row.RefundNo = t.id(stripeRefundNo)

@@ -1146,7 +1146,7 @@ export interface components {
         };
         Difference: {
             kind: components["schemas"]["DifferenceKind"];
-            /** @description `payment` or `refund`. */
+            /** @description `payment`, `refund`, or `day` for a statement without a row of its day. */
             type: string;
             pay_no: string;
             refund_no?: string;
