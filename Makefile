@@ -1,7 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty)
 NPM_FOLDERS = $(dir $(shell git ls-files '*package-lock.json'))
 
-.PHONY: help build run test lint typecheck generate npm bench release
+.PHONY: help build run test guards lint typecheck generate npm bench release
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -15,6 +15,10 @@ run: ## Serve on the embedded database
 test: ## Run the tests; scripts/servers gives them MySQL and Redis
 	go test ./...
 	go test -C bench ./...
+
+guards: ## Run only the tests that nothing released has broken
+	go test ./test/release
+	go test -run CommandLine ./cmd/orderd
 
 lint: ## Run golangci-lint
 	golangci-lint run ./...
