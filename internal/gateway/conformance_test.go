@@ -34,16 +34,22 @@ func TestOnePaymentLifeOnEveryGateway(t *testing.T) {
 // shop is an orderd and one gateway's stand-in.
 type shop struct {
 	*apptest.Deployment
-	t *testing.T
-	p gt.Provider
+	t   *testing.T
+	p   gt.Provider
+	day time.Time // The gateway books everything on this day, which is over and can be settled.
+}
+
+func openShop(t *testing.T, p gt.Provider, env ...apptest.Env) shop {
+	notSoon := time.Now().UTC().Add(12 * time.Hour).Format("15:04")
+	env = append(env, p.Env(), apptest.Env{"ORDERD_SETTLE_AT": notSoon, "ORDERD_TIME_ZONE": "UTC"})
+	s := shop{Deployment: apptest.Start(t, env...), t: t, p: p, day: gt.Day(p, time.Now().AddDate(0, 0, -5))}
+	p.Register(s.callbackURL())
+	p.Backdate(time.Since(s.day.Add(12 * time.Hour)))
+	return s
 }
 
 func live(t *testing.T, p gt.Provider) {
-	notSoon := time.Now().UTC().Add(12 * time.Hour).Format("15:04")
-	s := shop{apptest.Start(t, p.Env(), apptest.Env{"ORDERD_SETTLE_AT": notSoon, "ORDERD_TIME_ZONE": "UTC"}), t, p}
-	p.Register(s.callbackURL())
-	day := gt.Day(p, time.Now().AddDate(0, 0, -5))
-	p.Backdate(time.Since(day.Add(12 * time.Hour)))
+	s := openShop(t, p)
 
 	t.Log("the answer to a create is lost, and then the callback comes eight times at once")
 	first := s.order()
@@ -95,7 +101,7 @@ func live(t *testing.T, p gt.Provider) {
 
 	t.Log("neither a callback nor polling tells of a payment, and the settlement finds it")
 	missed := s.order()
-	missedPayNo, _ := s.pay(s.open(missed))
+	missedPayNo, _ := s.pay(s.unwatched(missed))
 	var foreign int64
 	if gateway := s.App().Payments.Gateways[p.Name()]; gateway.Traits().Shared {
 		theirs := gt.NewAttempt(p)
@@ -104,10 +110,11 @@ func live(t *testing.T, p gt.Provider) {
 		s.deliver(callback)
 		foreign = 1
 	}
-	run := apptest.Object{"gateway": p.Name(), "date": day.Format(time.DateOnly)}
+	run := apptest.Object{"gateway": p.Name(), "date": s.day.Format(time.DateOnly)}
 	p.Inject(gt.OpStatement, gt.Outage, 1)
 	s.Post("/api/settlements", run).Refused(errs.GatewayError)
-	report := apptest.Decode[api.SettlementReport](s.Post("/api/settlements", run).Is(http.StatusOK))
+	p.Inject(gt.OpQuery, gt.Outage, 0)
+	report := s.settle()
 	var healed []string
 	for _, d := range report.Differences {
 		require.True(t, d.Healed, d.Detail)
@@ -118,7 +125,7 @@ func live(t *testing.T, p gt.Provider) {
 	require.EqualValues(t, 3450, s.Order(first).AmountRefunded)
 
 	t.Log("both books now hold the same")
-	report = apptest.Decode[api.SettlementReport](s.Post("/api/settlements", run).Is(http.StatusOK))
+	report = s.settle()
 	require.Equal(t, api.SettlementStatusBalanced, report.Status)
 	require.Equal(t, []int64{9, foreign}, []int64{report.Matched, report.Foreign})
 	require.Equal(t, []int{4 + int(foreign), 5}, []int{len(p.Books().Payments), len(p.Books().Refunds)})

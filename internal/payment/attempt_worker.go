@@ -52,6 +52,15 @@ func queryAttempt(ctx context.Context, g Gateway, a AttemptRequest) (AttemptRepo
 	return g.Query(ctx, a)
 }
 
+// QueryAttempt asks a gateway about one of its attempts, and records nothing.
+func (s *Service) QueryAttempt(ctx context.Context, gateway, attemptNo string) (AttemptReport, error) {
+	a, err := db.One[Attempt](s.DB.Read(ctx).Where("gateway = ?", gateway), "attempt", "attempt_no", attemptNo)
+	if err != nil {
+		return AttemptReport{}, err
+	}
+	return queryAttempt(ctx, s.Gateways[gateway], s.requestOf(a))
+}
+
 // CloseAttempt closes an attempt at its gateway, or finds out that it is paid, closed or unknown there.
 func CloseAttempt(ctx context.Context, g Gateway, a AttemptRequest) (AttemptReport, error) {
 	call, cancel := context.WithTimeout(ctx, callTimeout)

@@ -62,6 +62,9 @@ type Traits struct {
 	// after that gets a new attempt.
 	LinkLife        map[Method]time.Duration
 	StatementFormat string // "custom", "stripe", "alipay" or "wechat"
+	// ConfirmRows is set where a statement's row does not prove that money moved. It is then
+	// recorded only if Query or QueryRefund agrees.
+	ConfirmRows bool
 }
 
 // Method is the way a customer is led to pay.
@@ -113,7 +116,8 @@ const (
 	RemoteUnknown RemoteState = "unknown"
 )
 
-// AttemptReport is a gateway's word on an attempt. The other fields go with RemotePaid.
+// AttemptReport is a gateway's word on an attempt. The other fields go with RemotePaid. They may also
+// go with RemoteClosed, where a gateway closes a payment that was refunded in full.
 type AttemptReport struct {
 	State    RemoteState
 	PayNo    string // the same as in callbacks and statements

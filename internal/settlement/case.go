@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -20,7 +21,7 @@ const CaseWrongStatement cases.Kind = "wrong_statement"
 func (d *Difference) openCase(tx *db.Tx) error {
 	wanted := cases.Case{
 		Kind:     cases.Kind(d.Kind),
-		Detail:   d.Detail(),
+		Detail:   strings.TrimSpace(d.Detail() + " " + d.Doubt),
 		OrderNo:  d.OrderNo,
 		Gateway:  d.Gateway,
 		PayNo:    d.PayNo,

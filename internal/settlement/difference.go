@@ -56,6 +56,8 @@ type Difference struct {
 	Healed          bool   // it was missing here, and is on record now
 	Awaited         bool   // it is still missing here
 	CaseNo          string
+	// Doubt says why the gateway's query did not confirm the row. Only its case keeps that.
+	Doubt string `gorm:"-"`
 }
 
 func (Difference) TableName() string { return "settlement_differences" }

@@ -13,30 +13,42 @@ import (
 // comparisonsMax allows for payments to be healed, then the refunds that only those show to be ours.
 const comparisonsMax = 3
 
-// compareAndHeal records what the gateway's own statement lists and orderd missed. It then compares
-// again, so that what counts as healed is what the books really hold. A person's file heals nothing.
+// compareAndHeal records the rows that orderd missed, if it fetched the statement itself and the gateway
+// confirms them. It then compares again, so that what counts as healed is what the books really hold.
 func (r *run) compareAndHeal(ctx context.Context) (c *comparison, healed []statement.Row, err error) {
-	tried := map[name]bool{}
+	confirm := newConfirmer(r.Payments, r.Gateway)
+	r.doubts = map[name]string{}
+	tried := func(row statement.Row) bool {
+		_, asked := r.doubts[namesOf(row)[0]]
+		return asked
+	}
 	for round := 1; ; round++ {
-		if c, err = r.compare(ctx); err != nil {
+		c, err = r.compare(ctx)
+		if err != nil {
 			return nil, nil, err
 		}
-		rows := slices.DeleteFunc(c.healable(), func(row statement.Row) bool { return tried[namesOf(row)[0]] })
+		rows := slices.DeleteFunc(c.healable(), tried)
 		if len(rows) == 0 || round == comparisonsMax {
-			return c, slices.DeleteFunc(healed, func(row statement.Row) bool {
-				_, stillMissing := c.missingTwice[namesOf(row)[0]]
-				return stillMissing
-			}), nil
+			return c, slices.DeleteFunc(healed, c.stillMissing), nil
 		}
 		for i, row := range rows {
-			tried[namesOf(row)[0]] = true
+			r.progress(StageHeal, int64(i), int64(len(rows)))
+			doubt := confirm.doubt(ctx, row)
+			r.doubts[namesOf(row)[0]] = doubt
+			if doubt != "" {
+				continue
+			}
 			if err := r.record(ctx, row); err != nil {
 				return nil, nil, err
 			}
-			r.progress(StageHeal, int64(i), int64(len(rows)))
+			healed = append(healed, row)
 		}
-		healed = append(healed, rows...)
 	}
+}
+
+func (c *comparison) stillMissing(row statement.Row) bool {
+	_, missing := c.missingTwice[namesOf(row)[0]]
+	return missing
 }
 
 // healable returns the missing rows that are safe to record, refunds first: the core keeps those until

@@ -55,6 +55,9 @@ type run struct {
 	fetched    bool // the statement is the gateway's own word
 	claim      claim
 	reported   time.Time
+	// doubts has an entry for each missing row that the run tried to record: why the gateway did
+	// not confirm it, or "" if it did.
+	doubts map[name]string
 }
 
 // Run settles a day, however often it was before, and returns it with all its differences.

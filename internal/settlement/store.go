@@ -47,6 +47,7 @@ func (c *comparison) gather(healed []statement.Row) {
 	for _, row := range c.missing {
 		d := c.listing(MissingHere, 0, row)
 		d.Awaited = true
+		d.Doubt = c.doubts[namesOf(row)[0]]
 		c.differences = append(c.differences, d)
 	}
 	for _, row := range healed {

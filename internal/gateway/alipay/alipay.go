@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"orderd/internal/gateway/rsakey"
@@ -27,6 +28,8 @@ type Config struct {
 	PublicKey       []string `secret:"" help:"Alipay's own public keys or certificates (not the app's), comma-separated."`
 	AppCertificate  string   `secret:"" help:"In certificate mode, the Alipay app's certificate (appCertPublicKey_….crt)."`
 	RootCertificate string   `secret:"" help:"In certificate mode, Alipay's root certificates (alipayRootCert.crt)."`
+	Methods         []string `help:"The Alipay methods that the merchant has signed up for, comma-separated, if not all of page, wap, qr and app. The first is the default."`
+	QRProduct       string   `help:"Code of the Alipay product behind the qr method, if not FACE_TO_FACE_PAYMENT: QR_CODE_OFFLINE or OFFLINE_PAYMENT."`
 	BaseURL         string   `help:"Address of Alipay's API, if not https://openapi.alipay.com."`
 }
 
@@ -43,7 +46,11 @@ type Gateway struct {
 	privateKey      *rsa.PrivateKey
 	alipayKeys      []*rsa.PublicKey
 	appSN, rootSN   string // in certificate mode
+	methods         []payment.Method
+	qrProduct       string // if empty, Alipay assumes FACE_TO_FACE_PAYMENT
 }
+
+var qrProducts = []string{"FACE_TO_FACE_PAYMENT", "QR_CODE_OFFLINE", "OFFLINE_PAYMENT"}
 
 var _ payment.Gateway = (*Gateway)(nil)
 
@@ -66,6 +73,14 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 	g := &Gateway{
 		client: client, endpoint: strings.TrimSuffix(baseURL, "/gateway.do") + "/gateway.do", // the console shows it with the path
 		appID: strings.TrimSpace(c.AppID), sellerID: strings.TrimSpace(c.SellerID),
+	}
+	g.methods, err = wire.Methods("ORDERD_ALIPAY_METHODS", c.Methods, payment.MethodPage, payment.MethodWAP, payment.MethodQR, payment.MethodApp)
+	if err != nil {
+		return nil, err
+	}
+	g.qrProduct = strings.TrimSpace(c.QRProduct)
+	if g.qrProduct != "" && !slices.Contains(qrProducts, g.qrProduct) {
+		return nil, fmt.Errorf("ORDERD_ALIPAY_QR_PRODUCT must be one of %v", qrProducts)
 	}
 	if g.privateKey, err = rsakey.Private(c.PrivateKey); err != nil {
 		return nil, fmt.Errorf("ORDERD_ALIPAY_PRIVATE_KEY %w", err)
@@ -92,9 +107,13 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 }
 
 // Traits implements payment.Gateway.
-func (*Gateway) Traits() payment.Traits {
+func (g *Gateway) Traits() payment.Traits {
 	return payment.Traits{
-		Name: name, Methods: []payment.Method{payment.MethodPage, payment.MethodWAP, payment.MethodQR, payment.MethodApp},
-		Shared: true, Zone: wire.China, StatementFormat: name,
+		Name:            name,
+		Methods:         g.methods,
+		Shared:          true,
+		Zone:            wire.China,
+		StatementFormat: name,
+		ConfirmRows:     true,
 	}
 }

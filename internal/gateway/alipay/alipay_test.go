@@ -42,6 +42,8 @@ func TestMistakenSettingsAreNamed(t *testing.T) {
 		"set ORDERD_ALIPAY_APP_ID":                  func(c *alipay.Config) { c.AppID = "" },
 		"set ORDERD_ALIPAY_ROOT_CERTIFICATE":        func(c *alipay.Config) { c.AppCertificate = "x" },
 		"ORDERD_ALIPAY_PUBLIC_KEY is the app's own": func(c *alipay.Config) { c.PublicKey = []string{gt.MerchantKey().PublicPEM()} },
+		`ORDERD_ALIPAY_METHODS lists "jsapi"`:       func(c *alipay.Config) { c.Methods = []string{"page", "jsapi"} },
+		"ORDERD_ALIPAY_QR_PRODUCT must be":          func(c *alipay.Config) { c.QRProduct = "当面付" },
 		"ORDERD_ALIPAY_APP_CERTIFICATE does not belong": func(c *alipay.Config) {
 			c.AppCertificate, c.RootCertificate = gt.SpareKey().CertificatePEM(1, time.Now()), "x"
 		},
@@ -51,6 +53,17 @@ func TestMistakenSettingsAreNamed(t *testing.T) {
 		_, err := alipay.New(c, gt.LoopbackClient())
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestAQRCodeNamesTheProductThatTheMerchantHas(t *testing.T) {
+	s, g := start(t)
+	s.SignUpForQR("QR_CODE_OFFLINE")
+	_, err := g.Create(t.Context(), gt.NewAttempt(s))
+	require.ErrorContains(t, err, "ACQ.ACCESS_FORBIDDEN")
+
+	c := s.Config()
+	c.QRProduct = "QR_CODE_OFFLINE"
+	require.NotEmpty(t, gt.Must(connect(c).Create(t.Context(), gt.NewAttempt(s))).QRCode)
 }
 
 func TestALinkIsUnknownUntilOpenedAndOutlivesClose(t *testing.T) {

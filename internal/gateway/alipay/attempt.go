@@ -49,6 +49,7 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 	switch a.Method {
 	case payment.MethodQR:
 		r.method = "alipay.trade.precreate"
+		r.content.ProductCode = g.qrProduct
 		return g.precreate(ctx, r)
 	case payment.MethodPage:
 		r.method, r.content.ProductCode, r.returnURL = "alipay.trade.page.pay", "FAST_INSTANT_TRADE_PAY", a.ReturnURL
@@ -120,7 +121,8 @@ func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.
 	case trade.OutTradeNo != a.AttemptNo:
 		return payment.AttemptReport{}, errors.New("alipay.trade.query: the answer is about another trade")
 	case trade.Status == "TRADE_CLOSED":
-		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+		amount, _ := parseYuan(trade.TotalAmount.String()) // Without an amount it confirms no statement row.
+		return payment.AttemptReport{State: payment.RemoteClosed, PayNo: trade.TradeNo, Amount: amount, Currency: currency}, nil
 	case !isPaid(trade.Status):
 		return payment.AttemptReport{State: payment.RemotePending}, nil
 	}

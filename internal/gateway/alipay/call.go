@@ -39,6 +39,7 @@ type content struct {
 	QueryOptions []string `json:"query_options,omitempty"`
 	BillType     string   `json:"bill_type,omitempty"`
 	BillDate     string   `json:"bill_date,omitempty"`
+	Secure       string   `json:"secure,omitempty"`
 }
 
 // apiError is an answer whose code is not that of success.

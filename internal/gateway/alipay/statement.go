@@ -26,14 +26,15 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 		URL      string `json:"bill_download_url"`
 		FileCode string `json:"bill_file_code"`
 	}](ctx, g, request{
-		method:  "alipay.data.dataservice.bill.downloadurl.query",
-		content: content{BillType: "trade", BillDate: day.Format(time.DateOnly)},
+		method: "alipay.data.dataservice.bill.downloadurl.query",
+		// The file is not signed, and without Secure its link is plain HTTP.
+		content: content{BillType: "trade", BillDate: day.Format(time.DateOnly), Secure: "true"},
 	})
 	absent := answered(err, "isp.bill_not_exist", "BILL_NOT_EXIST")
 	switch {
 	case absent && sinceEnd < billWaitMax:
 		return payment.ErrStatementNotReady
-	case absent, answered(err, "NO_BILL_DATA"), bill.URL == "" && bill.FileCode == "EMPTY_DATA_WITH_BILL_FILE":
+	case absent, answered(err, "NO_BILL_DATA", "BILL_DATE_BEFORE_REGISTRATION"), bill.URL == "" && bill.FileCode == "EMPTY_DATA_WITH_BILL_FILE":
 		return payment.ErrNoActivity
 	case err != nil:
 		return err

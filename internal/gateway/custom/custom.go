@@ -20,8 +20,9 @@ import (
 
 // Config holds the ORDERD_CUSTOM_GATEWAY_… settings.
 type Config struct {
-	Secret []string `secret:"" help:"Secrets shared with the custom gateway (whsec_ and base64), comma-separated. Alone, they enable its callbacks."`
-	URL    string   `help:"Address of the custom gateway, for attempts, refunds and statements."`
+	Secret  []string `secret:"" help:"Secrets shared with the custom gateway (whsec_ and base64), comma-separated. Alone, they enable its callbacks."`
+	URL     string   `help:"Address of the custom gateway, for attempts, refunds and statements."`
+	Methods []string `help:"The methods that the custom gateway offers, comma-separated, if not all of page, wap, qr, app and jsapi. The first is the default."`
 }
 
 // Enabled reports whether any setting is given.
@@ -29,10 +30,11 @@ func (c Config) Enabled() bool { return c.URL != "" || len(wire.Entries(c.Secret
 
 // Gateway is one provider that speaks the protocol.
 type Gateway struct {
-	name   string
-	url    string // empty if it only sends callbacks
-	keys   signature.Keys
-	client http.Client
+	name    string
+	url     string // empty if it only sends callbacks
+	keys    signature.Keys
+	client  http.Client
+	methods []payment.Method // none if it only sends callbacks
 }
 
 var _ payment.Gateway = (*Gateway)(nil)
@@ -52,21 +54,29 @@ func Named(name string, c Config, client *http.Client) (g *Gateway, err error) {
 	if g.keys, err = signature.Parse(secrets...); err != nil {
 		return nil, fmt.Errorf("ORDERD_CUSTOM_GATEWAY_SECRET: %w", err)
 	}
-	if c.URL != "" {
-		if g.url, err = wire.BaseURL("ORDERD_CUSTOM_GATEWAY_URL", c.URL, "https://pay.example.com/orderd"); err != nil {
-			return nil, err
-		}
+	if c.URL == "" {
+		return g, nil
+	}
+	if g.url, err = wire.BaseURL("ORDERD_CUSTOM_GATEWAY_URL", c.URL, "https://pay.example.com/orderd"); err != nil {
+		return nil, err
+	}
+	g.methods, err = wire.Methods("ORDERD_CUSTOM_GATEWAY_METHODS", c.Methods,
+		payment.MethodPage, payment.MethodWAP, payment.MethodQR, payment.MethodApp, payment.MethodJSAPI)
+	if err != nil {
+		return nil, err
 	}
 	return g, nil
 }
 
 // Traits implements payment.Gateway.
 func (g *Gateway) Traits() payment.Traits {
-	traits := payment.Traits{Name: g.name, CallbacksOnly: g.url == "", Zone: time.UTC, StatementFormat: "custom"}
-	if !traits.CallbacksOnly {
-		traits.Methods = []payment.Method{payment.MethodPage, payment.MethodWAP, payment.MethodQR, payment.MethodApp, payment.MethodJSAPI}
+	return payment.Traits{
+		Name:            g.name,
+		Methods:         g.methods,
+		CallbacksOnly:   g.url == "",
+		Zone:            time.UTC,
+		StatementFormat: "custom",
 	}
-	return traits
 }
 
 // request makes a signed request. Without a body it is signed over the empty string.

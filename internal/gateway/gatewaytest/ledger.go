@@ -49,6 +49,8 @@ type Books struct {
 	Attempts []Attempt
 	Payments []Payment
 	Refunds  []Refund
+	// Debits are the bank debits that were begun. One that has cleared is among the Payments too.
+	Debits []Payment
 }
 
 // Attempt finds an attempt by the merchant's number.
@@ -59,6 +61,11 @@ func (b Books) Attempt(attemptNo string) (Attempt, bool) {
 // Payment finds a payment by its own number or by its attempt's.
 func (b Books) Payment(no string) (Payment, bool) {
 	return find(b.Payments, func(p Payment) bool { return no != "" && (p.PayNo == no || p.AttemptNo == no) })
+}
+
+// Debit finds the bank debit of an attempt.
+func (b Books) Debit(attemptNo string) (Payment, bool) {
+	return find(b.Debits, func(p Payment) bool { return p.AttemptNo == attemptNo })
 }
 
 // Refund finds a refund by the merchant's number or by the gateway's.
@@ -123,7 +130,12 @@ func NewLedger(payFormat, refundFormat string) *Ledger {
 func (l *Ledger) Books() Books {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return Books{slices.Clone(l.books.Attempts), slices.Clone(l.books.Payments), slices.Clone(l.books.Refunds)}
+	return Books{
+		Attempts: slices.Clone(l.books.Attempts),
+		Payments: slices.Clone(l.books.Payments),
+		Refunds:  slices.Clone(l.books.Refunds),
+		Debits:   slices.Clone(l.books.Debits),
+	}
 }
 
 // Register sets the callback URL as a shop does in the dashboard. Only a gateway that is not told
@@ -185,7 +197,7 @@ func (l *Ledger) BookClose(attemptNo string) error {
 	return err
 }
 
-// BookPayment pays an open attempt, for a fee of 0.6%.
+// BookPayment pays an open attempt, or clears its bank debit.
 func (l *Ledger) BookPayment(attemptNo string) (Payment, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -194,12 +206,38 @@ func (l *Ledger) BookPayment(attemptNo string) (Payment, error) {
 		return Payment{}, err
 	}
 	a.State = payment.RemotePaid
-	p := Payment{
-		PayNo: fmt.Sprintf(l.payFormat, len(l.books.Payments)+1), AttemptNo: a.AttemptNo, OrderNo: a.OrderNo,
-		Amount: a.Amount, Fee: a.Amount * 6 / 1000, Currency: a.Currency, At: l.now(),
+	p, begun := l.books.Debit(attemptNo)
+	if !begun {
+		p = l.newPayment(*a)
 	}
 	l.books.Payments = append(l.books.Payments, p)
 	return p, nil
+}
+
+// BookDebit begins a bank debit for an open attempt. BookPayment clears it, and BookClose fails it.
+func (l *Ledger) BookDebit(attemptNo string) (Payment, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	a, err := l.open(attemptNo)
+	if err != nil {
+		return Payment{}, err
+	}
+	p := l.newPayment(*a)
+	l.books.Debits = append(l.books.Debits, p)
+	return p, nil
+}
+
+// newPayment charges a fee of 0.6%.
+func (l *Ledger) newPayment(a Attempt) Payment {
+	return Payment{
+		PayNo:     fmt.Sprintf(l.payFormat, len(l.books.Payments)+len(l.books.Debits)+1),
+		AttemptNo: a.AttemptNo,
+		OrderNo:   a.OrderNo,
+		Amount:    a.Amount,
+		Fee:       a.Amount * 6 / 1000,
+		Currency:  a.Currency,
+		At:        l.now(),
+	}
 }
 
 func (l *Ledger) open(attemptNo string) (*Attempt, error) {
@@ -263,11 +301,11 @@ func (l *Ledger) refund(refundNo, payNo string, amount int64, hold bool) (Refund
 	return r, nil
 }
 
-// BookRefundEnd sets the status of the refund with that merchant's number.
+// BookRefundEnd sets the status of the refund with that number, the merchant's or the gateway's.
 func (l *Ledger) BookRefundEnd(refundNo string, status payment.RefundStatus) (Refund, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	i := slices.IndexFunc(l.books.Refunds, func(r Refund) bool { return r.RefundNo == refundNo })
+	i := slices.IndexFunc(l.books.Refunds, func(r Refund) bool { return r.RefundNo == refundNo || r.GatewayRefundNo == refundNo })
 	if i < 0 {
 		return Refund{}, ErrUnknown
 	}

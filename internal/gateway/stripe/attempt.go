@@ -53,6 +53,8 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 		PaymentIntentData: &sdk.CheckoutSessionCreatePaymentIntentDataParams{Metadata: metadata},
 		// The payment must come in the order's currency, whatever the account's default.
 		AdaptivePricing: &sdk.CheckoutSessionCreateAdaptivePricingParams{Enabled: new(false)},
+		// Some accounts have this on by default. Stripe would then be the seller, and add tax to the total.
+		ManagedPayments: &sdk.CheckoutSessionCreateManagedPaymentsParams{Enabled: new(false)},
 		LineItems: []*sdk.CheckoutSessionCreateLineItemParams{{
 			Quantity: new(int64(1)),
 			PriceData: &sdk.CheckoutSessionCreateLineItemPriceDataParams{
@@ -67,10 +69,26 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 	switch {
 	case refused(err), denied(err):
 		return payment.Checkout{}, &payment.Rejection{Reason: explain(err)}
+	case keyIsSpent(err):
+		return g.recoverSession(ctx, a, err)
 	case err != nil:
 		return payment.Checkout{}, failure("create a session", err)
 	case session.ID == "" || session.URL == "":
 		return payment.Checkout{}, errors.New("stripe: create a session: the answer lacks its id or URL")
+	}
+	return payment.Checkout{PayURL: session.URL, Ref: session.ID}, nil
+}
+
+// recoverSession looks for a session that Stripe made although it answered with an error. If there is
+// none, the attempt is rejected so that the order can have another. This one can then never be paid:
+// even if its session turns up later, nobody is given the URL.
+func (g *Gateway) recoverSession(ctx context.Context, a payment.AttemptRequest, createErr error) (payment.Checkout, error) {
+	session, err := g.findSession(ctx, a)
+	if err != nil {
+		return payment.Checkout{}, err
+	}
+	if session == nil || session.URL == "" {
+		return payment.Checkout{}, &payment.Rejection{Reason: explain(createErr) + "; ask again for a new attempt"}
 	}
 	return payment.Checkout{PayURL: session.URL, Ref: session.ID}, nil
 }
@@ -103,13 +121,25 @@ func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.
 	return report, nil
 }
 
-// sessionID returns "" if there is no session. Where the answer of Create was lost it looks among
-// the sessions of the attempt's time. Giving up after searchedMax is safe: nobody was handed that
-// session's URL, and it expires by itself.
+// sessionID returns "" if the attempt has no session.
 func (g *Gateway) sessionID(ctx context.Context, a payment.AttemptRequest) (string, error) {
 	if a.Ref != "" {
 		return a.Ref, nil
 	}
+	session, err := g.findSession(ctx, a)
+	if err != nil {
+		return "", err
+	}
+	if session == nil {
+		return "", nil
+	}
+	return session.ID, nil
+}
+
+// findSession looks among the sessions of the attempt's time for one whose id orderd was never told,
+// and returns nil if there is none. Giving up after searchedMax is safe: nobody was handed that
+// session's URL, and it expires by itself.
+func (g *Gateway) findSession(ctx context.Context, a payment.AttemptRequest) (*sdk.CheckoutSession, error) {
 	params := &sdk.CheckoutSessionListParams{CreatedRange: &sdk.RangeQueryParams{
 		GreaterThanOrEqual: a.CreatedAt.Add(-clockSkewMax).Unix(),
 		LesserThan:         a.ExpiresAt.Add(clockSkewMax).Unix(),
@@ -118,16 +148,17 @@ func (g *Gateway) sessionID(ctx context.Context, a payment.AttemptRequest) (stri
 	searched := 0
 	for session, err := range g.api.V1CheckoutSessions.List(ctx, params).All(ctx) {
 		if err != nil {
-			return "", failure("list sessions", err)
+			return nil, failure("list sessions", err)
 		}
 		if session.Metadata[attemptKey] == a.AttemptNo {
-			return session.ID, nil
+			return session, nil
 		}
-		if searched++; searched == searchedMax {
+		searched++
+		if searched == searchedMax {
 			break
 		}
 	}
-	return "", nil
+	return nil, nil
 }
 
 func (g *Gateway) retrieve(ctx context.Context, id string) (report payment.AttemptReport, open bool, err error) {

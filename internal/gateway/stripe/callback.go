@@ -45,6 +45,11 @@ type object struct {
 	Refunds        struct {
 		Data []object `json:"data"`
 	} `json:"refunds"`
+	PaymentMethodDetails struct {
+		Card struct {
+			CaseType string `json:"case_type"`
+		} `json:"card"`
+	} `json:"payment_method_details"`
 }
 
 // readers turn the events of interest into notices that still hold Stripe's own amounts.
@@ -195,12 +200,17 @@ var disputeNotices = map[string]payment.NoticeType{
 	"under_review":   payment.DisputeOpened,
 	"won":            payment.DisputeWon,
 	"lost":           payment.DisputeLost,
+	// Stripe usually prevents a chargeback by giving the customer the money back.
+	"prevented": payment.DisputeLost,
 }
 
 func disputeChanged(o object) []payment.Notice {
 	kind, ok := disputeNotices[o.Status]
 	if !ok || o.PaymentIntent == "" {
 		return nil
+	}
+	if o.Status == "prevented" && o.PaymentMethodDetails.Card.CaseType == "block" {
+		kind = payment.DisputeWon // The claim was turned away, and the shop keeps the money.
 	}
 	return []payment.Notice{{Type: kind, PayNo: o.PaymentIntent, DisputeNo: o.ID, Amount: o.Amount, Currency: o.Currency, Reason: o.Reason}}
 }

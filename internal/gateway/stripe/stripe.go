@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -84,8 +85,12 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 // Traits implements payment.Gateway. Checkout's page suits phones too.
 func (*Gateway) Traits() payment.Traits {
 	return payment.Traits{
-		Name: name, Methods: []payment.Method{payment.MethodPage, payment.MethodWAP},
-		Shared: true, Zone: time.UTC, StatementFormat: name,
+		Name:            name,
+		Methods:         []payment.Method{payment.MethodPage, payment.MethodWAP},
+		Shared:          true,
+		Zone:            time.UTC,
+		StatementFormat: name,
+		ConfirmRows:     true,
 	}
 }
 
@@ -108,11 +113,27 @@ func refused(err error) bool {
 		(e.HTTPStatusCode == http.StatusBadRequest || e.HTTPStatusCode == http.StatusPaymentRequired || e.HTTPStatusCode == http.StatusNotFound)
 }
 
+// keyIsSpent reports whether a repeat under the same idempotency key would get the same error for a
+// day. Stripe stores a 500 as it does any result. It also refuses a key that was first used with other
+// parameters, as by another version of orderd.
+func keyIsSpent(err error) bool {
+	e, ok := errors.AsType[*sdk.Error](err)
+	if !ok {
+		return false
+	}
+	if e.HTTPStatusCode == http.StatusBadRequest {
+		return e.Type == sdk.ErrorTypeIdempotency
+	}
+	return e.HTTPStatusCode == http.StatusInternalServerError
+}
+
 // denied reports whether Stripe turned the API key down.
 func denied(err error) bool {
 	e, ok := errors.AsType[*sdk.Error](err)
 	return ok && (e.HTTPStatusCode == http.StatusUnauthorized || e.HTTPStatusCode == http.StatusForbidden)
 }
+
+var permissionName = regexp.MustCompile(`\brak_[a-z_]{1,80}`)
 
 // explain words an error of stripe-go, whose own text is a dump of whole objects.
 func explain(err error) string {
@@ -120,7 +141,9 @@ func explain(err error) string {
 	switch {
 	case !ok:
 		return wire.Clip(wire.WithoutURL(err).Error(), wire.MessageBytesMax)
-	case denied(err): // Stripe's message quotes part of the key.
+	case denied(err) && permissionName.MatchString(e.Msg):
+		return "ORDERD_STRIPE_SECRET_KEY lacks the permission " + permissionName.FindString(e.Msg)
+	case denied(err): // Stripe's message quotes part of the key, so it is not passed on.
 		return fmt.Sprintf("ORDERD_STRIPE_SECRET_KEY is wrong, expired or lacks a permission (HTTP %d)", e.HTTPStatusCode)
 	default:
 		return fmt.Sprintf("%s (HTTP %d, %s)", wire.Clip(e.Msg, wire.MessageBytesMax), e.HTTPStatusCode, cmp.Or(string(e.Code), string(e.Type)))

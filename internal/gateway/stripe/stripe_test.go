@@ -48,6 +48,23 @@ func TestAWrongKeyIsNeverQuotedAndFailsNoRefund(t *testing.T) {
 	require.NotContains(t, err.Error(), "revoked")
 }
 
+func TestAMissingPermissionIsNamed(t *testing.T) {
+	s := stripetest.Start(t)
+	c := s.Config()
+	c.SecretKey = stripetest.RestrictedKey
+	err := connect(c).FetchStatement(t.Context(), gt.Day(s, time.Now().AddDate(0, 0, -3)), &bytes.Buffer{})
+	require.ErrorContains(t, err, "lacks the permission rak_balance_transaction_source_read")
+	require.NotContains(t, err.Error(), c.SecretKey)
+}
+
+func TestASessionIsFoundWhenItsRepeatHasOtherParameters(t *testing.T) {
+	s, g := start(t)
+	a := gt.NewAttempt(s)
+	first := gt.Must(g.Create(t.Context(), a))
+	a.Subject = "as another version of orderd words it"
+	require.Equal(t, first, gt.Must(g.Create(t.Context(), a)))
+}
+
 func TestAnOversizedAnswerIsRefused(t *testing.T) {
 	s := stripetest.Start(t)
 	c := s.Config()

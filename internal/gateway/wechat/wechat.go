@@ -36,6 +36,7 @@ type Config struct {
 	APIKey      []string `secret:"" help:"WeChat Pay APIv3 keys of 32 characters, comma-separated."`
 	PublicKey   []string `secret:"" help:"WeChat Pay's public keys (pub_key.pem), comma-separated. Without one, platform certificates are downloaded."`
 	PublicKeyID []string `help:"Ids of WeChat Pay's public keys (PUB_KEY_ID_…), in the same order."`
+	Methods     []string `help:"The WeChat Pay methods that the merchant has signed up for, comma-separated, if not all of qr, wap, app and jsapi. The first is the default."`
 	BaseURL     string   `help:"Address of WeChat Pay's API, if not https://api.mch.weixin.qq.com."`
 }
 
@@ -57,6 +58,7 @@ type Gateway struct {
 	apiKeys     []cipher.AEAD
 	publicKeyID string // the key that WeChat is asked to sign its answers with, if any
 	keys        keyring
+	methods     []payment.Method
 }
 
 var _ payment.Gateway = (*Gateway)(nil)
@@ -83,6 +85,10 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 	g := &Gateway{
 		client: client, baseURL: baseURL, merchantID: strings.TrimSpace(c.MerchantID),
 		appIDs: appIDs, mobileAppID: strings.TrimSpace(c.MobileAppID),
+	}
+	g.methods, err = wire.Methods("ORDERD_WECHAT_METHODS", c.Methods, payment.MethodQR, payment.MethodWAP, payment.MethodApp, payment.MethodJSAPI)
+	if err != nil {
+		return nil, err
 	}
 	if g.privateKey, err = rsakey.Private(c.PrivateKey); err != nil {
 		return nil, fmt.Errorf("ORDERD_WECHAT_PRIVATE_KEY %w", err)
@@ -130,10 +136,15 @@ func newAEAD(key string) (cipher.AEAD, error) {
 }
 
 // Traits implements payment.Gateway.
-func (*Gateway) Traits() payment.Traits {
+func (g *Gateway) Traits() payment.Traits {
 	return payment.Traits{
-		Name: name, Methods: []payment.Method{payment.MethodQR, payment.MethodWAP, payment.MethodApp, payment.MethodJSAPI},
-		Shared: true, Zone: wire.China, StatementFormat: name,
-		LinkLife: map[payment.Method]time.Duration{payment.MethodWAP: 4 * time.Minute}, // WeChat gives it five
+		Name:            name,
+		Methods:         g.methods,
+		Shared:          true,
+		Zone:            wire.China,
+		StatementFormat: name,
+		ConfirmRows:     true,
+		// WeChat Pay keeps a wap link valid for five minutes, and the customer needs one to pay.
+		LinkLife: map[payment.Method]time.Duration{payment.MethodWAP: 4 * time.Minute},
 	}
 }

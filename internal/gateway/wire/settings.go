@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"orderd/internal/payment"
 )
 
 // Require takes, for each setting's name, whether it is set, and names those that are not.
@@ -37,4 +39,21 @@ func Entries(list []string) []string {
 		}
 	}
 	return entries
+}
+
+// Methods checks the setting that lists the methods a merchant has signed up for. If it is empty,
+// they are all that the gateway offers.
+func Methods(setting string, list []string, offered ...payment.Method) ([]payment.Method, error) {
+	var methods []payment.Method
+	for _, entry := range Entries(list) {
+		method := payment.Method(strings.ToLower(entry))
+		if !slices.Contains(offered, method) {
+			return nil, fmt.Errorf("%s lists %q, which is not one of %v", setting, entry, offered)
+		}
+		methods = append(methods, method)
+	}
+	if len(methods) == 0 {
+		return offered, nil
+	}
+	return methods, nil
 }

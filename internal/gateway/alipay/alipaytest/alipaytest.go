@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -31,13 +32,24 @@ type Server struct {
 	*gatewaytest.Ledger
 	gatewaytest.Faults
 	URL string
+
+	mu         sync.Mutex
+	qrProduct  string
+	refusals   map[gatewaytest.Op]string // the sub-codes chosen with RefuseWith
+	alterBill  func(*gatewaytest.Books)
+	plainLinks int
 }
 
 var _ gatewaytest.Provider = (*Server)(nil)
 
 // Start serves until the test ends.
 func Start(t testing.TB) *Server {
-	s := &Server{Ledger: gatewaytest.NewLedger("2026122522001%015d", "alipay-refund-%d")}
+	s := &Server{
+		Ledger:    gatewaytest.NewLedger("2026122522001%015d", "alipay-refund-%d"),
+		qrProduct: faceToFace,
+		refusals:  map[gatewaytest.Op]string{},
+		alterBill: func(*gatewaytest.Books) {},
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/gateway.do", s.serveAPI)
 	mux.HandleFunc("GET /downloadBillFile.resource", s.serveBill)
@@ -66,6 +78,36 @@ func (s *Server) Env() map[string]string {
 		"ORDERD_ALIPAY_APP_ID": c.AppID, "ORDERD_ALIPAY_SELLER_ID": c.SellerID, "ORDERD_ALIPAY_BASE_URL": c.BaseURL,
 		"ORDERD_ALIPAY_PRIVATE_KEY": c.PrivateKey, "ORDERD_ALIPAY_PUBLIC_KEY": c.PublicKey[0],
 	}
+}
+
+// SignUpForQR changes the product under which the merchant may create QR codes.
+func (s *Server) SignUpForQR(productCode string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.qrProduct = productCode
+}
+
+// RefuseWith refuses the next calls of op with a sub-code of the test's choice.
+func (s *Server) RefuseWith(op gatewaytest.Op, subCode string, calls int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refusals[op] = subCode
+	s.Inject(op, gatewaytest.Refusal, calls)
+}
+
+// AlterBills makes bills differ from the books, as if they had been changed on their way.
+func (s *Server) AlterBills(alter func(*gatewaytest.Books)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.alterBill = alter
+}
+
+// PlainLinks counts the links to bills that Alipay would have given as plain HTTP. The stand-in
+// itself has no certificate, so its own links always are.
+func (s *Server) PlainLinks() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.plainLinks
 }
 
 // Pay implements gatewaytest.Provider.

@@ -46,6 +46,9 @@ var methods = map[string]method{
 	"alipay.data.dataservice.bill.downloadurl.query": {gatewaytest.OpStatement, (*Server).billAddress, "isp.bill_not_exist"},
 }
 
+// faceToFace is the product of a QR code whose request names none.
+const faceToFace = "FACE_TO_FACE_PAYMENT"
+
 var productCodes = map[string]string{
 	"alipay.trade.page.pay": "FAST_INSTANT_TRADE_PAY", "alipay.trade.wap.pay": "QUICK_WAP_WAY", "alipay.trade.app.pay": "QUICK_MSECURITY_PAY",
 }
@@ -81,7 +84,9 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		invalid("isv.invalid-signature")
 	default:
 		s.Serve(m.op, w, r, func(w http.ResponseWriter, refuse bool) {
-			answer := failed(m.refusal)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			answer := failed(cmp.Or(s.refusals[m.op], m.refusal))
 			if !refuse {
 				answer = m.handle(s, c)
 			}
@@ -95,9 +100,12 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 func (s *Server) create(c call) object {
 	no, subject := c.text("out_trade_no"), c.text("subject")
 	expires, _ := time.ParseInLocation(time.DateTime, c.text("time_expire"), zone)
-	if c.fen("total_amount") <= 0 || subject == "" || strings.ContainsAny(subject, "/=&") || time.Until(expires) < time.Minute ||
-		c.text("product_code") != productCodes[c.form.Get("method")] {
+	if c.fen("total_amount") <= 0 || subject == "" || strings.ContainsAny(subject, "/=&") || time.Until(expires) < time.Minute {
 		return failed("ACQ.INVALID_PARAMETER")
+	}
+	signedUpFor := cmp.Or(productCodes[c.form.Get("method")], s.qrProduct)
+	if cmp.Or(c.text("product_code"), faceToFace) != signedUpFor {
+		return failed("ACQ.ACCESS_FORBIDDEN")
 	}
 	switch err := s.BookAttempt(gatewaytest.Attempt{
 		AttemptNo: no, Amount: c.fen("total_amount"), Currency: "CNY", CallbackURL: c.form.Get("notify_url"), Terms: c.form.Get("biz_content"),
@@ -158,7 +166,7 @@ func (s *Server) refund(c call) object {
 
 func (s *Server) queryRefund(c call) object {
 	r, ok := s.Books().Refund(c.text("out_request_no"))
-	if !ok || r.Status != payment.RefundSucceeded {
+	if !ok || r.PayNo != c.text("trade_no") || r.Status != payment.RefundSucceeded {
 		return success(object{})
 	}
 	return success(object{

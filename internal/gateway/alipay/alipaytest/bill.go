@@ -23,11 +23,20 @@ func (s *Server) billAddress(c call) object {
 	if err != nil || c.text("bill_type") != "trade" {
 		return failed("INVAILID_ARGUMENTS")
 	}
-	if payments, refunds := s.Books().Between(day, day.AddDate(0, 0, 1)); len(payments)+len(refunds) == 0 {
+	if payments, refunds := s.billedBooks().Between(day, day.AddDate(0, 0, 1)); len(payments)+len(refunds) == 0 {
 		return success(object{"bill_file_code": "EMPTY_DATA_WITH_BILL_FILE"})
+	}
+	if c.text("secure") != "true" {
+		s.plainLinks++
 	}
 	query := url.Values{"bizDates": {c.text("bill_date")}, "token": {"signed-token"}}
 	return success(object{"bill_download_url": s.URL + "/downloadBillFile.resource?" + query.Encode()})
+}
+
+func (s *Server) billedBooks() gatewaytest.Books {
+	books := s.Books()
+	s.alterBill(&books)
+	return books
 }
 
 // serveBill writes a ZIP whose files, and their names, are in GBK.
@@ -37,6 +46,8 @@ func (s *Server) serveBill(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	gbk := func(text string) string { return gatewaytest.Must(simplifiedchinese.GBK.NewEncoder().String(text)) }
 	archive, prefix := zip.NewWriter(w), SellerID+"0156_"+day.Format("20060102")
 	for _, file := range [][2]string{{"_业务明细(汇总).csv", "#支付宝业务汇总查询\r\n"}, {"_业务明细.csv", s.billDetail(day)}} {
@@ -51,7 +62,7 @@ func (s *Server) serveBill(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) billDetail(day time.Time) string {
 	const long, dashes = "2006年01月02日 15:04:05", "-----------------------------------------"
-	books, end := s.Books(), day.AddDate(0, 0, 1)
+	books, end := s.billedBooks(), day.AddDate(0, 0, 1)
 	lines := []string{
 		"#支付宝业务明细查询", "#账号：[" + SellerID + "0156]",
 		"#起始日期：[" + day.Format(long) + "]   终止日期：[" + end.Format(long) + "]",

@@ -59,8 +59,13 @@ func (s *Server) routes() http.Handler {
 
 // once checks the API key, and replays the first answer to an idempotency key, however stale.
 func (s *Server) once(r *http.Request, refuse bool, handle func(*http.Request) reply) reply {
-	if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); key != SecretKey {
-		return problem(http.StatusUnauthorized, "invalid_request_error", "", "Invalid API Key provided: "+key)
+	apiKey := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if apiKey != SecretKey && apiKey != RestrictedKey {
+		return problem(http.StatusUnauthorized, "invalid_request_error", "", "Invalid API Key provided: "+apiKey)
+	}
+	if apiKey == RestrictedKey && r.Form.Get("expand[0]") == "data.source" {
+		message := "The key " + apiKey + " needs the 'rak_balance_transaction_source_read' permission"
+		return problem(http.StatusForbidden, "invalid_request_error", "", message)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -82,12 +87,17 @@ func (s *Server) once(r *http.Request, refuse bool, handle func(*http.Request) r
 }
 
 func (s *Server) createSession(r *http.Request) reply {
+	if s.breakSession != nil {
+		return s.breakSession(r)
+	}
 	const price = "line_items[0][price_data]"
 	amount := number(r.Form, price+"[unit_amount]") * number(r.Form, "line_items[0][quantity]")
 	life := time.Until(time.Unix(number(r.Form, "expires_at"), 0))
 	switch {
 	case r.Form.Get("mode") != "payment" || r.Form.Get("success_url") == "" || r.Form.Get(price+"[product_data][name]") == "":
 		return invalid("parameter_missing", "A required parameter is missing")
+	case r.Form.Get("managed_payments[enabled]") != "false": // The account has it on by default, as some new ones do.
+		return invalid("", "Managed Payments needs a tax code for each product")
 	case amount < 50:
 		return invalid("amount_too_small", "The total must be at least 50 cents")
 	case life < 30*time.Minute || life > 24*time.Hour:
@@ -156,24 +166,43 @@ func (s *Server) listRefunds(r *http.Request) reply {
 	return page(r, rows)
 }
 
+// listTransactions lists a bank debit from the moment it is begun, and keeps the row of a debit or
+// refund that failed. A second row reverses that; the stand-in dates it like the first.
 func (s *Server) listTransactions(r *http.Request) reply {
 	var rows []object
 	add := func(category string, amount, fee int64, source object) {
+		created := source["created"].(int64)
+		if created < number(r.Form, "created[gte]") || created >= number(r.Form, "created[lt]") {
+			return
+		}
 		row := object{
-			"id": "txn_" + source["id"].(string), "object": "balance_transaction", "type": category, "reporting_category": category,
-			"amount": amount, "fee": fee, "net": amount - fee, "currency": source["currency"], "created": source["created"], "source": source["id"],
+			"id": "txn_" + category + "_" + source["id"].(string), "object": "balance_transaction",
+			"type": category, "reporting_category": category, "created": created, "source": source["id"],
+			"amount": amount, "fee": fee, "net": amount - fee, "currency": source["currency"],
 		}
 		if r.Form.Get("expand[0]") == "data.source" {
 			row["source"] = source
 		}
 		rows = append(rows, row)
 	}
-	payments, refunds := s.Books().Between(time.Unix(number(r.Form, "created[gte]"), 0), time.Unix(number(r.Form, "created[lt]"), 0))
-	for _, p := range payments {
+	books := s.Books()
+	for _, p := range books.Payments {
 		add("charge", p.Amount, p.Fee, s.chargeObject(p))
 	}
-	for _, refund := range refunds {
+	for _, debit := range books.Debits {
+		a, _ := books.Attempt(debit.AttemptNo)
+		if a.State != payment.RemotePaid {
+			add("charge", debit.Amount, debit.Fee, s.chargeObject(debit))
+		}
+		if a.State == payment.RemoteClosed {
+			add("charge_failure", -debit.Amount, -debit.Fee, s.chargeObject(debit))
+		}
+	}
+	for _, refund := range books.Refunds {
 		add("refund", -refund.Amount, 0, s.refundObject(refund))
+		if refund.Status == payment.RefundFailed {
+			add("refund_failure", refund.Amount, 0, s.refundObject(refund))
+		}
 	}
 	return page(r, rows)
 }
@@ -195,13 +224,14 @@ func (s *Server) sessionObject(c *session, expand bool) object {
 		"status": "complete", "payment_status": "unpaid", "payment_intent": nil, "url": nil,
 	}
 	var intent object
+	debit, _ := books.Debit(c.attemptNo)
 	switch p, paid := books.Payment(c.attemptNo); {
 	case paid:
 		o["payment_status"], intent = "paid", object{"id": p.PayNo, "status": "succeeded", "latest_charge": s.chargeObject(p)}
 	case c.delayed && a.State == payment.RemoteClosed:
-		intent = object{"id": "pi_delayed", "status": "requires_payment_method"}
+		intent = object{"id": debit.PayNo, "status": "requires_payment_method"}
 	case c.delayed:
-		intent = object{"id": "pi_delayed", "status": "processing"}
+		intent = object{"id": debit.PayNo, "status": "processing"}
 	case a.State == payment.RemoteClosed:
 		o["status"] = "expired"
 	default:

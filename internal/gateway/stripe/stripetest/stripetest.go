@@ -22,6 +22,8 @@ import (
 const (
 	SecretKey     = "sk_test_standin"
 	WebhookSecret = "whsec_standin"
+	// RestrictedKey may do everything but expand the source of a balance transaction.
+	RestrictedKey = "rk_test_standin"
 )
 
 type object = gatewaytest.Object
@@ -34,8 +36,9 @@ type Server struct {
 
 	mu             sync.Mutex
 	sessions       []*session
-	replies        map[string]reply  // by idempotency key
-	refundMetadata map[string]object // by refund id
+	replies        map[string]reply          // by idempotency key
+	refundMetadata map[string]object         // by refund id
+	breakSession   func(*http.Request) reply // if set, it answers the next request for a new session
 }
 
 var _ gatewaytest.Provider = (*Server)(nil)
@@ -81,6 +84,20 @@ func (s *Server) ForgetKeys() {
 	clear(s.replies)
 }
 
+// BreakNextSession answers the next request for a new session with a 500, which is then replayed
+// under its idempotency key. Stripe may or may not have created the session.
+func (s *Server) BreakNextSession(created bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.breakSession = func(r *http.Request) reply {
+		s.breakSession = nil
+		if created {
+			s.createSession(r)
+		}
+		return problem(http.StatusInternalServerError, "api_error", "", "An unknown error occurred")
+	}
+}
+
 // Pay implements gatewaytest.Provider. After Delay it is the arrival of the money.
 func (s *Server) Pay(attemptNo string) (string, gatewaytest.Callback, error) {
 	s.mu.Lock()
@@ -102,6 +119,7 @@ func (s *Server) Delay(attemptNo string) gatewaytest.Callback {
 	defer s.mu.Unlock()
 	found := s.sessionOf(attemptNo)
 	found.delayed = true
+	gatewaytest.Must(s.BookDebit(attemptNo))
 	return s.event("checkout.session.completed", time.Now(), s.sessionObject(found, false))
 }
 
@@ -142,15 +160,26 @@ func (s *Server) EndRefund(refundNo string, status payment.RefundStatus) (gatewa
 func (s *Server) Dispute(payNo, status string) gatewaytest.Callback {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p, _ := s.Books().Payment(payNo)
 	kind := "charge.dispute.created"
 	if status == "won" || status == "lost" {
 		kind = "charge.dispute.closed"
 	}
-	return s.event(kind, time.Now(), object{
+	return s.event(kind, time.Now(), s.disputeObject(payNo, status, "chargeback"))
+}
+
+// PreventDispute reports a dispute that never became a chargeback. Its case type is "resolution" if
+// the customer got the money back, and "block" if not.
+func (s *Server) PreventDispute(payNo, caseType string) gatewaytest.Callback {
+	return s.event("charge.dispute.closed", time.Now(), s.disputeObject(payNo, "prevented", caseType))
+}
+
+func (s *Server) disputeObject(payNo, status, caseType string) object {
+	p, _ := s.Books().Payment(payNo)
+	return object{
 		"id": "dp_" + payNo, "object": "dispute", "payment_intent": payNo, "status": status, "reason": "fraudulent",
 		"amount": p.Amount, "currency": strings.ToLower(p.Currency), "metadata": object{},
-	})
+		"payment_method_details": object{"type": "card", "card": object{"case_type": caseType}},
+	}
 }
 
 func (s *Server) event(kind string, at time.Time, subject object) gatewaytest.Callback {
