@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -20,10 +19,18 @@ const callbackTimeout = 10 * time.Second
 // notify tells orderd how a charge ended, with that many copies of one callback at once.
 // It does not retry: orderd's polling finds what a failed callback would have told it.
 func (p *Provider) notify(ctx context.Context, c charge, copies int) error {
-	m := c.report()
-	m.Type, m.Status, m.OrderNo, m.AttemptNo = payment.PaymentSucceeded, "", c.OrderNo, c.AttemptNo
+	m := message{
+		Type:       payment.PaymentSucceeded,
+		PayNo:      c.PayNo,
+		OrderNo:    c.OrderNo,
+		AttemptNo:  c.AttemptNo,
+		Amount:     c.Amount,
+		Currency:   c.Currency,
+		OccurredAt: c.PaidAt,
+	}
 	if c.Status != payment.RemotePaid {
-		m.Type, m.Reason = payment.PaymentFailed, "declined on the sandbox's pay page"
+		m.Type = payment.PaymentFailed
+		m.Reason = "declined on the sandbox's pay page"
 	}
 	body, err := json.Marshal(m)
 	if err != nil {
@@ -47,8 +54,11 @@ func (p *Provider) deliver(ctx context.Context, id string, body []byte) error {
 	request.Header.Set("Content-Type", "application/json")
 	p.keys.Sign(request.Header, id, time.Now(), body)
 	status, _, _, err := wire.Fetch(p.client, request)
-	if err == nil && status != http.StatusOK {
-		err = fmt.Errorf("HTTP %d", status)
+	if err != nil {
+		return err
 	}
-	return err
+	if status != http.StatusOK {
+		return wire.StatusError(status)
+	}
+	return nil
 }

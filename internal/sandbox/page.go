@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -34,13 +35,21 @@ type action struct {
 }
 
 var actions = map[string]action{
-	"pay":     {payment.RemotePaid, 1, "Paid. orderd acknowledged the callback."},
-	"repeat":  {payment.RemotePaid, 5, "Paid. The callback was sent five times at once, and orderd acknowledged each."},
-	"lose":    {payment.RemotePaid, 0, "Paid, and no callback was sent. orderd will find the payment when it next asks."},
-	"decline": {payment.RemoteClosed, 1, "Declined. The order can be paid with a new attempt."},
+	"pay":     {ends: payment.RemotePaid, callbacks: 1, outcome: "Paid. orderd acknowledged the callback."},
+	"repeat":  {ends: payment.RemotePaid, callbacks: 5, outcome: "Paid. The callback was sent five times at once, and orderd acknowledged each."},
+	"lose":    {ends: payment.RemotePaid, callbacks: 0, outcome: "Paid, and no callback was sent. orderd will find the payment when it next asks."},
+	"decline": {ends: payment.RemoteClosed, callbacks: 1, outcome: "Declined. The order can be paid with a new attempt."},
 }
 
-var standing = map[payment.RemoteState]string{
+// pageData is what page.html shows.
+type pageData struct {
+	Charge  charge
+	Amount  string
+	Outcome string
+	Style   template.CSS
+}
+
+var statusText = map[payment.RemoteState]string{
 	payment.RemotePending: "Waiting for payment: post action=pay, decline, repeat or lose.",
 	payment.RemotePaid:    "This attempt is paid.",
 	payment.RemoteClosed:  "This attempt was declined or closed, or has expired. It can no longer be paid.",
@@ -48,25 +57,31 @@ var standing = map[payment.RemoteState]string{
 
 func (p *Provider) showPage(w http.ResponseWriter, r *http.Request) {
 	c, err := p.find(r.Context(), r.PathValue("no"))
-	p.render(w, r, c, standing[c.Status], err)
+	p.render(w, r, c, statusText[c.Status], err)
 }
 
 func (p *Provider) submitPage(w http.ResponseWriter, r *http.Request) {
-	chosen, ok := actions[r.PostFormValue("action")]
+	c, outcome, err := p.press(r.Context(), r.PathValue("no"), r.PostFormValue("action"))
+	p.render(w, r, c, outcome, err)
+}
+
+// press does what a button of the pay page says, and returns the sentence that the customer is shown.
+func (p *Provider) press(ctx context.Context, attemptNo, button string) (c charge, outcome string, err error) {
+	chosen, ok := actions[button]
 	if !ok {
-		p.render(w, r, charge{}, "", errs.Invalid("action must be pay, decline, repeat or lose"))
-		return
+		return c, "", errs.Invalid("action must be pay, decline, repeat or lose")
 	}
-	c, err := p.end(r.Context(), r.PathValue("no"), chosen.ends)
-	if err == nil && c.Status != chosen.ends {
-		err = errs.New(errs.InvalidTransition, "%s", standing[c.Status])
+	c, err = p.end(ctx, attemptNo, chosen.ends)
+	if err != nil {
+		return c, "", err
 	}
-	if err == nil {
-		if failure := p.notify(r.Context(), c, chosen.callbacks); failure != nil {
-			chosen.outcome = fmt.Sprintf("%s The callback failed (%s); orderd will find out when it next asks.", standing[c.Status], failure)
-		}
+	if c.Status != chosen.ends {
+		return c, "", errs.New(errs.InvalidTransition, "%s", statusText[c.Status])
 	}
-	p.render(w, r, c, chosen.outcome, err)
+	if err := p.notify(ctx, c, chosen.callbacks); err != nil {
+		return c, fmt.Sprintf("%s The callback failed (%s); orderd will find out when it next asks.", statusText[c.Status], err), nil
+	}
+	return c, chosen.outcome, nil
 }
 
 // render answers a form sent by a script with one line of text, and everything else with the page.
@@ -88,9 +103,6 @@ func (p *Provider) render(w http.ResponseWriter, r *http.Request, c charge, outc
 	}
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_ = pageTemplate.Execute(w, struct { // fails only if the browser has gone
-		Charge          charge
-		Amount, Outcome string
-		Style           template.CSS
-	}{c, money.Format(c.Amount, c.Currency), outcome, template.CSS(pageCSS)})
+	data := pageData{Charge: c, Amount: money.Format(c.Amount, c.Currency), Outcome: outcome, Style: template.CSS(pageCSS)}
+	_ = pageTemplate.Execute(w, data) // This fails only if the browser has gone.
 }

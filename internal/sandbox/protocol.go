@@ -38,28 +38,40 @@ func (m message) write(w http.ResponseWriter) error {
 	return json.NewEncoder(w).Encode(m)
 }
 
-// signed lets only orderd's own calls through to handle.
+// signed lets only orderd's own calls through to handle, and answers its errors.
 func (p *Provider) signed(handle func(http.ResponseWriter, *http.Request, []byte) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(r.Body)
-		if err == nil {
-			err = p.keys.Verify(r.Header, body)
-		}
+		body, err := p.verifiedBody(r)
 		if err != nil {
-			err = errs.New(errs.SignatureInvalid, "%s", err)
-		} else if err = handle(w, r, body); err == nil {
+			p.writeError(w, errs.New(errs.SignatureInvalid, "%s", err))
 			return
 		}
-		status, reason := p.explain(err)
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_ = message{Reason: reason}.write(w)
+		if err := handle(w, r, body); err != nil {
+			p.writeError(w, err)
+		}
 	}
 }
 
+func (p *Provider) verifiedBody(r *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	return body, p.keys.Verify(r.Header, body)
+}
+
+func (p *Provider) writeError(w http.ResponseWriter, err error) {
+	status, reason := p.explain(err)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = message{Reason: reason}.write(w)
+}
+
 var statuses = map[errs.Code]int{
-	errs.InvalidRequest: http.StatusBadRequest, errs.SignatureInvalid: http.StatusUnauthorized,
-	errs.NotFound: http.StatusNotFound, errs.InvalidTransition: http.StatusConflict,
+	errs.InvalidRequest:    http.StatusBadRequest,
+	errs.SignatureInvalid:  http.StatusUnauthorized,
+	errs.NotFound:          http.StatusNotFound,
+	errs.InvalidTransition: http.StatusConflict,
 }
 
 func (p *Provider) explain(err error) (status int, reason string) {
@@ -72,13 +84,17 @@ func (p *Provider) explain(err error) (status int, reason string) {
 
 func (p *Provider) putAttempt(w http.ResponseWriter, r *http.Request, body []byte) error {
 	var a custom.Attempt
-	if err := json.Unmarshal(body, &a); err != nil || a.Amount < 1 {
-		return errs.Invalid("the body is not an attempt with a positive amount")
+	if err := json.Unmarshal(body, &a); err != nil {
+		return errs.Invalid("the body is not an attempt")
+	}
+	if a.Amount < 1 {
+		return errs.Invalid("an attempt needs a positive amount")
 	}
 	if err := p.open(r.Context(), r.PathValue("no"), a); err != nil {
 		return err
 	}
-	switch link := p.publicURL + payPath + r.PathValue("no"); a.Method {
+	link := p.publicURL + payPath + r.PathValue("no")
+	switch a.Method {
 	case payment.MethodQR:
 		return message{QRCode: link}.write(w)
 	case payment.MethodApp, payment.MethodJSAPI:
@@ -110,8 +126,11 @@ func (c charge) report() message {
 
 func (p *Provider) putRefund(w http.ResponseWriter, r *http.Request, body []byte) error {
 	var asked custom.Refund
-	if err := json.Unmarshal(body, &asked); err != nil || asked.Amount < 1 || asked.PayNo == "" {
-		return errs.Invalid("the body is not a refund with a pay_no and a positive amount")
+	if err := json.Unmarshal(body, &asked); err != nil {
+		return errs.Invalid("the body is not a refund")
+	}
+	if asked.Amount < 1 || asked.PayNo == "" {
+		return errs.Invalid("a refund needs a pay_no and a positive amount")
 	}
 	booked, err := p.refund(r.Context(), r.PathValue("no"), asked)
 	if err != nil {
@@ -142,7 +161,10 @@ func (r refund) report() message {
 // getStatement also serves today so far, so that settlement can be tried without waiting a night.
 func (p *Provider) getStatement(w http.ResponseWriter, r *http.Request, _ []byte) error {
 	from, err := time.Parse(time.DateOnly, r.PathValue("date"))
-	if err != nil || from.After(p.db.Now()) {
+	if err != nil {
+		return errs.New(errs.NotFound, "there is no such day")
+	}
+	if from.After(p.db.Now()) {
 		return errs.New(errs.NotFound, "there is no statement for that day yet")
 	}
 	to := from.AddDate(0, 0, 1)
@@ -150,13 +172,18 @@ func (p *Provider) getStatement(w http.ResponseWriter, r *http.Request, _ []byte
 	out := csv.NewWriter(w)
 	_ = out.Write([]string{"type", "pay_no", "refund_no", "order_no", "attempt_no", "amount", "currency", "fee", "occurred_at"})
 	err = p.db.Snapshot(r.Context(), func(q *gorm.DB) error {
-		return errors.Join(
-			writeRows(out, q.Where("paid_at >= ? AND paid_at < ?", from, to), charge.line),
-			writeRows(out, q.Where("created_at >= ? AND created_at < ? AND status = ?", from, to, payment.RefundSucceeded), refund.line))
+		paid := q.Where("paid_at >= ? AND paid_at < ?", from, to)
+		if err := writeRows(out, paid, charge.line); err != nil {
+			return err
+		}
+		refunded := q.Where("created_at >= ? AND created_at < ? AND status = ?", from, to, payment.RefundSucceeded)
+		return writeRows(out, refunded, refund.line)
 	})
-	if out.Flush(); err != nil {
+	out.Flush()
+	if err != nil {
 		p.log.Warn("the sandbox could not finish a statement", "error", err)
-		panic(http.ErrAbortHandler) // a statement that just ended here would pass for a whole one
+		// Break the connection, because a statement that just ended here would pass for a whole one.
+		panic(http.ErrAbortHandler)
 	}
 	return nil
 }
@@ -165,7 +192,7 @@ func writeRows[Row any](out *csv.Writer, q *gorm.DB, line func(Row) []string) er
 	var rows []Row
 	return q.FindInBatches(&rows, 5000, func(*gorm.DB, int) error {
 		for _, row := range rows {
-			_ = out.Write(line(row)) // the writer keeps its first error
+			_ = out.Write(line(row)) // The writer keeps its first error.
 		}
 		return out.Error()
 	}).Error

@@ -40,14 +40,18 @@ type Provider struct {
 func New(d *db.DB, publicURL, selfURL string, client *http.Client, log *slog.Logger) (p *Provider, err error) {
 	selfURL = strings.TrimRight(selfURL, "/")
 	p = &Provider{
-		db: d, publicURL: strings.TrimRight(publicURL, "/"), callbackURL: selfURL + "/api/callbacks/" + Name,
-		client: client, log: log,
+		db:          d,
+		publicURL:   strings.TrimRight(publicURL, "/"),
+		callbackURL: selfURL + "/api/callbacks/" + Name,
+		client:      client,
+		log:         log,
 	}
 	secret := "whsec_" + base64.StdEncoding.EncodeToString(ident.Hash(Name, d.Secret))
 	if p.keys, err = signature.Parse(secret); err != nil {
 		return nil, err
 	}
-	if p.gateway, err = custom.Named(Name, custom.Config{Secret: []string{secret}, URL: selfURL + protocolPath}, client); err != nil {
+	config := custom.Config{Secret: []string{secret}, URL: selfURL + protocolPath}
+	if p.gateway, err = custom.Named(Name, config, client); err != nil {
 		return nil, err
 	}
 	return p, nil

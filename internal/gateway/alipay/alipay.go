@@ -56,7 +56,8 @@ var _ payment.Gateway = (*Gateway)(nil)
 
 // New checks the settings. It makes no call.
 func New(c Config, client *http.Client) (*Gateway, error) {
-	publicKeys, certified := wire.Entries(c.PublicKey), c.AppCertificate+c.RootCertificate != ""
+	publicKeys := wire.Entries(c.PublicKey)
+	certified := c.AppCertificate != "" || c.RootCertificate != ""
 	if err := wire.Require("Alipay", map[string]bool{
 		"ORDERD_ALIPAY_APP_ID":           c.AppID != "",
 		"ORDERD_ALIPAY_PRIVATE_KEY":      c.PrivateKey != "",
@@ -71,14 +72,18 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 		return nil, err
 	}
 	g := &Gateway{
-		client: client, endpoint: strings.TrimSuffix(baseURL, "/gateway.do") + "/gateway.do", // the console shows it with the path
-		appID: strings.TrimSpace(c.AppID), sellerID: strings.TrimSpace(c.SellerID),
+		client: client,
+		// Alipay's console shows the address with this path, so the setting may have it already.
+		endpoint:  strings.TrimSuffix(baseURL, "/gateway.do") + "/gateway.do",
+		appID:     strings.TrimSpace(c.AppID),
+		sellerID:  strings.TrimSpace(c.SellerID),
+		qrProduct: strings.TrimSpace(c.QRProduct),
 	}
-	g.methods, err = wire.Methods("ORDERD_ALIPAY_METHODS", c.Methods, payment.MethodPage, payment.MethodWAP, payment.MethodQR, payment.MethodApp)
+	g.methods, err = wire.Methods("ORDERD_ALIPAY_METHODS", c.Methods,
+		payment.MethodPage, payment.MethodWAP, payment.MethodQR, payment.MethodApp)
 	if err != nil {
 		return nil, err
 	}
-	g.qrProduct = strings.TrimSpace(c.QRProduct)
 	if g.qrProduct != "" && !slices.Contains(qrProducts, g.qrProduct) {
 		return nil, fmt.Errorf("ORDERD_ALIPAY_QR_PRODUCT must be one of %v", qrProducts)
 	}

@@ -42,22 +42,32 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 		return payment.Checkout{}, wire.ErrExpired
 	}
 	a.Subject = separators.Replace(a.Subject)
-	r := request{notifyURL: a.CallbackURL, content: content{
-		OutTradeNo: a.AttemptNo, TotalAmount: money.Format(a.Amount, currency),
-		Subject: wire.Subject(a, textBytesMax), TimeExpire: wire.PayBy(a).Format(time.DateTime),
-	}}
+	r := request{
+		notifyURL: a.CallbackURL,
+		content: content{
+			OutTradeNo:  a.AttemptNo,
+			TotalAmount: money.Format(a.Amount, currency),
+			Subject:     wire.Subject(a, textBytesMax),
+			TimeExpire:  wire.PayBy(a).Format(time.DateTime),
+		},
+	}
 	switch a.Method {
 	case payment.MethodQR:
 		r.method = "alipay.trade.precreate"
 		r.content.ProductCode = g.qrProduct
 		return g.precreate(ctx, r)
 	case payment.MethodPage:
-		r.method, r.content.ProductCode, r.returnURL = "alipay.trade.page.pay", "FAST_INSTANT_TRADE_PAY", a.ReturnURL
+		r.method = "alipay.trade.page.pay"
+		r.content.ProductCode = "FAST_INSTANT_TRADE_PAY"
+		r.returnURL = a.ReturnURL
 	case payment.MethodWAP:
-		r.method, r.content.ProductCode, r.returnURL = "alipay.trade.wap.pay", "QUICK_WAP_WAY", a.ReturnURL
+		r.method = "alipay.trade.wap.pay"
+		r.content.ProductCode = "QUICK_WAP_WAY"
 		r.content.QuitURL = a.ReturnURL
+		r.returnURL = a.ReturnURL
 	case payment.MethodApp:
-		r.method, r.content.ProductCode = "alipay.trade.app.pay", "QUICK_MSECURITY_PAY"
+		r.method = "alipay.trade.app.pay"
+		r.content.ProductCode = "QUICK_MSECURITY_PAY"
 	default:
 		return payment.Checkout{}, &payment.Rejection{Reason: fmt.Sprintf("Alipay has no method %q", a.Method)}
 	}
@@ -71,11 +81,13 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 	return payment.Checkout{PayURL: g.endpoint + "?" + params.Encode()}, nil
 }
 
+type precreateAnswer struct {
+	OutTradeNo string `json:"out_trade_no"`
+	QRCode     string `json:"qr_code"`
+}
+
 func (g *Gateway) precreate(ctx context.Context, r request) (payment.Checkout, error) {
-	answer, err := call[struct {
-		OutTradeNo string `json:"out_trade_no"`
-		QRCode     string `json:"qr_code"`
-	}](ctx, g, r)
+	answer, err := call[precreateAnswer](ctx, g, r)
 	switch {
 	case rejectsAttempt(err):
 		return payment.Checkout{}, &payment.Rejection{Reason: err.Error()}
@@ -87,32 +99,35 @@ func (g *Gateway) precreate(ctx context.Context, r request) (payment.Checkout, e
 	return payment.Checkout{QRCode: answer.QRCode}, nil
 }
 
-// A trade that is paid already is no rejection: the attempt must stay open until a query finds that.
+// rejectsAttempt reports whether asking again would not help. A trade that is paid already is no
+// rejection, because its attempt must stay open until a query finds the payment.
 func rejectsAttempt(err error) bool {
 	e, ok := errors.AsType[*apiError](err)
 	if !ok {
 		return false
 	}
 	switch e.Code {
-	case "20001", "40001", "40002", "40003", "40006":
+	case "20001", "40001", "40002", "40003", "40006": // The request is bad, or the app lacks a permission.
 		return true
-	case "40004":
+	case "40004": // The sub-code says what failed.
 		return !strings.HasSuffix(e.SubCode, "SYSTEM_ERROR") && e.SubCode != "ACQ.TRADE_HAS_SUCCESS"
 	default:
 		return false
 	}
 }
 
+type tradeAnswer struct {
+	OutTradeNo  string      `json:"out_trade_no"`
+	TradeNo     string      `json:"trade_no"`
+	Status      string      `json:"trade_status"`
+	TotalAmount json.Number `json:"total_amount"`
+	PaidAt      string      `json:"send_pay_date"`
+}
+
 // Query implements payment.Gateway. A trade that was paid and wholly refunded counts as closed:
 // it must not pay an order, and the statement shows both movements.
 func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
-	trade, err := call[struct {
-		OutTradeNo  string      `json:"out_trade_no"`
-		TradeNo     string      `json:"trade_no"`
-		Status      string      `json:"trade_status"`
-		TotalAmount json.Number `json:"total_amount"`
-		PaidAt      string      `json:"send_pay_date"`
-	}](ctx, g, request{method: "alipay.trade.query", content: content{OutTradeNo: a.AttemptNo}})
+	trade, err := call[tradeAnswer](ctx, g, request{method: "alipay.trade.query", content: content{OutTradeNo: a.AttemptNo}})
 	switch {
 	case answered(err, tradeNotFound):
 		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
@@ -127,17 +142,27 @@ func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.
 		return payment.AttemptReport{State: payment.RemotePending}, nil
 	}
 	amount, err := parseYuan(trade.TotalAmount.String())
-	if err != nil || trade.TradeNo == "" {
-		return payment.AttemptReport{}, errors.New("alipay.trade.query: the paid trade lacks its number or amount")
+	if err != nil {
+		return payment.AttemptReport{}, errors.New("alipay.trade.query: the paid trade lacks its amount")
 	}
-	return payment.AttemptReport{State: payment.RemotePaid, PayNo: trade.TradeNo, Amount: amount, Currency: currency, PaidAt: parseTime(trade.PaidAt)}, nil
+	if trade.TradeNo == "" {
+		return payment.AttemptReport{}, errors.New("alipay.trade.query: the paid trade lacks its number")
+	}
+	return payment.AttemptReport{
+		State:    payment.RemotePaid,
+		PayNo:    trade.TradeNo,
+		Amount:   amount,
+		Currency: currency,
+		PaidAt:   parseTime(trade.PaidAt),
+	}, nil
 }
 
 func isPaid(status string) bool { return status == "TRADE_SUCCESS" || status == "TRADE_FINISHED" }
 
 // Close implements payment.Gateway.
 func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
-	if _, err := call[struct{}](ctx, g, request{method: "alipay.trade.close", content: content{OutTradeNo: a.AttemptNo}}); err != nil {
+	_, err := call[struct{}](ctx, g, request{method: "alipay.trade.close", content: content{OutTradeNo: a.AttemptNo}})
+	if err != nil {
 		return payment.AttemptReport{}, err
 	}
 	return payment.AttemptReport{State: payment.RemoteClosed}, nil

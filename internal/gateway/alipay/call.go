@@ -67,14 +67,26 @@ func (g *Gateway) signed(r request) (url.Values, error) {
 		return nil, err
 	}
 	params := url.Values{
-		"app_id": {g.appID}, "method": {r.method}, "format": {"JSON"}, "charset": {"utf-8"}, "sign_type": {"RSA2"}, "version": {"1.0"},
-		"timestamp": {time.Now().In(wire.China).Format(time.DateTime)}, "biz_content": {string(encoded)},
-		"notify_url": {r.notifyURL}, "return_url": {r.returnURL}, "app_cert_sn": {g.appSN}, "alipay_root_cert_sn": {g.rootSN},
+		"app_id":              {g.appID},
+		"method":              {r.method},
+		"format":              {"JSON"},
+		"charset":             {"utf-8"},
+		"sign_type":           {"RSA2"},
+		"version":             {"1.0"},
+		"timestamp":           {time.Now().In(wire.China).Format(time.DateTime)},
+		"biz_content":         {string(encoded)},
+		"notify_url":          {r.notifyURL},
+		"return_url":          {r.returnURL},
+		"app_cert_sn":         {g.appSN},
+		"alipay_root_cert_sn": {g.rootSN},
 	}
 	maps.DeleteFunc(params, isEmpty)
 	signature, err := rsakey.Sign(g.privateKey, signedText(params))
+	if err != nil {
+		return nil, err
+	}
 	params.Set("sign", signature)
-	return params, err
+	return params, nil
 }
 
 func isEmpty(_ string, values []string) bool { return values[0] == "" }
@@ -91,10 +103,10 @@ func signedText(fields url.Values) string {
 // call sends a request and decodes the answer's verified object into a T.
 func call[T any](ctx context.Context, g *Gateway, r request) (answer T, err error) {
 	object, err := g.exchange(ctx, r)
-	if err == nil {
-		err = json.Unmarshal(object, &answer)
-	}
 	if err != nil {
+		return answer, fmt.Errorf("%s: %w", r.method, err)
+	}
+	if err := json.Unmarshal(object, &answer); err != nil {
 		return answer, fmt.Errorf("%s: %w", r.method, err)
 	}
 	return answer, nil
@@ -134,13 +146,17 @@ func (g *Gateway) verifiedObject(method string, body []byte) (json.RawMessage, e
 		object = envelope["error_response"]
 	}
 	var outcome apiError
-	if json.Unmarshal(object, &outcome) != nil || outcome.Code == "" {
+	if err := json.Unmarshal(object, &outcome); err != nil {
+		return nil, errors.New("the answer has no result")
+	}
+	if outcome.Code == "" {
 		return nil, errors.New("the answer has no result code")
 	}
 	var signature string
-	_ = json.Unmarshal(envelope["sign"], &signature) // anything but a string counts as unsigned
+	_ = json.Unmarshal(envelope["sign"], &signature) // Anything but a string counts as unsigned.
 	succeeded := outcome.Code == "10000"
-	if (succeeded || signature != "") && !rsakey.Verify(string(object), signature, g.alipayKeys...) {
+	mustVerify := succeeded || signature != ""
+	if mustVerify && !rsakey.Verify(string(object), signature, g.alipayKeys...) {
 		return nil, errors.New("the answer is not signed with ORDERD_ALIPAY_PUBLIC_KEY")
 	}
 	if !succeeded {
@@ -153,11 +169,16 @@ func (g *Gateway) verifiedObject(method string, body []byte) (json.RawMessage, e
 	return object, nil
 }
 
+var errNotYuan = errors.New("is not a positive amount of yuan")
+
 // parseYuan reads a positive amount as fen.
 func parseYuan(yuan string) (int64, error) {
 	fen, err := money.Parse(yuan, currency)
-	if err != nil || fen <= 0 || !money.InRange(fen) {
-		return 0, errors.New("is not a positive amount of yuan")
+	if err != nil {
+		return 0, errNotYuan
+	}
+	if fen <= 0 || !money.InRange(fen) {
+		return 0, errNotYuan
 	}
 	return fen, nil
 }

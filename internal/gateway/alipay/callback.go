@@ -15,52 +15,77 @@ import (
 	"orderd/internal/payment"
 )
 
+const notSigned = "the body is not a form that Alipay signed with RSA2"
+
 // ReadCallback implements payment.Gateway. A notice may be in GBK, and is never converted: its
 // signature covers the bytes as sent, and every field read here is ASCII.
 func (g *Gateway) ReadCallback(_ context.Context, _ http.Header, body []byte) ([]payment.Notice, error) {
 	fields, err := url.ParseQuery(string(body))
-	if err != nil || !g.isSigned(fields) {
-		return nil, errs.New(errs.SignatureInvalid, "the body is not a form that Alipay signed with RSA2")
+	if err != nil {
+		return nil, errs.New(errs.SignatureInvalid, notSigned)
 	}
-	if fields.Get("app_id") != g.appID || (g.sellerID != "" && fields.Get("seller_id") != g.sellerID) {
+	if !g.isSigned(fields) {
+		return nil, errs.New(errs.SignatureInvalid, notSigned)
+	}
+	if !g.owns(fields) {
 		return nil, nil
 	}
-	n := payment.Notice{Gateway: name, PayNo: fields.Get("trade_no"), AttemptNo: fields.Get("out_trade_no"), Currency: currency}
-	status, amountField := fields.Get("trade_status"), "total_amount"
+	n := payment.Notice{Gateway: name, AttemptNo: fields.Get("out_trade_no")}
+	status := fields.Get("trade_status")
+	// Alipay has no status for a refund. Its notice has the payment's status, and these fields.
 	refunded := fields.Get("gmt_refund") != "" || strings.Trim(fields.Get("refund_fee"), "0.") != ""
 	switch {
 	case n.AttemptNo == "":
 		return nil, nil
 	case refunded && status == "TRADE_FINISHED" && fields.Get("out_biz_no") == "":
-		return nil, nil // the time for refunds is over; those that it adds up are not new
+		return nil, nil // The time for refunds is over, and this only adds up the earlier ones.
 	case refunded:
-		// The status is that of a payment, or of a closed trade once nothing is left. A refund
-		// that was given no number of its own goes by the trade's.
-		n.Type, n.RefundNo, n.RunningTotal = payment.RefundDone, cmp.Or(fields.Get("out_biz_no"), n.AttemptNo), true
-		n.OccurredAt, amountField = parseTime(fields.Get("gmt_refund")), "refund_fee"
+		n.Type = payment.RefundDone
+		n.RefundNo = cmp.Or(fields.Get("out_biz_no"), n.AttemptNo) // A refund without a number goes by the trade's.
+		n.RunningTotal = true
+		n.OccurredAt = parseTime(fields.Get("gmt_refund"))
+		return withMoney(n, fields, "refund_fee")
 	case isPaid(status):
-		n.Type, n.OccurredAt = payment.PaymentSucceeded, parseTime(fields.Get("gmt_payment"))
+		n.Type = payment.PaymentSucceeded
+		n.OccurredAt = parseTime(fields.Get("gmt_payment"))
+		return withMoney(n, fields, "total_amount")
 	case status == "TRADE_CLOSED":
-		return []payment.Notice{{
-			Type: payment.PaymentFailed, Gateway: name, AttemptNo: n.AttemptNo,
-			Reason: "the trade was closed", OccurredAt: parseTime(fields.Get("gmt_close")),
-		}}, nil
+		n.Type = payment.PaymentFailed
+		n.Reason = "the trade was closed"
+		n.OccurredAt = parseTime(fields.Get("gmt_close"))
+		return []payment.Notice{n}, nil
 	default:
 		return nil, nil
 	}
+}
+
+// withMoney completes the notice of a payment or refund with the trade's number and the amount.
+func withMoney(n payment.Notice, fields url.Values, amountField string) ([]payment.Notice, error) {
+	n.PayNo = fields.Get("trade_no")
 	if n.PayNo == "" {
 		return nil, errs.Invalid("trade_no is missing")
 	}
-	if n.Amount, err = parseYuan(fields.Get(amountField)); err != nil {
+	amount, err := parseYuan(fields.Get(amountField))
+	if err != nil {
 		return nil, errs.Invalid("%s %s", amountField, err)
 	}
+	n.Amount = amount
+	n.Currency = currency
 	return []payment.Notice{n}, nil
+}
+
+// owns reports whether a notice is for this shop. Alipay's signature alone does not prove that.
+func (g *Gateway) owns(fields url.Values) bool {
+	if fields.Get("app_id") != g.appID {
+		return false
+	}
+	return g.sellerID == "" || fields.Get("seller_id") == g.sellerID
 }
 
 func (g *Gateway) isSigned(fields url.Values) bool {
 	for _, values := range fields {
-		if len(values) > 1 { // the signature could vouch for only one of them
-			return false
+		if len(values) > 1 {
+			return false // The signature would cover only one of the values.
 		}
 	}
 	if fields.Get("sign_type") != "RSA2" {
@@ -83,7 +108,8 @@ func (g *Gateway) isSigned(fields url.Values) bool {
 func (*Gateway) Acknowledge(w http.ResponseWriter, status int, refusal error) bool {
 	word := "fail"
 	if refusal == nil {
-		status, word = http.StatusOK, "success"
+		status = http.StatusOK
+		word = "success"
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.WriteHeader(status)

@@ -38,6 +38,7 @@ func readHead(der []byte) (head certificateHead, err error) {
 	return head, nil
 }
 
+// appSN names the app's certificate, which must be that of the private key.
 func appSN(text string, privateKey *rsa.PrivateKey) (string, error) {
 	certificate, key, err := rsakey.Certificate(text)
 	if err != nil {
@@ -47,9 +48,13 @@ func appSN(text string, privateKey *rsa.PrivateKey) (string, error) {
 		return "", errors.New("does not belong to ORDERD_ALIPAY_PRIVATE_KEY")
 	}
 	head, err := readHead(certificate.Raw)
-	return head.sn(), err
+	if err != nil {
+		return "", err
+	}
+	return head.sn(), nil
 }
 
+// rootSN joins the names of Alipay's RSA roots, as every request in certificate mode must.
 func rootSN(text string) (string, error) {
 	blocks, err := rsakey.Blocks(text)
 	if err != nil {

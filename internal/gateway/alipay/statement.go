@@ -13,8 +13,13 @@ import (
 )
 
 // Alipay says "no such bill" both of one that is late and of a day without trades. Bills come by
-// the next morning, so this long after its day an absent one is taken for the second.
+// the next morning, so one that is still absent billWaitMax after its day means an empty day.
 const billWaitMax = 72 * time.Hour
+
+type billAnswer struct {
+	URL      string `json:"bill_download_url"`
+	FileCode string `json:"bill_file_code"`
+}
 
 // FetchStatement copies the day's ZIP file.
 func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer) error {
@@ -22,10 +27,7 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	if sinceEnd < 0 {
 		return payment.ErrStatementNotReady
 	}
-	bill, err := call[struct {
-		URL      string `json:"bill_download_url"`
-		FileCode string `json:"bill_file_code"`
-	}](ctx, g, request{
+	bill, err := call[billAnswer](ctx, g, request{
 		method: "alipay.data.dataservice.bill.downloadurl.query",
 		// The file is not signed, and without Secure its link is plain HTTP.
 		content: content{BillType: "trade", BillDate: day.Format(time.DateOnly), Secure: "true"},
@@ -34,13 +36,17 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	switch {
 	case absent && sinceEnd < billWaitMax:
 		return payment.ErrStatementNotReady
-	case absent, answered(err, "NO_BILL_DATA", "BILL_DATE_BEFORE_REGISTRATION"), bill.URL == "" && bill.FileCode == "EMPTY_DATA_WITH_BILL_FILE":
+	case absent, answered(err, "NO_BILL_DATA", "BILL_DATE_BEFORE_REGISTRATION"):
 		return payment.ErrNoActivity
 	case err != nil:
 		return err
+	case bill.URL == "" && bill.FileCode == "EMPTY_DATA_WITH_BILL_FILE":
+		return payment.ErrNoActivity
+	case bill.URL == "":
+		return errors.New("alipay: the statement has no address")
 	}
 	get, err := http.NewRequestWithContext(ctx, http.MethodGet, bill.URL, nil)
-	if err != nil || bill.URL == "" {
+	if err != nil {
 		return errors.New("alipay: the statement has no usable address")
 	}
 	if err := wire.Download(g.client, get, w); err != nil {

@@ -30,7 +30,7 @@ type Attempt struct {
 	ClientIP    string         `json:"client_ip,omitempty"`
 }
 
-// Accepts implements payment.Gateway. What a provider takes, only it knows.
+// Accepts implements payment.Gateway. Only the provider knows which amounts and currencies it takes.
 func (g *Gateway) Accepts(payment.AttemptRequest) error {
 	if g.url == "" {
 		return errs.Invalid("gateway %s only sends callbacks: set ORDERD_CUSTOM_GATEWAY_URL to start attempts", g.name)
@@ -41,8 +41,15 @@ func (g *Gateway) Accepts(payment.AttemptRequest) error {
 // Create implements payment.Gateway.
 func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment.Checkout, error) {
 	body, err := json.Marshal(Attempt{
-		OrderNo: a.OrderNo, Amount: a.Amount, Currency: a.Currency, Method: a.Method, ExpiresAt: a.ExpiresAt.UTC(),
-		ReturnURL: a.ReturnURL, CallbackURL: a.CallbackURL, PayerID: a.PayerID, ClientIP: a.ClientIP,
+		OrderNo:     a.OrderNo,
+		Amount:      a.Amount,
+		Currency:    a.Currency,
+		Method:      a.Method,
+		ExpiresAt:   a.ExpiresAt.UTC(),
+		ReturnURL:   a.ReturnURL,
+		CallbackURL: a.CallbackURL,
+		PayerID:     a.PayerID,
+		ClientIP:    a.ClientIP,
 	})
 	if err != nil {
 		return payment.Checkout{}, err
@@ -63,7 +70,7 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 
 func readCheckout(o *object) payment.Checkout {
 	c := payment.Checkout{PayURL: o.text("pay_url"), QRCode: o.text("qr_code")}
-	if u, err := url.Parse(c.PayURL); c.PayURL != "" && (err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")) {
+	if c.PayURL != "" && !wire.IsWebURL(c.PayURL) {
 		o.refuse("pay_url", "must be an http or https URL")
 	}
 	if o.has("pay_params") {
@@ -104,8 +111,10 @@ func (g *Gateway) report(ctx context.Context, doing, method, path string) (payme
 	case payment.RemotePending, payment.RemoteClosed:
 	case payment.RemotePaid:
 		answer.require("pay_no", "amount", "currency")
-		report.PayNo, report.Amount = answer.text("pay_no"), answer.amount()
-		report.Currency, report.PaidAt = answer.currency(), answer.occurredAt()
+		report.PayNo = answer.text("pay_no")
+		report.Amount = answer.amount()
+		report.Currency = answer.currency()
+		report.PaidAt = answer.occurredAt()
 	default:
 		answer.refuse("status", fmt.Sprintf("is %q, not pending, paid or closed", wire.Clip(string(report.State), 40)))
 	}

@@ -31,7 +31,7 @@ func (g *Gateway) notices(o *object) []payment.Notice {
 		o.require("pay_no", "amount", "currency")
 	case payment.PaymentFailed:
 		if !o.has("attempt_no") {
-			return nil // there is nothing to end
+			return nil // There is no attempt to end.
 		}
 	case payment.RefundDone, payment.RefundRefused:
 		o.require("pay_no", "refund_no")
@@ -42,10 +42,14 @@ func (g *Gateway) notices(o *object) []payment.Notice {
 	default:
 		return nil
 	}
-	n.PayNo, n.AttemptNo, n.OrderNo = o.text("pay_no"), o.text("attempt_no"), o.text("order_no")
-	n.Reason, n.OccurredAt = wire.Clip(o.remark("reason"), wire.MessageBytesMax), o.occurredAt()
+	n.PayNo = o.text("pay_no")
+	n.AttemptNo = o.text("attempt_no")
+	n.OrderNo = o.text("order_no")
+	n.Reason = wire.Clip(o.optionalText("reason"), wire.MessageBytesMax)
+	n.OccurredAt = o.occurredAt()
 	if n.Type != payment.PaymentFailed {
-		n.Amount, n.Currency = o.amount(), o.currency()
+		n.Amount = o.amount()
+		n.Currency = o.currency()
 	}
 	return []payment.Notice{n}
 }

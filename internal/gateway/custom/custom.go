@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -106,12 +105,13 @@ func (g *Gateway) call(ctx context.Context, method, path string, body []byte) (*
 		return nil, err
 	}
 	if status/100 != 2 {
-		return nil, &httpError{status, answer}
+		return nil, &httpError{status: status, body: answer}
 	}
 	return parseObject(answer), nil
 }
 
-// failure flattens err, so that nothing in a provider's answer passes for a refusal of orderd's caller.
+// failure keeps only the text of err. If it were wrapped, a provider's error could pass for a fault of
+// the request that orderd is serving.
 func (g *Gateway) failure(doing string, err error) error {
 	return fmt.Errorf("%s: %s: %s", g.name, doing, err.Error())
 }
@@ -121,7 +121,7 @@ type httpError struct {
 	body   []byte
 }
 
-// Error quotes the provider only where it wrote for a reader: an error page may hold anything.
+// Error quotes only the fields of a JSON error, because an error page may hold anything.
 func (e *httpError) Error() string {
 	var said struct {
 		Reason string `json:"reason"`
@@ -129,7 +129,8 @@ func (e *httpError) Error() string {
 		Error  string `json:"error"`
 	}
 	_ = json.Unmarshal(e.body, &said)
-	if words := wire.Clip(strings.Join([]string{said.Reason, said.Detail, said.Error}, " "), wire.MessageBytesMax); words != "" {
+	words := wire.Clip(said.Reason+" "+said.Detail+" "+said.Error, wire.MessageBytesMax)
+	if words != "" {
 		return fmt.Sprintf("%s (HTTP %d)", words, e.status)
 	}
 	return fmt.Sprintf("HTTP %d", e.status)

@@ -21,8 +21,12 @@ type object struct {
 // parseObject refuses repeated names and broken UTF-8, by which two numbers could read as one.
 func parseObject(body []byte) *object {
 	o := &object{}
-	if err := json.Unmarshal(body, &o.fields); err != nil || o.fields == nil {
-		o.refuse("the body", "is not a JSON object in UTF-8 that names each field once")
+	const problem = "is not a JSON object in UTF-8 that names each field once"
+	if err := json.Unmarshal(body, &o.fields); err != nil {
+		o.refuse("the body", problem)
+	}
+	if o.fields == nil { // The body was null.
+		o.refuse("the body", problem)
 	}
 	return o
 }
@@ -47,14 +51,18 @@ func (o *object) require(names ...string) {
 }
 
 func (o *object) text(name string) (text string) {
-	if o.has(name) && json.Unmarshal(o.fields[name], &text) != nil {
+	if !o.has(name) {
+		return ""
+	}
+	if err := json.Unmarshal(o.fields[name], &text); err != nil {
 		o.refuse(name, "must be a string")
 	}
 	return text
 }
 
-// remark is text for a field that only people read, and that is not worth refusing a fact for.
-func (o *object) remark(name string) (text string) {
+// optionalText reads a field that only people look at. If it is not a string it reads as empty, because
+// that is no reason to refuse a payment.
+func (o *object) optionalText(name string) (text string) {
 	_ = json.Unmarshal(o.fields[name], &text)
 	return text
 }
@@ -63,8 +71,9 @@ func (o *object) amount() int64 {
 	if !o.has("amount") {
 		return 0
 	}
-	amount, err := strconv.ParseInt(string(o.fields["amount"]), 10, 64)
-	if err != nil || amount < 1 || amount > money.Max {
+	// What is not a whole number parses as 0 or as the limit of an int64, so the range check covers it.
+	amount, _ := strconv.ParseInt(string(o.fields["amount"]), 10, 64)
+	if amount < 1 || amount > money.Max {
 		o.refuse("amount", "must be a whole number of minor units from 1 to 10^15, without quotes or a decimal point")
 	}
 	return amount

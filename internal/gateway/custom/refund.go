@@ -54,7 +54,7 @@ func (g *Gateway) refundReport(doing string, answer *object) (payment.RefundRepo
 	case payment.RefundSucceeded:
 		report.OccurredAt = answer.occurredAt()
 	case payment.RefundFailed:
-		report.Reason = wire.Clip(answer.remark("reason"), wire.MessageBytesMax)
+		report.Reason = wire.Clip(answer.optionalText("reason"), wire.MessageBytesMax)
 	default:
 		answer.refuse("status", fmt.Sprintf("is %q, not pending, succeeded or failed", wire.Clip(string(report.Status), 40)))
 	}

@@ -17,7 +17,8 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	if err != nil {
 		return err
 	}
-	switch err := wire.Download(&g.client, request, w); {
+	err = wire.Download(&g.client, request, w)
+	switch {
 	case errors.Is(err, wire.StatusError(http.StatusNotFound)):
 		return payment.ErrStatementNotReady
 	case err != nil:

@@ -179,10 +179,12 @@ func (l *Ledger) BookAttempt(a Attempt) error {
 	case errors.Is(err, ErrUnknown):
 		l.books.Attempts = append(l.books.Attempts, a)
 		return nil
-	case err == nil && *known != a:
+	case err != nil:
+		return err
+	case *known != a:
 		return ErrConflict
 	default:
-		return err
+		return nil
 	}
 }
 
@@ -191,10 +193,11 @@ func (l *Ledger) BookClose(attemptNo string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a, err := l.open(attemptNo)
-	if err == nil {
-		a.State = payment.RemoteClosed
+	if err != nil {
+		return err
 	}
-	return err
+	a.State = payment.RemoteClosed
+	return nil
 }
 
 // BookPayment pays an open attempt, or clears its bank debit.

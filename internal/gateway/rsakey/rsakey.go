@@ -40,14 +40,14 @@ func Private(text string) (*rsa.PrivateKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := x509.ParsePKCS1PrivateKey(blocks[0])
-	if err != nil {
-		parsed, _ := x509.ParsePKCS8PrivateKey(blocks[0])
-		if key, _ = parsed.(*rsa.PrivateKey); key == nil {
-			return nil, errors.New("is not an RSA private key in PKCS #1 or PKCS #8")
-		}
+	if key, err := x509.ParsePKCS1PrivateKey(blocks[0]); err == nil {
+		return key, checkSize(&key.PublicKey)
 	}
-	return key, checkSize(&key.PublicKey)
+	parsed, _ := x509.ParsePKCS8PrivateKey(blocks[0])
+	if key, ok := parsed.(*rsa.PrivateKey); ok {
+		return key, checkSize(&key.PublicKey)
+	}
+	return nil, errors.New("is not an RSA private key in PKCS #1 or PKCS #8")
 }
 
 // Public reads a public key in PKIX or PKCS #1, or takes that of a certificate.

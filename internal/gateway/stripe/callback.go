@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -73,9 +72,7 @@ var readers = map[string]func(object) []payment.Notice{
 
 // ReadCallback implements payment.Gateway.
 func (g *Gateway) ReadCallback(_ context.Context, header http.Header, body []byte) ([]payment.Notice, error) {
-	signature := header.Get("Stripe-Signature")
-	signedWith := func(secret string) bool { return webhook.ValidatePayload(body, signature, secret) == nil }
-	if postdated(signature) || !slices.ContainsFunc(g.secrets, signedWith) {
+	if !g.isSigned(header.Get("Stripe-Signature"), body) {
 		return nil, errs.New(errs.SignatureInvalid, "Stripe-Signature is missing, wrong or more than 5 minutes off")
 	}
 	// The type is read alone first, since other kinds of event have other envelopes.
@@ -93,38 +90,56 @@ func (g *Gateway) ReadCallback(_ context.Context, header http.Header, body []byt
 	if err := json.Unmarshal(body, &e); err != nil {
 		return nil, errs.Invalid("the body does not fit %s", head.Type).Because(err)
 	}
-	if e.Account != "" { // a connected account's money is not the shop's
-		return nil, nil
+	if e.Account != "" {
+		return nil, nil // A connected account's money is not the shop's.
 	}
 	if e.Livemode != g.live {
 		return nil, errs.Invalid("the event has livemode %t, which is not the mode of the API key", e.Livemode)
 	}
 	var o object
-	if err := json.Unmarshal(e.Data.Object, &o); err != nil || o.ID == "" {
+	if err := json.Unmarshal(e.Data.Object, &o); err != nil {
 		return nil, errs.Invalid("data.object does not fit %s", head.Type).Because(err)
+	}
+	if o.ID == "" {
+		return nil, errs.Invalid("data.object does not fit %s", head.Type)
 	}
 	notices := read(o)
 	for i := range notices {
 		n := &notices[i]
-		n.Gateway, n.OccurredAt = name, cmp.Or(n.OccurredAt, unixTime(e.Created))
+		n.Gateway = name
+		n.OccurredAt = cmp.Or(n.OccurredAt, unixTime(e.Created))
 		if n.Type == payment.PaymentFailed {
 			continue
 		}
 		var err error
-		if n.Amount, n.Currency, err = fromStripe(n.Amount, n.Currency); err != nil {
+		n.Amount, n.Currency, err = fromStripe(n.Amount, n.Currency)
+		if err != nil {
 			return nil, errs.Invalid("data.object: %s", wire.Clip(err.Error(), wire.MessageBytesMax))
 		}
 	}
 	return notices, nil
 }
 
-// postdated covers the half of the tolerance that stripe-go leaves out.
-func postdated(signature string) bool {
+func (g *Gateway) isSigned(signature string, body []byte) bool {
+	if isPostdated(signature) {
+		return false
+	}
+	for _, secret := range g.secrets {
+		if webhook.ValidatePayload(body, signature, secret) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// isPostdated reports whether a signature is dated too far in the future. stripe-go refuses only old ones.
+func isPostdated(signature string) bool {
+	latest := time.Now().Add(webhook.DefaultTolerance).Unix()
 	for part := range strings.SplitSeq(signature, ",") {
-		if value, ok := strings.CutPrefix(part, "t="); ok {
-			if seconds, _ := strconv.ParseInt(value, 10, 64); seconds > time.Now().Add(webhook.DefaultTolerance).Unix() {
-				return true
-			}
+		value, isTime := strings.CutPrefix(part, "t=")
+		seconds, _ := strconv.ParseInt(value, 10, 64)
+		if isTime && seconds > latest {
+			return true
 		}
 	}
 	return false
@@ -132,23 +147,28 @@ func postdated(signature string) bool {
 
 // Acknowledge implements payment.Gateway. Stripe reads only the status.
 func (*Gateway) Acknowledge(w http.ResponseWriter, _ int, refusal error) bool {
-	if refusal == nil {
-		w.WriteHeader(http.StatusOK)
+	if refusal != nil {
+		return false
 	}
-	return refusal == nil
+	w.WriteHeader(http.StatusOK)
+	return true
 }
 
 // attemptNo never trusts client_reference_id: on a Payment Link of the same account, the buyer chooses that.
 func (o object) attemptNo() string { return o.Metadata[attemptKey] }
 
-// A session completes unpaid when its method is a delayed one, and without a PaymentIntent when it
-// is another system's subscription.
+// sessionPaid ignores a session that completed unpaid, as one with a delayed method does. It also
+// ignores one without a PaymentIntent, which is another system's subscription.
 func sessionPaid(o object) []payment.Notice {
 	if o.PaymentStatus != "paid" || o.PaymentIntent == "" {
 		return nil
 	}
 	return []payment.Notice{{
-		Type: payment.PaymentSucceeded, PayNo: o.PaymentIntent, AttemptNo: o.attemptNo(), Amount: o.AmountTotal, Currency: o.Currency,
+		Type:      payment.PaymentSucceeded,
+		PayNo:     o.PaymentIntent,
+		AttemptNo: o.attemptNo(),
+		Amount:    o.AmountTotal,
+		Currency:  o.Currency,
 	}}
 }
 
@@ -163,7 +183,11 @@ func sessionEnded(reason string) func(object) []payment.Notice {
 
 func intentPaid(o object) []payment.Notice {
 	return []payment.Notice{{
-		Type: payment.PaymentSucceeded, PayNo: o.ID, AttemptNo: o.attemptNo(), Amount: cmp.Or(o.AmountReceived, o.Amount), Currency: o.Currency,
+		Type:      payment.PaymentSucceeded,
+		PayNo:     o.ID,
+		AttemptNo: o.attemptNo(),
+		Amount:    cmp.Or(o.AmountReceived, o.Amount),
+		Currency:  o.Currency,
 	}}
 }
 
@@ -173,16 +197,23 @@ func refundChanged(o object) []payment.Notice {
 		return nil
 	}
 	n := payment.Notice{
-		Type: payment.RefundDone, PayNo: o.PaymentIntent, AttemptNo: o.attemptNo(), RefundNo: o.Metadata[refundKey],
-		GatewayRefundNo: o.ID, Amount: o.Amount, Currency: o.Currency, OccurredAt: unixTime(o.Created),
+		Type:            payment.RefundDone,
+		PayNo:           o.PaymentIntent,
+		AttemptNo:       o.attemptNo(),
+		RefundNo:        o.Metadata[refundKey],
+		GatewayRefundNo: o.ID,
+		Amount:          o.Amount,
+		Currency:        o.Currency,
+		OccurredAt:      unixTime(o.Created),
 	}
 	if status == payment.RefundFailed {
-		n.Type, n.Reason = payment.RefundRefused, cmp.Or(o.FailureReason, o.Status)
+		n.Type = payment.RefundRefused
+		n.Reason = cmp.Or(o.FailureReason, o.Status)
 	}
 	return []payment.Notice{n}
 }
 
-// Under older API versions a charge lists its refunds; under newer ones this finds none.
+// chargeRefunded serves older API versions, under which a charge lists its refunds. Under newer ones it finds none.
 func chargeRefunded(charge object) (notices []payment.Notice) {
 	for _, refund := range charge.Refunds.Data {
 		refund.PaymentIntent = charge.PaymentIntent
@@ -212,5 +243,12 @@ func disputeChanged(o object) []payment.Notice {
 	if o.Status == "prevented" && o.PaymentMethodDetails.Card.CaseType == "block" {
 		kind = payment.DisputeWon // The claim was turned away, and the shop keeps the money.
 	}
-	return []payment.Notice{{Type: kind, PayNo: o.PaymentIntent, DisputeNo: o.ID, Amount: o.Amount, Currency: o.Currency, Reason: o.Reason}}
+	return []payment.Notice{{
+		Type:      kind,
+		PayNo:     o.PaymentIntent,
+		DisputeNo: o.ID,
+		Amount:    o.Amount,
+		Currency:  o.Currency,
+		Reason:    o.Reason,
+	}}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // digits returns how many decimals Stripe's amounts have. That differs from ISO 4217 for a few
-// currencies: ISK has none there and two here, MGA two there and none here.
+// currencies: Stripe gives ISK two in place of none, and MGA none in place of two.
 func digits(currency string) int {
 	switch strings.ToUpper(currency) {
 	case "BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA", "PYG", "RWF", "UGX", "VND", "VUV", "XAF", "XOF", "XPF":
@@ -38,7 +38,8 @@ func toStripe(minor int64, currency string) (int64, error) {
 
 // fromStripe converts a positive amount of Stripe's to ISO minor units and a code in capitals.
 func fromStripe(amount int64, currency string) (minor int64, code string, err error) {
-	if code, err = money.Currency(currency); err != nil {
+	code, err = money.Currency(currency)
+	if err != nil {
 		return 0, "", fmt.Errorf("currency: %w", err)
 	}
 	minor, exact := rescale(amount, digits(code), money.Digits(code))
@@ -48,6 +49,7 @@ func fromStripe(amount int64, currency string) (minor int64, code string, err er
 	return minor, code, nil
 }
 
+// rescale changes how many decimals an amount has, and reports whether nothing was lost.
 func rescale(amount int64, from, to int) (scaled int64, exact bool) {
 	if !money.InRange(amount) {
 		return 0, false

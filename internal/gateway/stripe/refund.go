@@ -29,7 +29,11 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	params := &sdk.RefundCreateParams{
 		PaymentIntent: &r.PayNo,
 		Amount:        &amount,
-		Metadata:      map[string]string{refundKey: r.RefundNo, attemptKey: r.AttemptNo, "reason": wire.Clip(r.Reason, metadataBytesMax)},
+		Metadata: map[string]string{
+			refundKey:  r.RefundNo,
+			attemptKey: r.AttemptNo,
+			"reason":   wire.Clip(r.Reason, metadataBytesMax),
+		},
 	}
 	params.SetIdempotencyKey(r.RefundNo)
 	refund, err := g.api.V1Refunds.Create(ctx, params)
@@ -77,14 +81,20 @@ func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (*sdk
 }
 
 func refundReport(refund *sdk.Refund) payment.RefundReport {
-	report := payment.RefundReport{Status: refundStatus(string(refund.Status)), GatewayRefundNo: refund.ID, OccurredAt: unixTime(refund.Created)}
+	report := payment.RefundReport{
+		Status:          refundStatus(string(refund.Status)),
+		GatewayRefundNo: refund.ID,
+		OccurredAt:      unixTime(refund.Created),
+	}
 	switch {
 	case report.Status == payment.RefundFailed:
 		report.Reason = cmp.Or(string(refund.FailureReason), string(refund.Status))
 	case refund.Status == sdk.RefundStatusRequiresAction:
-		report.Stuck, report.Reason = true, "Stripe waits for the customer's bank details"
+		report.Stuck = true
+		report.Reason = "Stripe waits for the customer's bank details"
 	case refund.PendingReason == sdk.RefundPendingReasonInsufficientFunds:
-		report.Stuck, report.Reason = true, "the Stripe balance is too low"
+		report.Stuck = true
+		report.Reason = "the Stripe balance is too low"
 	}
 	return report
 }

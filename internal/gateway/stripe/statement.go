@@ -27,10 +27,12 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	if time.Since(end) < listingLag {
 		return payment.ErrStatementNotReady
 	}
-	params := &sdk.BalanceTransactionListParams{CreatedRange: &sdk.RangeQueryParams{GreaterThanOrEqual: day.Unix(), LesserThan: end.Unix()}}
+	created := &sdk.RangeQueryParams{GreaterThanOrEqual: day.Unix(), LesserThan: end.Unix()}
+	params := &sdk.BalanceTransactionListParams{CreatedRange: created}
 	params.Limit = new(int64(pageSize))
 	params.AddExpand("data.source")
-	out, empty := csv.NewWriter(w), true
+	out := csv.NewWriter(w)
+	empty := true
 	for transaction, err := range g.api.V1BalanceTransactions.List(ctx, params).All(ctx) {
 		if err != nil {
 			return failure("list balance transactions", err)
@@ -52,36 +54,52 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	return out.Error()
 }
 
+// source is the charge, refund or dispute behind a balance transaction. Its amount is in the
+// customer's currency, while the transaction's is in the account's.
+type source struct {
+	id       string
+	refundID string
+	amount   int64
+	currency sdk.Currency
+	intent   *sdk.PaymentIntent
+	metadata map[string]string
+}
+
+func sourceOf(t *sdk.BalanceTransaction) source {
+	switch s := t.Source; {
+	case s == nil:
+		return source{}
+	case s.Charge != nil:
+		c := s.Charge
+		return source{id: s.ID, amount: c.Amount, currency: c.Currency, intent: c.PaymentIntent, metadata: c.Metadata}
+	case s.Refund != nil:
+		r := s.Refund
+		return source{id: s.ID, refundID: r.ID, amount: r.Amount, currency: r.Currency, intent: r.PaymentIntent, metadata: r.Metadata}
+	case s.Dispute != nil:
+		d := s.Dispute
+		return source{id: s.ID, amount: d.Amount, currency: d.Currency, intent: d.PaymentIntent}
+	default:
+		return source{id: s.ID}
+	}
+}
+
+// statementRow returns the cells of statementColumns.
 func statementRow(t *sdk.BalanceTransaction) []string {
-	var (
-		sourceID, refundID, intentID, facing string
-		amount                               int64
-		currency                             sdk.Currency
-		intent                               *sdk.PaymentIntent
-		metadata                             map[string]string
-	)
-	if source := t.Source; source != nil {
-		sourceID = source.ID
-		if c := source.Charge; c != nil {
-			amount, currency, intent, metadata = c.Amount, c.Currency, c.PaymentIntent, c.Metadata
-		} else if r := source.Refund; r != nil {
-			amount, currency, intent, metadata, refundID = r.Amount, r.Currency, r.PaymentIntent, r.Metadata, r.ID
-		} else if d := source.Dispute; d != nil {
-			amount, currency, intent = d.Amount, d.Currency, d.PaymentIntent
-		}
-	}
-	if intent != nil {
-		intentID = intent.ID
-	}
+	s := sourceOf(t)
 	if t.Amount < 0 {
-		amount = -amount
+		s.amount = -s.amount
 	}
-	if currency != "" {
-		facing = major(amount, currency)
+	var customerAmount, intentID string
+	if s.currency != "" {
+		customerAmount = major(s.amount, s.currency)
+	}
+	if s.intent != nil {
+		intentID = s.intent.ID
 	}
 	return []string{
 		t.ID, unixTime(t.Created).Format(time.DateTime), string(t.Currency),
-		major(t.Amount, t.Currency), major(t.Fee, t.Currency), major(t.Net, t.Currency), string(t.ReportingCategory), sourceID,
-		facing, string(currency), intentID, refundID, metadata[attemptKey], metadata[refundKey],
+		major(t.Amount, t.Currency), major(t.Fee, t.Currency), major(t.Net, t.Currency), string(t.ReportingCategory), s.id,
+		customerAmount, string(s.currency), intentID, s.refundID,
+		s.metadata[attemptKey], s.metadata[refundKey],
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,7 +48,8 @@ var _ payment.Gateway = (*Gateway)(nil)
 
 // New checks the settings. It makes no call.
 func New(c Config, client *http.Client) (*Gateway, error) {
-	key, secrets := strings.TrimSpace(c.SecretKey), wire.Entries(c.WebhookSecret)
+	key := strings.TrimSpace(c.SecretKey)
+	secrets := wire.Entries(c.WebhookSecret)
 	if err := wire.Require("Stripe", map[string]bool{
 		"ORDERD_STRIPE_SECRET_KEY":     key != "",
 		"ORDERD_STRIPE_WEBHOOK_SECRET": len(secrets) > 0,
@@ -71,7 +73,7 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 	backends := sdk.NewBackendsWithConfig(&sdk.BackendConfig{
 		URL:               &baseURL,
 		HTTPClient:        &bounded,
-		MaxNetworkRetries: new(int64(0)), // orderd retries, and its retries survive a restart
+		MaxNetworkRetries: new(int64(0)), // orderd does its own retries, which survive a restart.
 		EnableTelemetry:   new(false),
 		LeveledLogger:     &sdk.LeveledLogger{Level: sdk.LevelNull},
 	})
@@ -99,18 +101,24 @@ type boundedTransport struct{ next http.RoundTripper }
 
 func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, wire.AnswerBytesMax)
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	response.Body = http.MaxBytesReader(nil, response.Body, wire.AnswerBytesMax)
+	return response, nil
 }
 
 // refused reports whether Stripe turned a request down for what it asks. A clash of idempotency
 // keys is no such answer: the earlier request may have worked.
 func refused(err error) bool {
 	e, ok := errors.AsType[*sdk.Error](err)
-	return ok && e.Type != sdk.ErrorTypeIdempotency && e.Code != sdk.ErrorCodeRateLimit &&
-		(e.HTTPStatusCode == http.StatusBadRequest || e.HTTPStatusCode == http.StatusPaymentRequired || e.HTTPStatusCode == http.StatusNotFound)
+	if !ok {
+		return false
+	}
+	if e.Type == sdk.ErrorTypeIdempotency || e.Code == sdk.ErrorCodeRateLimit {
+		return false
+	}
+	return slices.Contains([]int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusNotFound}, e.HTTPStatusCode)
 }
 
 // keyIsSpent reports whether a repeat under the same idempotency key would get the same error for a
@@ -135,7 +143,7 @@ func denied(err error) bool {
 
 var permissionName = regexp.MustCompile(`\brak_[a-z_]{1,80}`)
 
-// explain words an error of stripe-go, whose own text is a dump of whole objects.
+// explain describes an error of stripe-go in one line. Its own text is a dump of whole objects.
 func explain(err error) string {
 	e, ok := errors.AsType[*sdk.Error](err)
 	switch {
@@ -146,7 +154,8 @@ func explain(err error) string {
 	case denied(err): // Stripe's message quotes part of the key, so it is not passed on.
 		return fmt.Sprintf("ORDERD_STRIPE_SECRET_KEY is wrong, expired or lacks a permission (HTTP %d)", e.HTTPStatusCode)
 	default:
-		return fmt.Sprintf("%s (HTTP %d, %s)", wire.Clip(e.Msg, wire.MessageBytesMax), e.HTTPStatusCode, cmp.Or(string(e.Code), string(e.Type)))
+		code := cmp.Or(string(e.Code), string(e.Type))
+		return fmt.Sprintf("%s (HTTP %d, %s)", wire.Clip(e.Msg, wire.MessageBytesMax), e.HTTPStatusCode, code)
 	}
 }
 

@@ -56,10 +56,13 @@ func call[T any](ctx context.Context, g *Gateway, method, path string, request [
 	if err != nil {
 		return answer, fmt.Errorf("wechat: %s %s: %w", method, path, err)
 	}
-	if err = g.verify(ctx, header, body); err == nil && len(body) > 0 {
-		err = json.Unmarshal(body, &answer)
+	if err := g.verify(ctx, header, body); err != nil {
+		return answer, fmt.Errorf("wechat: the answer to %s %s: %w", method, path, err)
 	}
-	if err != nil {
+	if len(body) == 0 {
+		return answer, nil
+	}
+	if err := json.Unmarshal(body, &answer); err != nil {
 		return answer, fmt.Errorf("wechat: the answer to %s %s: %w", method, path, err)
 	}
 	return answer, nil
@@ -77,7 +80,7 @@ func (g *Gateway) exchange(ctx context.Context, method, path string, body []byte
 	}
 	if status/100 != 2 {
 		failure := &apiError{status: status}
-		_ = json.Unmarshal(answer, failure) // a proxy's page leaves just the status
+		_ = json.Unmarshal(answer, failure) // A proxy's error page leaves just the status.
 		return nil, nil, failure
 	}
 	return header, answer, nil
@@ -93,8 +96,8 @@ func (g *Gateway) signedRequest(ctx context.Context, method, url string, body []
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", fmt.Sprintf(`WECHATPAY2-SHA256-RSA2048 mchid=%q,nonce_str=%q,timestamp=%q,serial_no=%q,signature=%q`,
-		g.merchantID, nonce, timestamp, g.serial, signature))
+	const authorization = "WECHATPAY2-SHA256-RSA2048 mchid=%q,nonce_str=%q,timestamp=%q,serial_no=%q,signature=%q"
+	request.Header.Set("Authorization", fmt.Sprintf(authorization, g.merchantID, nonce, timestamp, g.serial, signature))
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "orderd")
@@ -106,16 +109,22 @@ func (g *Gateway) signedRequest(ctx context.Context, method, url string, body []
 
 func stamp() (timestamp, nonce string) { return strconv.FormatInt(time.Now().Unix(), 10), rand.Text() }
 
-// lines is the form of everything that is signed.
+// lines builds the text that a signature covers: each part on a line of its own.
 func lines(parts ...string) string { return strings.Join(parts, "\n") + "\n" }
 
 // verify checks the signature of an answer or a callback.
 func (g *Gateway) verify(ctx context.Context, header http.Header, body []byte) error {
-	timestamp, serial, signature := header.Get("Wechatpay-Timestamp"), header.Get("Wechatpay-Serial"), header.Get("Wechatpay-Signature")
+	timestamp := header.Get("Wechatpay-Timestamp")
+	serial := header.Get("Wechatpay-Serial")
+	signature := header.Get("Wechatpay-Signature")
 	if serial == "" || signature == "" {
 		return errors.New("it is not signed")
 	}
-	if seconds, err := strconv.ParseInt(timestamp, 10, 64); err != nil || time.Since(time.Unix(seconds, 0)).Abs() >= clockSkewMax {
+	seconds, err := strconv.ParseInt(timestamp, 10, 64)
+	if err != nil {
+		return errors.New("its timestamp is not a number")
+	}
+	if time.Since(time.Unix(seconds, 0)).Abs() >= clockSkewMax {
 		return errors.New("its timestamp is 5 minutes or more from this machine's clock")
 	}
 	key, err := g.keys.find(ctx, serial)
@@ -128,7 +137,7 @@ func (g *Gateway) verify(ctx context.Context, header http.Header, body []byte) e
 	return nil
 }
 
-// sealed is a text under AEAD_AES_256_GCM.
+// sealed is a text that is encrypted with AEAD_AES_256_GCM under the APIv3 key.
 type sealed struct {
 	Ciphertext     string `json:"ciphertext"`
 	Nonce          string `json:"nonce"`
@@ -137,8 +146,11 @@ type sealed struct {
 
 func (g *Gateway) unseal(s sealed) ([]byte, error) {
 	ciphertext, err := base64.StdEncoding.DecodeString(s.Ciphertext)
-	if err != nil || len(s.Nonce) != g.apiKeys[0].NonceSize() {
-		return nil, errors.New("the ciphertext or its nonce is malformed")
+	if err != nil {
+		return nil, errors.New("the ciphertext is malformed")
+	}
+	if len(s.Nonce) != g.apiKeys[0].NonceSize() {
+		return nil, errors.New("the nonce is malformed")
 	}
 	for _, key := range g.apiKeys {
 		if text, err := key.Open(nil, []byte(s.Nonce), ciphertext, []byte(s.AssociatedData)); err == nil {

@@ -45,20 +45,31 @@ func (g *Gateway) ReadCallback(ctx context.Context, header http.Header, body []b
 
 func (g *Gateway) paymentNotices(resource []byte) ([]payment.Notice, error) {
 	var t transaction
-	if err := json.Unmarshal(resource, &t); err != nil || !g.owns(t) {
+	if err := json.Unmarshal(resource, &t); err != nil {
 		return nil, err
+	}
+	if !g.owns(t) {
+		return nil, nil
 	}
 	report, err := t.report()
-	if err != nil || report.State != payment.RemotePaid {
+	if err != nil {
 		return nil, err
 	}
+	if report.State != payment.RemotePaid {
+		return nil, nil
+	}
 	return []payment.Notice{{
-		Type: payment.PaymentSucceeded, Gateway: name, PayNo: report.PayNo, AttemptNo: t.OutTradeNo,
-		Amount: report.Amount, Currency: report.Currency, OccurredAt: report.PaidAt,
+		Type:       payment.PaymentSucceeded,
+		Gateway:    name,
+		PayNo:      report.PayNo,
+		AttemptNo:  t.OutTradeNo,
+		Amount:     report.Amount,
+		Currency:   report.Currency,
+		OccurredAt: report.PaidAt,
 	}}, nil
 }
 
-// A refund's notice names neither an app nor a currency.
+// refundNotices checks only the merchant, because a refund's notice names neither an app nor a currency.
 func (g *Gateway) refundNotices(resource []byte) ([]payment.Notice, error) {
 	var r struct {
 		transaction
@@ -66,21 +77,31 @@ func (g *Gateway) refundNotices(resource []byte) ([]payment.Notice, error) {
 		OutRefundNo string `json:"out_refund_no"`
 		Status      string `json:"refund_status"`
 	}
-	if err := json.Unmarshal(resource, &r); err != nil || r.MerchantID != g.merchantID {
+	if err := json.Unmarshal(resource, &r); err != nil {
 		return nil, err
 	}
-	if r.TransactionID == "" || r.RefundID+r.OutRefundNo == "" || !isAmount(r.Amount.Refund) {
+	if r.MerchantID != g.merchantID {
+		return nil, nil
+	}
+	numbered := r.RefundID != "" || r.OutRefundNo != ""
+	if r.TransactionID == "" || !numbered || !isAmount(r.Amount.Refund) {
 		return nil, errors.New("the refund lacks its numbers or amount")
 	}
 	n := payment.Notice{
-		Gateway: name, PayNo: r.TransactionID, AttemptNo: r.OutTradeNo, RefundNo: r.OutRefundNo, GatewayRefundNo: r.RefundID,
-		Amount: r.Amount.Refund, OccurredAt: parseTime(r.SuccessTime),
+		Gateway:         name,
+		PayNo:           r.TransactionID,
+		AttemptNo:       r.OutTradeNo,
+		RefundNo:        r.OutRefundNo,
+		GatewayRefundNo: r.RefundID,
+		Amount:          r.Amount.Refund,
+		OccurredAt:      parseTime(r.SuccessTime),
 	}
 	switch r.Status {
 	case "SUCCESS":
 		n.Type = payment.RefundDone
 	case "CLOSED":
-		n.Type, n.Reason = payment.RefundRefused, refundClosed
+		n.Type = payment.RefundRefused
+		n.Reason = refundClosed
 	default:
 		return nil, nil
 	}

@@ -18,11 +18,16 @@ import (
 
 const descriptionBytesMax = 127
 
+// products are the names of the methods in WeChat Pay's paths.
 var products = map[payment.Method]string{
-	payment.MethodQR: "native", payment.MethodWAP: "h5", payment.MethodApp: "app", payment.MethodJSAPI: "jsapi",
+	payment.MethodQR:    "native",
+	payment.MethodWAP:   "h5",
+	payment.MethodApp:   "app",
+	payment.MethodJSAPI: "jsapi",
 }
 
-// attemptRefusals leave out ORDER_PAID: that attempt must stay open until a query finds its payment.
+// attemptRefusals are the answers after which asking again will not help. ORDER_PAID is not among
+// them, because that attempt must stay open until a query finds its payment.
 var attemptRefusals = []string{
 	"PARAM_ERROR", "INVALID_REQUEST", "NO_AUTH", "NOAUTH", "SIGN_ERROR", "RULE_LIMIT", "TRADE_ERROR", "ACCOUNT_ERROR",
 	"APPID_MCHID_NOT_MATCH", "MCH_NOT_EXISTS", "OPENID_MISMATCH", "OUT_TRADE_NO_USED", "ORDER_CLOSED",
@@ -47,6 +52,13 @@ type prepayRequest struct {
 	} `json:"scene_info,omitzero"`
 }
 
+// prepayAnswer has one of its fields set, depending on the product.
+type prepayAnswer struct {
+	CodeURL  string `json:"code_url"`
+	H5URL    string `json:"h5_url"`
+	PrepayID string `json:"prepay_id"`
+}
+
 // amount is in fen. Total is what was asked for; coupons reduce only what the payer is charged.
 type amount struct {
 	Total    int64  `json:"total"`
@@ -62,26 +74,33 @@ func (g *Gateway) Accepts(a payment.AttemptRequest) error {
 
 func (g *Gateway) prepayRequest(a payment.AttemptRequest) (prepayRequest, error) {
 	r := prepayRequest{
-		AppID: g.appIDs[0], MerchantID: g.merchantID, Description: wire.Subject(a, descriptionBytesMax), OutTradeNo: a.AttemptNo,
-		TimeExpire: wire.PayBy(a).Format(time.RFC3339), NotifyURL: a.CallbackURL, Amount: amount{Total: a.Amount, Currency: currency},
+		AppID:       g.appIDs[0],
+		MerchantID:  g.merchantID,
+		Description: wire.Subject(a, descriptionBytesMax),
+		OutTradeNo:  a.AttemptNo,
+		TimeExpire:  wire.PayBy(a).Format(time.RFC3339),
+		NotifyURL:   a.CallbackURL,
+		Amount:      amount{Total: a.Amount, Currency: currency},
 	}
 	if a.Currency != currency {
 		return r, errs.Invalid("currency: WeChat Pay takes %s only, and the order is in %s", currency, a.Currency)
 	}
 	switch a.Method {
-	case payment.MethodQR:
+	case payment.MethodQR: // It needs nothing more.
 	case payment.MethodApp:
 		r.AppID = cmp.Or(g.mobileAppID, r.AppID)
 	case payment.MethodWAP:
 		if _, err := netip.ParseAddr(a.ClientIP); err != nil {
 			return r, errs.Invalid("client_ip: WeChat Pay needs the customer's IP address for the wap method")
 		}
-		r.Scene.ClientIP, r.Scene.H5.Type = a.ClientIP, "Wap"
+		r.Scene.ClientIP = a.ClientIP
+		r.Scene.H5.Type = "Wap"
 	case payment.MethodJSAPI:
 		// An openid belongs to one app, so "appid:openid" chooses another than the default.
 		r.Payer.OpenID = a.PayerID
 		if appID, openID, ok := strings.Cut(a.PayerID, ":"); ok {
-			r.AppID, r.Payer.OpenID = appID, openID
+			r.AppID = appID
+			r.Payer.OpenID = openID
 		}
 		if r.Payer.OpenID == "" {
 			return r, errs.Invalid("payer_id: WeChat Pay needs the customer's openid for the jsapi method")
@@ -104,11 +123,7 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 	if time.Now().After(a.ExpiresAt) {
 		return payment.Checkout{}, wire.ErrExpired
 	}
-	answer, err := post[struct {
-		CodeURL  string `json:"code_url"`
-		H5URL    string `json:"h5_url"`
-		PrepayID string `json:"prepay_id"`
-	}](ctx, g, "/v3/pay/transactions/"+products[a.Method], r)
+	answer, err := post[prepayAnswer](ctx, g, "/v3/pay/transactions/"+products[a.Method], r)
 	switch {
 	case answered(err, attemptRefusals...):
 		return payment.Checkout{}, &payment.Rejection{Reason: err.Error()}
@@ -131,10 +146,18 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 func (g *Gateway) appCheckout(appID, prepayID string) (payment.Checkout, error) {
 	timestamp, nonce := stamp()
 	signature, err := rsakey.Sign(g.privateKey, lines(appID, timestamp, nonce, prepayID))
+	if err != nil {
+		return payment.Checkout{}, err
+	}
 	return wire.PayParams(map[string]string{
-		"appid": appID, "partnerid": g.merchantID, "prepayid": prepayID, "package": "Sign=WXPay",
-		"timestamp": timestamp, "noncestr": nonce, "sign": signature,
-	}), err
+		"appid":     appID,
+		"partnerid": g.merchantID,
+		"prepayid":  prepayID,
+		"package":   "Sign=WXPay",
+		"timestamp": timestamp,
+		"noncestr":  nonce,
+		"sign":      signature,
+	}), nil
 }
 
 // jsapiCheckout returns the argument of getBrandWCPayRequest, and of wx.requestPayment in a mini program.
@@ -142,7 +165,15 @@ func (g *Gateway) jsapiCheckout(appID, prepayID string) (payment.Checkout, error
 	timestamp, nonce := stamp()
 	pack := "prepay_id=" + prepayID
 	signature, err := rsakey.Sign(g.privateKey, lines(appID, timestamp, nonce, pack))
+	if err != nil {
+		return payment.Checkout{}, err
+	}
 	return wire.PayParams(map[string]string{
-		"appId": appID, "timeStamp": timestamp, "nonceStr": nonce, "package": pack, "signType": "RSA", "paySign": signature,
-	}), err
+		"appId":     appID,
+		"timeStamp": timestamp,
+		"nonceStr":  nonce,
+		"package":   pack,
+		"signType":  "RSA",
+		"paySign":   signature,
+	}), nil
 }

@@ -42,7 +42,7 @@ type keyring struct {
 	running      chan struct{} // closed when the latest download has ended
 }
 
-// Certificate serials are hexadecimal numbers, which come with and without leading zeros.
+// normalSerial makes serials comparable. They are hexadecimal, and come with and without leading zeros.
 func normalSerial(serial string) string { return strings.TrimLeft(strings.ToUpper(serial), "0") }
 
 // find waits for a download only if it does not know the serial.
@@ -69,20 +69,26 @@ func (k *keyring) find(ctx context.Context, serial string) (*rsa.PublicKey, erro
 		return key, nil
 	}
 	if k.lastErr != nil {
-		// Not wrapped: its code must not pass for the answer to the caller's own request.
+		// The error is not wrapped, or its code would pass for the answer to the caller's own request.
 		return nil, fmt.Errorf("download the platform certificates: %s", k.lastErr.Error())
 	}
 	return nil, errors.New("its serial is not that of a valid platform certificate")
 }
 
-// lookUp also starts a download, if one is both wanted and allowed.
+// lookUp returns the key if it is known, and a channel that closes when the latest download ends.
+// It starts a download if one is due.
 func (k *keyring) lookUp(ctx context.Context, serial string) (*rsa.PublicKey, <-chan struct{}) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	key, now := k.valid(serial), time.Now()
-	if (key == nil || now.Sub(k.downloadedAt) > certificatesAgeMax) && !now.Before(k.nextTry) {
-		k.nextTry, k.running = now.Add(downloadGap), make(chan struct{})
-		go k.refresh(context.WithoutCancel(ctx), k.running) // others wait for it too
+	key := k.valid(serial)
+	now := time.Now()
+	wanted := key == nil || now.Sub(k.downloadedAt) > certificatesAgeMax
+	allowed := !now.Before(k.nextTry)
+	if wanted && allowed {
+		k.nextTry = now.Add(downloadGap)
+		k.running = make(chan struct{})
+		// Other callers wait for this download too, so it must outlive this one.
+		go k.refresh(context.WithoutCancel(ctx), k.running)
 	}
 	return key, k.running
 }
@@ -101,11 +107,13 @@ func (k *keyring) refresh(ctx context.Context, done chan<- struct{}) {
 	certificates, err := k.download(ctx)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.lastErr = err; err != nil {
+	k.lastErr = err
+	if err != nil {
 		k.nextTry = time.Now().Add(downloadGapOnError)
 		return
 	}
-	k.certificates, k.downloadedAt = certificates, time.Now()
+	k.certificates = certificates
+	k.downloadedAt = time.Now()
 }
 
 // downloadCertificates has no key yet to check the answer's signature with. What vouches for each
@@ -131,9 +139,9 @@ func (g *Gateway) downloadCertificates(ctx context.Context) (map[string]certific
 		}
 		parsed, key, err := rsakey.Certificate(string(text))
 		if err != nil {
-			return nil, fmt.Errorf("one %w", err)
+			return nil, fmt.Errorf("a platform certificate %w", err)
 		}
-		certificates[normalSerial(parsed.SerialNumber.Text(16))] = certificate{key, parsed.NotAfter}
+		certificates[normalSerial(parsed.SerialNumber.Text(16))] = certificate{key: key, notAfter: parsed.NotAfter}
 	}
 	return certificates, nil
 }

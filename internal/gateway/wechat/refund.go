@@ -98,9 +98,11 @@ func (f refund) report(r payment.RefundRequest) (payment.RefundReport, error) {
 	case "SUCCESS":
 		report.Status = payment.RefundSucceeded
 	case "CLOSED":
-		report.Status, report.Reason = payment.RefundFailed, refundClosed
+		report.Status = payment.RefundFailed
+		report.Reason = refundClosed
 	case "ABNORMAL":
-		report.Stuck, report.Reason = true, "the customer's account cannot take the refund; handle it in WeChat Pay's merchant console"
+		report.Stuck = true
+		report.Reason = "the customer's account cannot take the refund; handle it in WeChat Pay's merchant console"
 	}
 	return report, nil
 }

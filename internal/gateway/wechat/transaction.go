@@ -29,13 +29,20 @@ func (g *Gateway) owns(t transaction) bool {
 
 func (t transaction) report() (payment.AttemptReport, error) {
 	switch t.State {
-	case "SUCCESS", "REFUND": // the second was paid too, and some of it is being returned
+	case "SUCCESS", "REFUND": // REFUND means that it was paid, and some of it is being returned.
 		code, err := money.Currency(cmp.Or(t.Amount.Currency, currency))
-		if err != nil || t.TransactionID == "" || !isAmount(t.Amount.Total) {
-			return payment.AttemptReport{}, errors.New("the paid transaction lacks its id, amount or currency")
+		if err != nil {
+			return payment.AttemptReport{}, errors.New("the paid transaction has an unknown currency")
+		}
+		if t.TransactionID == "" || !isAmount(t.Amount.Total) {
+			return payment.AttemptReport{}, errors.New("the paid transaction lacks its id or amount")
 		}
 		return payment.AttemptReport{
-			State: payment.RemotePaid, PayNo: t.TransactionID, Amount: t.Amount.Total, Currency: code, PaidAt: parseTime(t.SuccessTime),
+			State:    payment.RemotePaid,
+			PayNo:    t.TransactionID,
+			Amount:   t.Amount.Total,
+			Currency: code,
+			PaidAt:   parseTime(t.SuccessTime),
 		}, nil
 	case "CLOSED", "REVOKED":
 		return payment.AttemptReport{State: payment.RemoteClosed}, nil
@@ -70,7 +77,8 @@ func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.
 
 // Close implements payment.Gateway.
 func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
-	if _, err := post[struct{}](ctx, g, transactionPath(a)+"/close", map[string]string{"mchid": g.merchantID}); err != nil {
+	_, err := post[struct{}](ctx, g, transactionPath(a)+"/close", map[string]string{"mchid": g.merchantID})
+	if err != nil {
 		return payment.AttemptReport{}, err
 	}
 	return payment.AttemptReport{State: payment.RemoteClosed}, nil

@@ -65,8 +65,10 @@ var _ payment.Gateway = (*Gateway)(nil)
 
 // New checks the settings. It makes no call: platform certificates are fetched on first need.
 func New(c Config, client *http.Client) (*Gateway, error) {
-	appIDs, apiKeys := wire.Entries(append(slices.Clone(c.AppID), c.MobileAppID)), wire.Entries(c.APIKey)
-	publicKeys, publicKeyIDs := wire.Entries(c.PublicKey), wire.Entries(c.PublicKeyID)
+	appIDs := wire.Entries(append(slices.Clone(c.AppID), c.MobileAppID))
+	apiKeys := wire.Entries(c.APIKey)
+	publicKeys := wire.Entries(c.PublicKey)
+	publicKeyIDs := wire.Entries(c.PublicKeyID)
 	if err := wire.Require("WeChat Pay", map[string]bool{
 		"ORDERD_WECHAT_MERCHANT_ID":                         c.MerchantID != "",
 		"ORDERD_WECHAT_APP_ID":                              len(appIDs) > 0,
@@ -83,10 +85,14 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 		return nil, err
 	}
 	g := &Gateway{
-		client: client, baseURL: baseURL, merchantID: strings.TrimSpace(c.MerchantID),
-		appIDs: appIDs, mobileAppID: strings.TrimSpace(c.MobileAppID),
+		client:      client,
+		baseURL:     baseURL,
+		merchantID:  strings.TrimSpace(c.MerchantID),
+		appIDs:      appIDs,
+		mobileAppID: strings.TrimSpace(c.MobileAppID),
 	}
-	g.methods, err = wire.Methods("ORDERD_WECHAT_METHODS", c.Methods, payment.MethodQR, payment.MethodWAP, payment.MethodApp, payment.MethodJSAPI)
+	g.methods, err = wire.Methods("ORDERD_WECHAT_METHODS", c.Methods,
+		payment.MethodQR, payment.MethodWAP, payment.MethodApp, payment.MethodJSAPI)
 	if err != nil {
 		return nil, err
 	}
@@ -103,11 +109,16 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 		}
 		g.apiKeys = append(g.apiKeys, aead)
 	}
-	g.keys.download, g.keys.configured = g.downloadCertificates, map[string]*rsa.PublicKey{}
+	g.keys.download = g.downloadCertificates
+	g.keys.configured = map[string]*rsa.PublicKey{}
 	for i, id := range publicKeyIDs {
-		if g.keys.configured[normalSerial(id)], err = rsakey.Public(publicKeys[i]); err != nil {
+		key, err := rsakey.Public(publicKeys[i])
+		if err != nil {
 			return nil, fmt.Errorf("ORDERD_WECHAT_PUBLIC_KEY %w", err)
 		}
+		g.keys.configured[normalSerial(id)] = key
+	}
+	if len(publicKeyIDs) > 0 {
 		g.publicKeyID = publicKeyIDs[0]
 	}
 	return g, nil
@@ -128,9 +139,12 @@ func merchantSerial(c Config, privateKey *rsa.PrivateKey) (string, error) {
 }
 
 func newAEAD(key string) (cipher.AEAD, error) {
-	block, err := aes.NewCipher([]byte(key))
-	if err != nil || len(key) != apiKeyBytes {
+	if len(key) != apiKeyBytes {
 		return nil, fmt.Errorf("must have %d characters, not %d", apiKeyBytes, len(key))
+	}
+	block, err := aes.NewCipher([]byte(key))
+	if err != nil {
+		return nil, err
 	}
 	return cipher.NewGCM(block)
 }

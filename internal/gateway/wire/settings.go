@@ -13,7 +13,8 @@ import (
 
 // Require takes, for each setting's name, whether it is set, and names those that are not.
 func Require(gateway string, isSet map[string]bool) error {
-	missing := slices.DeleteFunc(slices.Sorted(maps.Keys(isSet)), func(name string) bool { return isSet[name] })
+	names := slices.Sorted(maps.Keys(isSet))
+	missing := slices.DeleteFunc(names, func(name string) bool { return isSet[name] })
 	if len(missing) > 0 {
 		return fmt.Errorf("%s is half configured: set %s", gateway, strings.Join(missing, ", "))
 	}
@@ -23,11 +24,19 @@ func Require(gateway string, isSet map[string]bool) error {
 // BaseURL checks the setting of a gateway's address, and returns it without a closing slash.
 func BaseURL(setting, value, standard string) (string, error) {
 	value = strings.TrimRight(cmp.Or(value, standard), "/")
-	u, err := url.Parse(value)
-	if err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Host == "" || u.RawQuery != "" {
+	if !IsWebURL(value) || strings.Contains(value, "?") {
 		return "", fmt.Errorf("%s must be a URL such as %s", setting, standard)
 	}
 	return value, nil
+}
+
+// IsWebURL reports whether text is an http or https URL with a host.
+func IsWebURL(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil {
+		return false
+	}
+	return (u.Scheme == "https" || u.Scheme == "http") && u.Host != ""
 }
 
 // Entries returns a list setting without blanks, which files and trailing commas leave in it.

@@ -105,7 +105,7 @@ func Subject(a payment.AttemptRequest, bytesMax int) string {
 
 // PayParams is the checkout of a customer whose app takes these parameters.
 func PayParams(params map[string]string) payment.Checkout {
-	object, _ := json.Marshal(params) // strings always encode
+	object, _ := json.Marshal(params) // A map of strings always encodes.
 	return payment.Checkout{PayParams: object}
 }
 

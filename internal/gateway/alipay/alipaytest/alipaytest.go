@@ -131,8 +131,11 @@ func (s *Server) RefundInDashboard(payNo string, amount int64) (gatewaytest.Call
 // EndRefund implements gatewaytest.Provider. Alipay has no notice of a failure.
 func (s *Server) EndRefund(refundNo string, status payment.RefundStatus) (gatewaytest.Callback, error) {
 	r, err := s.BookRefundEnd(refundNo, status)
-	if err != nil || status != payment.RefundSucceeded {
+	if err != nil {
 		return gatewaytest.Callback{}, err
+	}
+	if status != payment.RefundSucceeded {
+		return gatewaytest.Callback{}, nil
 	}
 	return s.refundNotice(r), nil
 }

@@ -64,41 +64,56 @@ func failed(subCode string) object {
 
 // serveAPI also takes the GET of a pay_url or an order string, which opens its trade.
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
-	c := call{}
-	err := r.ParseForm()
-	c.form = r.Form
-	name := c.form.Get("method")
-	m, known := methods[name]
-	invalid := func(subCode string) {
+	c, subCode := readCall(r)
+	if subCode != "" {
 		_, _ = w.Write(gatewaytest.JSON(object{"error_response": object{"code": "40002", "msg": "Invalid Arguments", "sub_code": subCode}}))
+		return
 	}
+	name := c.form.Get("method")
+	m := methods[name]
+	s.Serve(m.op, w, r, func(w http.ResponseWriter, refuse bool) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		answer := failed(cmp.Or(s.refusals[m.op], m.refusal))
+		if !refuse {
+			answer = m.handle(s, c)
+		}
+		// Alipay escapes slashes, so a client that encodes the object again fails to verify it.
+		signed := strings.ReplaceAll(string(gatewaytest.JSON(answer)), "/", `\/`)
+		signature := gatewaytest.GatewayKey().Signature(signed)
+		_, _ = fmt.Fprintf(w, `{"%s_response":%s,"sign":%q}`, strings.ReplaceAll(name, ".", "_"), signed, signature)
+	})
+}
+
+// readCall checks what all methods have in common. It returns a sub-code if the request is invalid.
+func readCall(r *http.Request) (c call, subCode string) {
+	if err := r.ParseForm(); err != nil {
+		return c, "isv.invalid-parameter"
+	}
+	c.form = r.Form
+	if err := json.Unmarshal([]byte(c.form.Get("biz_content")), &c.content); err != nil {
+		return c, "isv.invalid-parameter"
+	}
+	_, known := methods[c.form.Get("method")]
 	sent, _ := time.ParseInLocation(time.DateTime, c.form.Get("timestamp"), zone)
+	signed := rsakey.Verify(joined(c.form, "sign"), c.form.Get("sign"), &gatewaytest.MerchantKey().PublicKey)
 	switch {
-	case err != nil || !known || json.Unmarshal([]byte(c.form.Get("biz_content")), &c.content) != nil:
-		invalid("isv.invalid-parameter")
+	case !known:
+		return c, "isv.invalid-parameter"
 	case c.form.Get("app_id") != AppID:
-		invalid("isv.invalid-app-id")
+		return c, "isv.invalid-app-id"
 	case time.Since(sent).Abs() > 3*time.Hour:
-		invalid("isv.invalid-timestamp")
-	case c.form.Get("sign_type") != "RSA2" || !rsakey.Verify(joined(c.form, "sign"), c.form.Get("sign"), &gatewaytest.MerchantKey().PublicKey):
-		invalid("isv.invalid-signature")
+		return c, "isv.invalid-timestamp"
+	case c.form.Get("sign_type") != "RSA2" || !signed:
+		return c, "isv.invalid-signature"
 	default:
-		s.Serve(m.op, w, r, func(w http.ResponseWriter, refuse bool) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			answer := failed(cmp.Or(s.refusals[m.op], m.refusal))
-			if !refuse {
-				answer = m.handle(s, c)
-			}
-			// Alipay escapes slashes, so a client that encodes the object again fails to verify it.
-			signed := strings.ReplaceAll(string(gatewaytest.JSON(answer)), "/", `\/`)
-			_, _ = fmt.Fprintf(w, `{"%s_response":%s,"sign":%q}`, strings.ReplaceAll(name, ".", "_"), signed, gatewaytest.GatewayKey().Signature(signed))
-		})
+		return c, ""
 	}
 }
 
 func (s *Server) create(c call) object {
-	no, subject := c.text("out_trade_no"), c.text("subject")
+	no := c.text("out_trade_no")
+	subject := c.text("subject")
 	expires, _ := time.ParseInLocation(time.DateTime, c.text("time_expire"), zone)
 	if c.fen("total_amount") <= 0 || subject == "" || strings.ContainsAny(subject, "/=&") || time.Until(expires) < time.Minute {
 		return failed("ACQ.INVALID_PARAMETER")
@@ -107,9 +122,10 @@ func (s *Server) create(c call) object {
 	if cmp.Or(c.text("product_code"), faceToFace) != signedUpFor {
 		return failed("ACQ.ACCESS_FORBIDDEN")
 	}
-	switch err := s.BookAttempt(gatewaytest.Attempt{
+	err := s.BookAttempt(gatewaytest.Attempt{
 		AttemptNo: no, Amount: c.fen("total_amount"), Currency: "CNY", CallbackURL: c.form.Get("notify_url"), Terms: c.form.Get("biz_content"),
-	}); {
+	})
+	switch {
 	case errors.Is(err, gatewaytest.ErrPaid):
 		return failed("ACQ.TRADE_HAS_SUCCESS")
 	case errors.Is(err, gatewaytest.ErrClosed):
@@ -128,7 +144,9 @@ func (s *Server) query(c call) object {
 	}
 	trade := object{"out_trade_no": a.AttemptNo, "total_amount": yuan(a.Amount), "trade_status": "WAIT_BUYER_PAY"}
 	if p, paid := books.Payment(a.AttemptNo); paid {
-		trade["trade_status"], trade["trade_no"], trade["send_pay_date"] = paidStatus(books, p), p.PayNo, clock(p.At)
+		trade["trade_status"] = paidStatus(books, p)
+		trade["trade_no"] = p.PayNo
+		trade["send_pay_date"] = clock(p.At)
 	} else if a.State == payment.RemoteClosed {
 		trade["trade_status"] = "TRADE_CLOSED"
 	}
@@ -159,7 +177,8 @@ func (s *Server) refund(c call) object {
 	}
 	answer := object{"trade_no": r.PayNo, "fund_change": "N", "refund_fee": yuan(s.Books().Refunded(r.PayNo))}
 	if fresh && r.Status == payment.RefundSucceeded {
-		answer["fund_change"], answer["gmt_refund_pay"] = "Y", clock(r.At)
+		answer["fund_change"] = "Y"
+		answer["gmt_refund_pay"] = clock(r.At)
 	}
 	return success(answer)
 }

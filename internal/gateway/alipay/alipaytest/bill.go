@@ -20,7 +20,10 @@ const billColumns = "支付宝交易号,商户订单号,业务类型,商品名�
 
 func (s *Server) billAddress(c call) object {
 	day, err := time.ParseInLocation(time.DateOnly, c.text("bill_date"), zone)
-	if err != nil || c.text("bill_type") != "trade" {
+	if err != nil {
+		return failed("INVAILID_ARGUMENTS") // Alipay spells it so.
+	}
+	if c.text("bill_type") != "trade" {
 		return failed("INVAILID_ARGUMENTS")
 	}
 	if payments, refunds := s.billedBooks().Between(day, day.AddDate(0, 0, 1)); len(payments)+len(refunds) == 0 {
@@ -49,7 +52,8 @@ func (s *Server) serveBill(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	gbk := func(text string) string { return gatewaytest.Must(simplifiedchinese.GBK.NewEncoder().String(text)) }
-	archive, prefix := zip.NewWriter(w), SellerID+"0156_"+day.Format("20060102")
+	archive := zip.NewWriter(w)
+	prefix := SellerID + "0156_" + day.Format("20060102")
 	for _, file := range [][2]string{{"_业务明细(汇总).csv", "#支付宝业务汇总查询\r\n"}, {"_业务明细.csv", s.billDetail(day)}} {
 		entry, err := archive.CreateHeader(&zip.FileHeader{Name: gbk(prefix + file[0]), NonUTF8: true, Method: zip.Deflate})
 		if err != nil {
@@ -62,7 +66,8 @@ func (s *Server) serveBill(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) billDetail(day time.Time) string {
 	const long, dashes = "2006年01月02日 15:04:05", "-----------------------------------------"
-	books, end := s.billedBooks(), day.AddDate(0, 0, 1)
+	books := s.billedBooks()
+	end := day.AddDate(0, 0, 1)
 	lines := []string{
 		"#支付宝业务明细查询", "#账号：[" + SellerID + "0156]",
 		"#起始日期：[" + day.Format(long) + "]   终止日期：[" + end.Format(long) + "]",

@@ -38,7 +38,7 @@ func (s *Server) routes() http.Handler {
 	route("PUT /attempts/{no}", gatewaytest.OpCreate, s.create)
 	route("GET /attempts/{no}", gatewaytest.OpQuery, s.query)
 	route("POST /attempts/{no}/close", gatewaytest.OpClose, func(w http.ResponseWriter, c call) {
-		_ = s.BookClose(c.no) // the answer tells what came of it
+		_ = s.BookClose(c.no) // The answer tells what came of it.
 		s.query(w, c)
 	})
 	route("PUT /refunds/{no}", gatewaytest.OpRefund, s.refund)
@@ -60,7 +60,11 @@ func (s *Server) create(w http.ResponseWriter, c call) {
 		Amount           int64
 		Currency, Method string
 	}
-	if json.Unmarshal(c.body, &a) != nil || c.refuse {
+	if err := json.Unmarshal(c.body, &a); err != nil {
+		answer(w, http.StatusBadRequest, object{"reason": err.Error()})
+		return
+	}
+	if c.refuse {
 		answer(w, http.StatusUnprocessableEntity, object{"reason": "this payment is not allowed"})
 		return
 	}
@@ -97,7 +101,11 @@ func (s *Server) refund(w http.ResponseWriter, c call) {
 		PayNo  string `json:"pay_no"`
 		Amount int64
 	}
-	if json.Unmarshal(c.body, &asked) != nil || c.refuse {
+	if err := json.Unmarshal(c.body, &asked); err != nil {
+		answer(w, http.StatusBadRequest, object{"reason": err.Error()})
+		return
+	}
+	if c.refuse {
 		answer(w, http.StatusOK, object{"status": payment.RefundFailed, "reason": "the balance is too low"})
 		return
 	}
@@ -125,8 +133,12 @@ func (s *Server) queryRefund(w http.ResponseWriter, c call) {
 
 func (s *Server) statement(w http.ResponseWriter, c call) {
 	day, err := time.Parse(time.DateOnly, c.no)
+	if err != nil {
+		answer(w, http.StatusNotFound, object{"reason": "no such day"})
+		return
+	}
 	end := day.AddDate(0, 0, 1)
-	if err != nil || c.refuse || end.After(time.Now()) {
+	if c.refuse || end.After(time.Now()) {
 		answer(w, http.StatusNotFound, object{"reason": "not ready"})
 		return
 	}

@@ -68,7 +68,7 @@ func (s *Server) PayOutside(orderNo string, amount int64, currency string) (payN
 	if err := s.BookAttempt(a); err != nil {
 		panic(err)
 	}
-	payNo, callback, _ = s.Pay(a.AttemptNo) // it was opened just now
+	payNo, callback, _ = s.Pay(a.AttemptNo) // This cannot fail, as the attempt was opened just now.
 	return payNo, callback
 }
 
@@ -99,7 +99,9 @@ func (s *Server) refundCallback(r gatewaytest.Refund) gatewaytest.Callback {
 }
 
 func (s *Server) callback(p gatewaytest.Payment, body object) gatewaytest.Callback {
-	body["pay_no"], body["order_no"], body["currency"] = p.PayNo, p.OrderNo, p.Currency
+	body["pay_no"] = p.PayNo
+	body["order_no"] = p.OrderNo
+	body["currency"] = p.Currency
 	if !strings.HasPrefix(p.AttemptNo, outside) {
 		body["attempt_no"] = p.AttemptNo
 	}

@@ -69,7 +69,8 @@ func (s *Server) once(r *http.Request, refuse bool, handle func(*http.Request) r
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key, request := r.Header.Get("Idempotency-Key"), r.URL.Path+"?"+r.Form.Encode()
+	key := r.Header.Get("Idempotency-Key")
+	request := r.URL.Path + "?" + r.Form.Encode()
 	if first, ok := s.replies[key]; ok {
 		if first.request != request {
 			return problem(http.StatusBadRequest, "idempotency_error", "", "The key was first used with other parameters")
@@ -80,7 +81,8 @@ func (s *Server) once(r *http.Request, refuse bool, handle func(*http.Request) r
 	if !refuse {
 		answer = handle(r)
 	}
-	if answer.request = request; key != "" {
+	answer.request = request
+	if key != "" {
 		s.replies[key] = answer
 	}
 	return answer
@@ -141,8 +143,12 @@ func (s *Server) expireSession(r *http.Request) reply {
 	if found == nil {
 		return missing
 	}
-	if found.delayed || s.BookClose(found.attemptNo) != nil {
-		return invalid("", "Only an open session can be expired")
+	notOpen := invalid("", "Only an open session can be expired")
+	if found.delayed {
+		return notOpen
+	}
+	if err := s.BookClose(found.attemptNo); err != nil {
+		return notOpen
 	}
 	return ok(s.sessionObject(found, false))
 }
@@ -227,7 +233,8 @@ func (s *Server) sessionObject(c *session, expand bool) object {
 	debit, _ := books.Debit(c.attemptNo)
 	switch p, paid := books.Payment(c.attemptNo); {
 	case paid:
-		o["payment_status"], intent = "paid", object{"id": p.PayNo, "status": "succeeded", "latest_charge": s.chargeObject(p)}
+		o["payment_status"] = "paid"
+		intent = object{"id": p.PayNo, "status": "succeeded", "latest_charge": s.chargeObject(p)}
 	case c.delayed && a.State == payment.RemoteClosed:
 		intent = object{"id": debit.PayNo, "status": "requires_payment_method"}
 	case c.delayed:
@@ -235,7 +242,8 @@ func (s *Server) sessionObject(c *session, expand bool) object {
 	case a.State == payment.RemoteClosed:
 		o["status"] = "expired"
 	default:
-		o["status"], o["url"] = "open", s.URL+"/c/pay/"+c.id
+		o["status"] = "open"
+		o["url"] = s.URL + "/c/pay/" + c.id
 	}
 	if intent != nil && expand {
 		o["payment_intent"] = intent
@@ -266,7 +274,8 @@ func (s *Server) refundObject(r gatewaytest.Refund) object {
 // page answers with part of a list, newest first.
 func page(r *http.Request, rows []object) reply {
 	slices.Reverse(rows)
-	rows = rows[1+slices.IndexFunc(rows, func(row object) bool { return row["id"] == r.Form.Get("starting_after") }):]
+	lastSeen := slices.IndexFunc(rows, func(row object) bool { return row["id"] == r.Form.Get("starting_after") })
+	rows = rows[lastSeen+1:]
 	size := min(len(rows), max(int(number(r.Form, "limit")), 10))
 	return ok(object{"object": "list", "url": r.URL.Path, "has_more": size < len(rows), "data": append([]object{}, rows[:size]...)})
 }

@@ -106,7 +106,8 @@ func (s *Server) Pay(attemptNo string) (string, gatewaytest.Callback, error) {
 	if err != nil {
 		return "", gatewaytest.Callback{}, err
 	}
-	kind, found := "checkout.session.completed", s.sessionOf(attemptNo)
+	kind := "checkout.session.completed"
+	found := s.sessionOf(attemptNo)
 	if found.delayed {
 		kind = "checkout.session.async_payment_succeeded"
 	}

@@ -61,21 +61,23 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	route := func(pattern string, op gatewaytest.Op, refusal reply, handle func(*http.Request, fields) reply) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			var f fields
-			switch body, ok := authorized(r); {
-			case !ok:
+			body, ok := authorized(r)
+			if !ok {
 				s.write(w, problem(http.StatusUnauthorized, "SIGN_ERROR"))
-			case r.Header.Get("Accept") == "" || (len(body) > 0 && json.Unmarshal(body, &f) != nil):
-				s.write(w, badParameter)
-			default:
-				s.Serve(op, w, r, func(w http.ResponseWriter, refuse bool) {
-					if refuse {
-						s.write(w, refusal)
-					} else {
-						s.write(w, handle(r, f))
-					}
-				})
+				return
 			}
+			f, ok := readFields(r, body)
+			if !ok {
+				s.write(w, badParameter)
+				return
+			}
+			s.Serve(op, w, r, func(w http.ResponseWriter, refuse bool) {
+				if refuse {
+					s.write(w, refusal)
+					return
+				}
+				s.write(w, handle(r, f))
+			})
 		})
 	}
 	route("POST /v3/pay/transactions/{product}", gatewaytest.OpCreate, problem(http.StatusForbidden, "NO_AUTH"), s.create)
@@ -89,10 +91,24 @@ func (s *Server) routes() http.Handler {
 	return mux
 }
 
+func readFields(r *http.Request, body []byte) (f fields, ok bool) {
+	if r.Header.Get("Accept") == "" { // WeChat Pay insists on this header.
+		return f, false
+	}
+	if len(body) == 0 {
+		return f, true
+	}
+	err := json.Unmarshal(body, &f)
+	return f, err == nil
+}
+
 var authorizationField = regexp.MustCompile(`(\w+)="([^"]*)"`)
 
 func authorized(r *http.Request) (body []byte, ok bool) {
 	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, false
+	}
 	header, ok := strings.CutPrefix(r.Header.Get("Authorization"), "WECHATPAY2-SHA256-RSA2048 ")
 	auth := map[string]string{}
 	for _, match := range authorizationField.FindAllStringSubmatch(header, -1) {
@@ -100,7 +116,7 @@ func authorized(r *http.Request) (body []byte, ok bool) {
 	}
 	seconds, _ := strconv.ParseInt(auth["timestamp"], 10, 64)
 	message := fmt.Sprintf("%s\n%s\n%d\n%s\n%s\n", r.Method, r.RequestURI, seconds, auth["nonce_str"], body)
-	return body, ok && err == nil && auth["mchid"] == MerchantID && auth["serial_no"] == Serial &&
+	return body, ok && auth["mchid"] == MerchantID && auth["serial_no"] == Serial &&
 		time.Since(time.Unix(seconds, 0)).Abs() < 5*time.Minute &&
 		rsakey.Verify(message, auth["signature"], &gatewaytest.MerchantKey().PublicKey)
 }
@@ -136,10 +152,11 @@ func (s *Server) create(r *http.Request, f fields) reply {
 	default:
 		return badParameter
 	}
-	switch err := s.BookAttempt(gatewaytest.Attempt{
+	err := s.BookAttempt(gatewaytest.Attempt{
 		AttemptNo: f.OutTradeNo, Amount: f.Amount.Total, Currency: f.Amount.Currency, CallbackURL: f.NotifyURL,
 		Terms: strings.Join([]string{f.AppID, r.PathValue("product"), f.Description, clock(f.TimeExpire)}, " "),
-	}); {
+	})
+	switch {
 	case errors.Is(err, gatewaytest.ErrPaid):
 		return orderPaid
 	case errors.Is(err, gatewaytest.ErrClosed):
@@ -163,7 +180,9 @@ func (s *Server) transactionObject(a gatewaytest.Attempt) object {
 	appID, _, _ := strings.Cut(a.Terms, " ")
 	t := object{"appid": appID, "mchid": MerchantID, "out_trade_no": a.AttemptNo, "trade_state": "NOTPAY"}
 	if p, paid := books.Payment(a.AttemptNo); paid {
-		t["trade_state"], t["transaction_id"], t["success_time"] = "SUCCESS", p.PayNo, clock(p.At)
+		t["trade_state"] = "SUCCESS"
+		t["transaction_id"] = p.PayNo
+		t["success_time"] = clock(p.At)
 		t["amount"] = object{"total": p.Amount, "payer_total": p.Amount - p.Amount/10, "currency": p.Currency}
 		if books.Refunded(p.PayNo) > 0 {
 			t["trade_state"] = "REFUND"

@@ -85,7 +85,8 @@ func (s *Server) Env() map[string]string {
 func (s *Server) UseCertificate(key gatewaytest.Key, serial int64, notAfter time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.key, s.serial = key, fmt.Sprintf("%040X", serial)
+	s.key = key
+	s.serial = fmt.Sprintf("%040X", serial)
 	s.certificates = append(s.certificates, object{
 		"serial_no": s.serial, "expire_time": clock(notAfter),
 		"encrypt_certificate": seal([]byte(key.CertificatePEM(serial, notAfter)), "certificate"),
@@ -125,7 +126,8 @@ func (s *Server) refundCallback(r gatewaytest.Refund, err error) (gatewaytest.Ca
 	if err != nil {
 		return gatewaytest.Callback{}, err
 	}
-	books, status := s.Books(), refundStatuses[r.Status]
+	books := s.Books()
+	status := refundStatuses[r.Status]
 	p, _ := books.Payment(r.PayNo)
 	a, _ := books.Attempt(p.AttemptNo)
 	resource := object{
@@ -164,7 +166,9 @@ func (s *Server) Sign(body []byte, at time.Time) gatewaytest.Callback {
 }
 
 func seal(text []byte, associatedData string) object {
-	aead, nonce := gatewaytest.Must(cipher.NewGCM(gatewaytest.Must(aes.NewCipher([]byte(APIKey))))), rand.Text()[:12]
+	block := gatewaytest.Must(aes.NewCipher([]byte(APIKey)))
+	aead := gatewaytest.Must(cipher.NewGCM(block))
+	nonce := rand.Text()[:12]
 	return object{
 		"algorithm": "AEAD_AES_256_GCM", "nonce": nonce, "associated_data": associatedData,
 		"ciphertext": base64.StdEncoding.EncodeToString(aead.Seal(nil, []byte(nonce), text, []byte(associatedData))),
