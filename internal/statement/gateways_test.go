@@ -56,6 +56,8 @@ func TestAlipay(t *testing.T) {
 	}, mustRead(t, "alipay", alipayArchive()))
 	requireSame(t, "alipay", alipayArchive(), map[string]string{
 		"bare":            gbk(alipay),
+		"plain UTF-8":     alipay,
+		"zipped UTF-8":    zipped("业务明细.csv", alipay),
 		"re-saved":        "\ufeff" + edit(alipay, tradeNo+"\t", `"`+tradeNo+"\t\"", "2026-12-24", "2026/12/24", ".00,", ",", "元\n", "元,,,\r\n"),
 		"awkward subject": gbk(edit(alipay, "绿茶", `"绿茶, 12,大`, "0.00,\n", "0.00,a,b\n")),
 		"workbook":        workbook(false, cells(alipay)...),
@@ -65,8 +67,7 @@ func TestAlipay(t *testing.T) {
 		"line 9: 交易合计 counts 2 rows, but the bill has 1":              gbk(edit(alipay, "交易合计：1", "交易合计：2")),
 		"line 10: 退款合计 gives 商家实收 as -6.00, but the rows add up to 5": gbk(edit(alipay, "共-5.00", "共-6.00")),
 		`line 6: 支付宝交易号 "2.02612E+27" was rounded`:                    gbk(edit(alipay, tradeNo, "2.02612E+27")),
-		"read as GBK unless it has a byte-order mark":                 alipay,
-		"damaged or cut short":                                        alipayArchive()[:400],
+		"damaged or cut short": alipayArchive()[:400],
 	})
 }
 
@@ -111,4 +112,47 @@ func TestWeChatPublishedSample(t *testing.T) {
 
 func TestWeChatRefundUnderWay(t *testing.T) {
 	require.True(t, mustRead(t, "wechat", edit(wechat, "ORIGINAL,`SUCCESS", "ORIGINAL,`PROCESSING"))[1].Unfinished)
+}
+
+func TestStripeWithoutPaymentIntents(t *testing.T) {
+	rows := mustRead(t, "stripe", edit(stripe, "payment_intent_id", "description"))
+	require.Equal(t, []string{"", "ch_1", "AT1"}, []string{rows[0].PayNo, rows[0].SourceID, rows[0].AttemptNo})
+	require.Equal(t, []string{"", "re_1", "re_1"}, []string{rows[1].PayNo, rows[1].SourceID, rows[1].GatewayRefundNo})
+}
+
+func TestAlipayCommaInACouponsName(t *testing.T) {
+	named := func(coupon string) string { return edit(alipay, "0.00,,0.00", "0.00,"+coupon+",0.00") }
+	requireSame(t, "alipay", alipay, map[string]string{
+		"words":            gbk(named("满100,减10")),
+		"thousands":        gbk(named("满1,000")),
+		"several":          gbk(named("1,2,,3")),
+		"in every text":    gbk(edit(named("满100,减10"), "绿茶", "绿茶,大", "0.00,\n", "0.00,a,b\n")),
+		"padded on saving": edit(named("满100,减10"), "备注\n", "备注,\n"),
+		"workbook":         workbook(false, cells(named("满100,减10"))...),
+	})
+	requireRefused(t, "alipay", errs.InvalidRequest, map[string]string{
+		// With a refund number of digits, the fee could be either of two cells.
+		"line 7: 26 cells where the header has 25": edit(named("满1,000"), "RF1", "1001"),
+		"line 6: 订单金额（元）":                          edit(alipay, "09:30:00,\t,", "09:30:00,\t,一店,东门"),
+	})
+}
+
+func TestWeChatOlderBill(t *testing.T) {
+	today := edit(wechat, "`24.00", "`25.00", "`4.80", "`5.00") // The older bill knows no merchant's coupons.
+	older := edit(today, ",订单金额,申请退款金额,费率备注", "", "%,`25.00,`0.00,`", "%", "%,`0.00,`5.00,`", "%",
+		",订单总金额,申请退款总金额", "", "0.12000,`25.00,`5.00", "0.12000")
+	olderNames := edit(older, "应结订单金额", "总金额", "代金券金额", "企业红包金额", "应结订单总金额", "总交易额", "退款总金额", "总退款金额")
+	requireSame(t, "wechat", wechat, map[string]string{"24 columns": older, "with their older names": olderNames})
+	requireRefused(t, "wechat", errs.InvalidRequest, map[string]string{
+		`line 5: 总交易额 is "26.00"`: edit(olderNames, "`2,`25.00", "`2,`26.00"),
+	})
+}
+
+func TestWeChatBillOfRefundsAlone(t *testing.T) {
+	lines := strings.SplitAfter(wechat, "\n")
+	refunds := edit(lines[0], "微信退款单号", "退款申请时间,退款成功时间,微信退款单号") +
+		edit(lines[2], "`5000000001", "`2026-12-24 11:00:00,`2026-12-24 11:00:05,`5000000001") +
+		lines[3] + "`1,`0.00,`4.80,`0.00,`-0.03000,`0.00,`5.00\n"
+	requireRefused(t, "wechat", errs.InvalidRequest, map[string]string{"line 1: this is the header of a bill of type REFUND": refunds})
+	requireSame(t, "wechat", wechat, map[string]string{"beside the whole day's": zipped("refund.csv", refunds, "all.csv", wechat)})
 }

@@ -1,52 +1,29 @@
 package statement
 
 import (
-	"errors"
-	"io"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/unicode/norm"
 
 	"orderd/internal/errs"
 )
 
-// A layout describes one statement format.
-type layout struct {
-	format    string
-	title     string // for messages, with its article
-	encoding  encoding.Encoding
-	charset   string // the encoding's name, for messages
-	zone      *time.Location
-	multiline bool // a quoted cell may hold line breaks
-	columns   []column
-	// realign repairs a line that has too many cells because the gateway does not quote commas.
-	realign func(*cursor)
+// A header is a line's cells matched against a layout.
+type header struct {
+	part
+	dialect          // of the lines below it
+	names   []string // the cells as written
+	folded  []string // the same folded, up to the last that is not empty
+
+	positions [fieldCount]int    // -1 for a column that is absent
+	columns   [fieldCount]string // the layout's name for each, for messages
+	known     int                // how many of the layout's columns it has
+	missing   []string           // the required ones that it lacks
+	repeated  string
+	otherFile string // what the file is instead, if that is known
 }
-
-// A field is an index into a layout's columns.
-type field int
-
-type column struct {
-	name     string
-	alias    string
-	kind     kind
-	required bool
-}
-
-// kind marks the columns whose cells show how the file writes numbers and dates.
-type kind int
-
-const (
-	textKind kind = iota
-	amountKind
-	timeKind
-)
-
-var beijing = time.FixedZone("UTC+8", 8*60*60)
 
 // fold reduces a name or keyword to its letters and digits, so that "Pay No." is "pay_no".
 func fold(name string) string {
@@ -58,35 +35,6 @@ func fold(name string) string {
 	}, norm.NFKC.String(name))
 }
 
-// A header is a line's cells matched against a layout.
-type header struct {
-	positions []int // by field; -1 for a column that is absent
-	known     int
-	missing   []string
-	repeated  string
-}
-
-func (l *layout) match(folded []string) header {
-	var h header
-	for _, column := range l.columns {
-		name := fold(column.name)
-		if column.alias != "" && !slices.Contains(folded, name) {
-			name = fold(column.alias)
-		}
-		position := slices.Index(folded, name)
-		h.positions = append(h.positions, position)
-		if position >= 0 {
-			h.known++
-			if slices.Contains(folded[position+1:], name) {
-				h.repeated = column.name
-			}
-		} else if column.required {
-			h.missing = append(h.missing, column.name)
-		}
-	}
-	return h
-}
-
 func foldAll(cells []string) []string {
 	folded := make([]string, len(cells))
 	for i, cell := range cells {
@@ -95,51 +43,104 @@ func foldAll(cells []string) []string {
 	return folded
 }
 
-// noHeader refuses a part that lacks the layout's header, and says how near it came.
-type noHeader struct {
-	refusal *errs.Error
-	known   int
-}
-
-func (e *noHeader) Error() string { return e.refusal.Error() }
-func (e *noHeader) Unwrap() error { return e.refusal }
-
-// findHeader passes over titles, "sep=" lines and the like. The delimiter is whichever one splits
-// a line into the layout's column names.
-func (c *cursor) findHeader() error {
-	miss := &noHeader{refusal: errs.Invalid("this is not %s: none of its first %d lines has the columns %s (read as %s unless it has a byte-order mark)",
-		c.layout.title, maxTitleLines, strings.Join(c.layout.match(nil).missing, ", "), c.layout.charset)}
-	for range maxTitleLines {
-		line, err := c.source.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
-		for _, delimiter := range []byte(",;\t|") {
-			cells, err := c.source.split(delimiter, false)
-			if err != nil {
-				return err
+func (l *layout) match(cells []string) header {
+	h := header{names: slices.Clone(cells)}
+	for len(cells) > 0 && !filled(cells[len(cells)-1]) {
+		cells = cells[:len(cells)-1]
+	}
+	h.folded = foldAll(cells)
+	for f := range fieldCount {
+		h.positions[f] = -1
+		names := slices.Concat(l.required[f], l.optional[f])
+		found := slices.IndexFunc(names, func(name string) bool { return slices.Contains(h.folded, fold(name)) })
+		switch {
+		case found >= 0:
+			name := names[found]
+			h.columns[f] = name
+			h.positions[f] = slices.Index(h.folded, fold(name))
+			h.known++
+			if slices.Contains(h.folded[h.positions[f]+1:], fold(name)) {
+				h.repeated = name
 			}
-			folded := foldAll(cells)
-			h := c.layout.match(folded)
-			if len(h.missing) == 0 {
-				if h.repeated != "" {
-					return errs.Invalid("line %d: two columns are named %s", line, h.repeated)
-				}
-				c.line, c.delimiter, c.positions, c.names = line, delimiter, h.positions, slices.Clone(cells)
-				return nil
-			}
-			for _, other := range layouts {
-				if len(other.match(folded).missing) == 0 {
-					return &noHeader{errs.Invalid("line %d: this is the header of %s, not of %s", line, other.title, c.layout.title), maxColumns}
-				}
-			}
-			if h.known > max(miss.known, 1) {
-				miss = &noHeader{errs.Invalid("line %d: the header lacks %s, which %s must have", line, strings.Join(h.missing, ", "), c.layout.title), h.known}
-			}
+		case l.required[f] != nil:
+			h.missing = append(h.missing, names[0])
+		case l.optional[f] != nil:
+			h.columns[f] = names[0]
 		}
 	}
-	return miss
+	for column, title := range l.notFor {
+		if slices.Contains(h.folded, column) {
+			h.otherFile = title
+		}
+	}
+	return h
+}
+
+// findHeader finds the one part that is a statement of this layout. Going by content rather than by
+// name passes over Alipay's summary file and a workbook's notes alike.
+func findHeader(parts []part, l *layout) (header, error) {
+	var best header
+	for _, part := range parts {
+		h, err := l.bestHeader(part)
+		if err != nil {
+			return h, err
+		}
+		if h.fits() && best.fits() {
+			return h, errs.Invalid("more than one file or worksheet in here is a statement: keep one")
+		}
+		if h.beats(best) {
+			best = h
+		}
+	}
+	switch {
+	case best.fits() && best.repeated != "":
+		return best, errs.Invalid("line %d: two columns are named %s", best.skip, best.repeated)
+	case best.fits():
+		return best, nil
+	case best.otherFile != "":
+		return best, errs.Invalid("line %d: this is the header of %s, not of %s", best.skip, best.otherFile, l.title)
+	case best.known > 1:
+		return best, errs.Invalid("line %d: the header lacks %s, which %s must have", best.skip, strings.Join(best.missing, ", "), l.title)
+	}
+	return best, errs.Invalid("this is not %s: none of its first %d lines has the columns %s (if it is one, save it as UTF-8)",
+		l.title, maxTitleLines, strings.Join(l.match(nil).missing, ", "))
+}
+
+// bestHeader returns the line that comes nearest to the layout, passing over titles, "sep=" lines and
+// the like. The delimiter is whichever one splits that line into the layout's column names.
+func (l *layout) bestHeader(p part) (header, error) {
+	var best header
+	for _, delimiter := range []string{",", ";", "\t", "|"} {
+		err := p.scan(dialect{delimiter: delimiter}, func(r record) bool {
+			h := l.match(r.cells)
+			h.part = p
+			h.dialect = dialect{skip: r.line, delimiter: delimiter, multiline: l.realign == nil}
+			for _, other := range layouts {
+				if !h.fits() && other.match(r.cells).fits() {
+					h.otherFile = other.title
+				}
+			}
+			if h.beats(best) {
+				best = h
+			}
+			return !best.fits() && r.line < maxTitleLines
+		})
+		if err != nil {
+			return best, err
+		}
+		if best.fits() || p.isSheet {
+			break
+		}
+	}
+	return best, nil
+}
+
+func (h header) fits() bool { return h.known > 0 && len(h.missing) == 0 && h.otherFile == "" }
+
+// beats prefers a header that fits, and after it the one that best explains why none does.
+func (h header) beats(other header) bool {
+	if other.fits() {
+		return false
+	}
+	return h.fits() || other.otherFile == "" && (h.otherFile != "" || h.known > other.known)
 }

@@ -18,6 +18,8 @@ const (
 	roundedID = "was rounded by a spreadsheet and has lost digits: use the file as downloaded, or import the column as text"
 )
 
+var errorValue = regexp.MustCompile(`^(#N/A|#.*[!?]|#.*##|##)$`)
+
 // Without a point or a plus, 12E45 may be an honest id.
 var scientificID = regexp.MustCompile(`^\d(?:[.,]\d+[Ee]\+?|[Ee]\+)\d+$`)
 
@@ -37,16 +39,17 @@ func (t *table) id(f field) string {
 	case len(id) > maxIDSize:
 		t.refuseCell(f, fmt.Sprintf("is longer than %d bytes", maxIDSize))
 	case strings.ContainsFunc(id, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }):
-		t.refuseCell(f, "holds a control character, or is not "+t.layout.charset+" text")
-	case strings.HasPrefix(id, "#") && (id == "#N/A" || strings.HasSuffix(id, "!") || strings.HasSuffix(id, "?") || strings.HasSuffix(id, "##")):
+		t.refuseCell(f, "holds a control character or bytes that are not text: save the file as UTF-8")
+	case errorValue.MatchString(id):
 		t.refuseCell(f, "is a spreadsheet's error value")
 	case strings.ContainsAny(id, ".,+") && scientificID.MatchString(id):
 		// A number cell holds every digit of a short id, however the workbook spells it.
-		n, err := parseNumber(id)
-		if t.sheet == nil || err != nil || len(n.whole) > spreadsheetDigits || strings.Trim(n.fraction, "0") != "" {
+		n, _ := parseNumber(id)
+		whole, fraction, _ := strings.Cut(n.withPoint, ".")
+		if !t.isSheet || whole == "" || len(whole) > spreadsheetDigits || strings.Trim(fraction, "0") != "" {
 			t.refuseCell(f, roundedID)
 		}
-		return n.whole
+		return whole
 	case strings.HasSuffix(id, ".0") && isDigits(id[:len(id)-2]):
 		id = id[:len(id)-2]
 	}
@@ -60,19 +63,11 @@ func (t *table) id(f field) string {
 	return id
 }
 
-func (t *table) requiredID(f field) string {
-	id := t.id(f)
-	if id == "" {
-		t.refuse("%s is empty", t.layout.columns[f].name)
-	}
-	return id
-}
-
 func (t *table) checkIDsKeptTheirDigits() {
 	for f, long := range t.longIDs {
 		if !long.intact && long.zeros >= tellingZeros {
 			t.line = long.firstLine
-			t.refuse("%s %.60q %s", t.layout.columns[f].name, long.first, roundedID)
+			t.refuse("%s %.60q %s", t.columns[f], long.first, roundedID)
 		}
 	}
 }

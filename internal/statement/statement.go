@@ -1,5 +1,8 @@
 // Package statement reads a gateway's daily statement, as downloaded or as a spreadsheet saved it,
 // into rows of exact amounts. What it cannot read with certainty it refuses.
+//
+// A file is unpacked (unpack.go), its header is matched against the gateway's table (layout.go), and
+// one loop reads the rows of every layout (row.go).
 package statement
 
 import (
@@ -62,61 +65,47 @@ type Options struct {
 	Progress func(done, total int64)
 }
 
-var (
-	layouts = []*layout{&customLayout, &stripeLayout, &alipayLayout, &wechatLayout}
-	readers = map[string]func(*table){"custom": readCustom, "stripe": readStripe, "alipay": readAlipay, "wechat": readWeChat}
-)
-
 // Read passes each payment and refund of a statement to yield, in the file's order. The format is
 // "custom", "stripe", "alipay" or "wechat".
 //
 // Totals are checked last, so after an error the caller must discard the rows it was given.
 // A refusal is an *errs.Error; an error from file or yield is passed on.
 func Read(format string, file io.ReaderAt, size int64, options Options, yield func(Row) error) error {
-	for _, layout := range layouts {
-		if layout.format != format {
-			continue
-		}
-		if size <= 0 {
-			return errs.Invalid("the statement is empty")
-		}
-		if size > MaxSize {
-			return tooLarge("the statement is", MaxSize)
-		}
-		options.Zone = cmp.Or(options.Zone, layout.zone)
-		input := &input{file: file, size: size, progress: options.Progress}
-		err := read(layout, input, options, yield)
-		if input.failure != nil {
-			return fmt.Errorf("read the statement: %w", input.failure)
-		}
-		return err
+	layout := layouts[format]
+	switch {
+	case layout == nil:
+		return errs.Invalid("%.40q is not a statement format: use custom, stripe, alipay or wechat", format)
+	case size <= 0:
+		return errs.Invalid("the statement is empty")
+	case size > MaxSize:
+		return tooLarge("the statement is", MaxSize)
 	}
-	return errs.Invalid("%.40q is not a statement format: use custom, stripe, alipay or wechat", format)
+	options.Zone = cmp.Or(options.Zone, layout.zone)
+	input := &input{file: file, size: size, progress: options.Progress}
+	err := read(layout, input, options, yield)
+	if input.failure != nil {
+		return fmt.Errorf("read the statement: %w", input.failure)
+	}
+	return err
 }
 
 func read(layout *layout, input *input, options Options, yield func(Row) error) error {
-	parts, release, err := unpack(input, layout.encoding)
+	defer input.close()
+	parts, err := unpack(input, layout.encoding)
 	if err != nil {
 		return err
 	}
-	defer release()
-	part, err := choosePart(parts, layout)
+	h, err := findHeader(parts, layout)
 	if err != nil {
 		return err
 	}
+	t := &table{layout: layout, options: options, input: input, header: h, sums: map[group]*sum{}}
 	input.counting = true
-	cursor, err := openCursor(part, layout)
-	if err != nil {
+	if err := t.readRows(yield); err != nil {
 		return err
 	}
-	defer cursor.source.close()
-	table := newTable(cursor, input, options, yield)
-	readers[layout.format](table)
-	table.checkIDsKeptTheirDigits()
-	if table.err == nil {
-		input.advance(input.size)
-	}
-	return table.err
+	input.advance(input.size)
+	return nil
 }
 
 func tooLarge(what string, limit int64) error {

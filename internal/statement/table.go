@@ -1,159 +1,125 @@
 package statement
 
 import (
+	"cmp"
+	"iter"
+	"slices"
 	"strings"
-	"time"
+	"unicode"
 
-	"orderd/internal/money"
+	"orderd/internal/errs"
 )
 
-// A table reads a cursor's cells as values, learning on the way how the file writes them.
+// A table walks the lines below a header. Like a bufio.Scanner it keeps its first error and then
+// stops, so that a whole row can be read without a check after each cell.
 type table struct {
-	*cursor
-	input   *input
+	layout  *layout
 	options Options
-	yield   func(Row) error
+	input   *input
+	header
 
+	record                    // the current line
+	amounts [fieldCount]int64 // its money
+	err     error
+
+	// The rest is what the lines so far have shown.
+	sums       map[group]*sum
+	totalsRows []record
 	numbers    numberStyle
-	dates      dateStyle
-	longIDs    []longIDs // by field
-	currencies map[string]string
-	lastCell   lastCell
+	dateOrders []dateOrder
+	longIDs    [fieldCount]longIDs
+	lastColumn lastColumn
 }
 
-func newTable(cursor *cursor, input *input, options Options, yield func(Row) error) *table {
-	return &table{
-		cursor: cursor, input: input, options: options, yield: yield,
-		dates:      dateStyle{orders: anyOrder},
-		longIDs:    make([]longIDs, len(cursor.positions)),
-		currencies: map[string]string{},
-	}
+// lines makes each line the current one in turn, except those that are empty or the header again.
+func (t *table) lines(visit func() bool) {
+	sameText := func(a, b string) bool { return clean(a) == clean(b) }
+	err := t.scan(t.dialect, func(r record) bool {
+		t.record = r
+		if !slices.ContainsFunc(r.cells, filled) || slices.EqualFunc(r.cells, t.names, sameText) {
+			return true
+		}
+		if t.layout.realign != nil {
+			t.layout.realign(t)
+		}
+		return visit() && t.err == nil
+	})
+	t.err = cmp.Or(t.err, err)
 }
 
-// emit hands over a row, unless one of its cells was refused.
-func (t *table) emit(row Row) {
-	if t.err == nil {
-		row.Line = t.line
-		t.err = t.yield(row)
-	}
-}
-
-// survey shows visit the cells of one kind, from the top of the file until it returns false.
-// Reading the file twice lets a later line settle an earlier one without holding rows in memory.
-// Errors are left for the main pass to meet.
-func (t *table) survey(kind kind, visit func(cell string) bool) {
-	t.input.counting = false
-	defer func() { t.input.counting = true }()
-	ahead, err := openCursor(t.part, t.layout)
-	if err != nil {
-		return
-	}
-	defer ahead.source.close()
-	for ahead.next() {
-		for f, column := range t.layout.columns {
-			if column.kind == kind && !visit(ahead.text(field(f))) {
-				return
+// lookAhead yields some fields of every line, from the top. Reading the file twice lets a later line
+// decide how an earlier one is read without holding rows in memory. Errors are left to the main pass.
+func (t *table) lookAhead(fields ...field) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		t.input.counting = false
+		defer func() { t.input.counting = true }()
+		ahead := &table{layout: t.layout, header: t.header}
+		for range ahead.lines {
+			for _, f := range fields {
+				if !yield(ahead.text(f)) {
+					return
+				}
 			}
 		}
 	}
 }
 
-func (t *table) currency(f field) string {
-	text := t.text(f)
-	code, seen := t.currencies[text]
-	if !seen {
-		var err error
-		if code, err = money.Currency(text); err != nil {
-			t.refuseCell(f, "is not an ISO 4217 currency code")
-			return ""
-		}
-		t.currencies[strings.Clone(text)] = code
+func (t *table) has(f field) bool { return t.positions[f] >= 0 }
+
+func (t *table) text(f field) string { return t.cell(t.positions[f]) }
+
+// cell returns a cell without its wrapping, or "" if the line has no such cell.
+func (t *table) cell(position int) string {
+	if position < 0 || position >= len(t.cells) {
+		return ""
 	}
-	return code
+	return clean(t.cells[position])
 }
 
-// amount reads a cell as signed minor units. An empty cell, or a dash, is zero.
-func (t *table) amount(f field, currency string) int64 {
-	text := t.text(f)
-	minor, err := t.parseAmount(text, currency)
-	if err != nil {
-		t.refuseCell(f, err.Error())
+// clean removes spaces, and the marks that keep a spreadsheet from reading an id as a number.
+func clean(cell string) string {
+	cell = strings.TrimPrefix(strings.TrimFunc(cell, isPadding), "`")
+	if len(cell) >= 3 && strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) {
+		cell = cell[2 : len(cell)-1]
+	} else if strings.HasPrefix(cell, "'") && isDigits(cell[1:]) {
+		cell = cell[1:]
 	}
-	if t.endsLine(f) && t.lastCell.amountLooksCut(text, currency) && t.source.unterminated() {
-		t.refuseCell(f, looksCut)
-	}
-	return minor
+	return strings.TrimFunc(cell, isPadding)
 }
 
-// moved reads the amount of a payment or refund. Only a refund may be written negative.
-func (t *table) moved(f field, currency string, kind Type) int64 {
-	minor := t.amount(f, currency)
-	if minor == 0 {
-		t.refuseCell(f, "is zero")
-	} else if minor < 0 && kind == Payment {
-		t.refuseCell(f, "is negative on a payment")
-	}
-	return abs(minor)
+func isPadding(r rune) bool {
+	return r <= ' ' || r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
 }
 
-func (t *table) time(f field, zone *time.Location) time.Time {
-	text := t.text(f)
-	at, err := t.parseTime(text, zone)
-	if err != nil {
-		t.refuseCell(f, err.Error())
-	}
-	if t.endsLine(f) && t.source.unterminated() && t.lastCell.timeLooksCut(text) {
-		t.refuseCell(f, looksCut)
-	}
-	t.lastCell.time = text
-	return at
-}
+func filled(cell string) bool { return clean(cell) != "" }
 
-// add keeps a running total within the range of money.
-func (t *table) add(total *int64, minor int64) {
-	if *total += minor; abs(*total) > money.Max {
-		t.refuse("the amounts so far add up to more than 10^15 minor units")
+func isDigit(r rune) bool { return r >= '0' && r <= '9' }
+
+func isDigits(text string) bool { return text != "" && strings.TrimLeftFunc(text, isDigit) == "" }
+
+// checkWidth refuses a line whose cells cannot be under their headings. A worksheet's always are.
+func (t *table) checkWidth() {
+	cells, columns := len(t.cells), len(t.folded)
+	switch {
+	case t.isSheet:
+	case cells <= slices.Max(t.positions[:]):
+		t.refuse("%d cells where the header has %d; the file is cut short or damaged", cells, columns)
+	case cells > len(t.names) && slices.ContainsFunc(t.cells[columns:], filled):
+		t.refuse("%d cells where the header has %d; a value that contains %q needs quotes", cells, columns, t.delimiter)
 	}
 }
 
-func abs(n int64) int64 { return max(n, -n) }
-
-func (t *table) endsLine(f field) bool { return t.positions[f] == len(t.cells)-1 }
-
-const looksCut = "ends the file and is shorter than the values above it; the file looks cut short (if it is whole, end it with a line break)"
-
-// lastCell remembers how the last column is written. A file cut within its last cell can leave a
-// valid value, such as 2 of 25.00, which only the lines above give away.
-type lastCell struct {
-	time            string
-	padded, trimmed bool // some amount ended in a decimal zero; some amount lacked decimals
-}
-
-func (l *lastCell) amountLooksCut(text, currency string) bool {
-	digits := money.Digits(currency)
-	if digits == 0 {
-		return false
+func (t *table) refuse(format string, args ...any) {
+	if t.err == nil {
+		t.err = errs.Invalid("line %d: "+format, append([]any{t.line}, args...)...)
 	}
-	if mark := strings.LastIndexAny(text, ".,"); mark >= 0 && len(text)-mark > digits {
-		l.padded = l.padded || strings.HasSuffix(text, "0")
-		return false
+}
+
+// refuseCell names a cell and its value, followed by the cause.
+func (t *table) refuseCell(f field, cause string) {
+	if t.text(f) == "" {
+		t.refuse("%s is empty", t.columns[f])
+		return
 	}
-	cut := l.padded && !l.trimmed
-	l.trimmed = true
-	return cut
-}
-
-func (l *lastCell) timeLooksCut(text string) bool {
-	// A whole second among fractional ones is how many programs print .000.
-	rest, isPrefix := strings.CutPrefix(shape(l.time), shape(text))
-	return isPrefix && strings.Trim(rest, ".0") != ""
-}
-
-func shape(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r >= '0' && r <= '9' {
-			return '0'
-		}
-		return r
-	}, text)
+	t.refuse("%s %.60q %s", t.columns[f], t.text(f), cause)
 }

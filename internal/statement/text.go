@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net/http"
 	"strings"
 
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -14,138 +16,118 @@ import (
 	"orderd/internal/errs"
 )
 
-// A source is a run of lines: delimited text or a worksheet.
-type source interface {
-	// next moves to the next line and returns its number, or io.EOF.
-	next() (int, error)
-	// split returns that line's cells, which are valid until the next call. With multiline, a quoted
-	// cell may run on into the following lines.
-	split(delimiter byte, multiline bool) ([]string, error)
-	// unterminated reports whether the file ends within this line.
-	unterminated() bool
-	close()
-}
-
-// textSource splits lines itself because encoding/csv cannot bound a record, try several delimiters
-// on one line, or take a bare quote as text (Alipay and WeChat Pay quote nothing) while still
-// noticing a quoted cell that was cut off.
-type textSource struct {
-	file    io.Closer
-	lines   *bufio.Scanner
-	number  int
-	text    string
-	lastEOL bool
-	cells   []string
-}
-
-func textPart(open func() (io.ReadCloser, error), text encoding.Encoding) part {
-	return func() (source, error) {
+// textPart reads delimited text. It does not use encoding/csv, which cannot bound a record, nor take
+// a bare quote as text (Alipay and WeChat Pay quote nothing) while noticing a quoted cell that was cut off.
+func textPart(open func() (io.ReadCloser, error), usual encoding.Encoding) part {
+	return part{scan: func(d dialect, visit func(record) bool) error {
 		file, err := open()
 		if err != nil {
-			return nil, damaged(err)
+			return damaged(err)
 		}
-		decoded := transform.NewReader(&cappedReader{file, MaxSize}, unicode.BOMOverride(text.NewDecoder()))
-		s := &textSource{file: file, lines: bufio.NewScanner(decoded)}
-		s.lines.Buffer(nil, MaxLineSize+len("\r\n"))
-		s.lines.Split(s.scanLine)
-		return s, nil
+		defer file.Close()
+		lines := &lineScanner{Scanner: bufio.NewScanner(decode(http.MaxBytesReader(nil, file, MaxSize), usual))}
+		lines.Buffer(nil, MaxLineSize+len("\r\n"))
+		lines.Split(lines.cutLine)
+		for lines.next() {
+			if lines.number <= d.skip {
+				continue
+			}
+			r := record{line: lines.number}
+			r.cells = lines.cells(d)
+			r.unterminated = lines.unterminated
+			if lines.err != nil {
+				return lines.err
+			}
+			if len(r.cells) > maxColumns {
+				return tooManyColumns(r.line)
+			}
+			if !visit(r) {
+				return nil
+			}
+		}
+		return lines.err
+	}}
+}
+
+// decode reads a file in the gateway's usual encoding, unless an editor has saved it as Unicode.
+func decode(file io.Reader, usual encoding.Encoding) io.Reader {
+	buffered := bufio.NewReader(file)
+	start, _ := buffered.Peek(1024) // A shorter file is fine, and after a failure the next read fails too.
+	if _, name, _ := charset.DetermineEncoding(start, ""); name == "utf-8" {
+		usual = unicode.UTF8
 	}
+	return transform.NewReader(buffered, unicode.BOMOverride(usual.NewDecoder()))
 }
 
-type cappedReader struct {
-	file io.Reader
-	left int64
+type lineScanner struct {
+	*bufio.Scanner
+	number       int
+	unterminated bool // the file ends within this line
+	err          error
 }
 
-func (r *cappedReader) Read(p []byte) (int, error) {
-	n, err := r.file.Read(p)
-	if r.left -= int64(n); r.left < 0 {
-		return 0, tooLarge("the archive unpacks to", MaxSize)
-	}
-	return n, err
-}
-
-// scanLine ends a line at LF, CRLF or CR.
-func (s *textSource) scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
+// cutLine ends a line at LF, CRLF or CR.
+func (s *lineScanner) cutLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	end := bytes.IndexAny(data, "\r\n")
-	s.lastEOL = end >= 0
+	s.unterminated = end < 0
 	switch {
 	case end < 0 && atEOF && len(data) > 0:
 		return len(data), data, nil
 	case end < 0, !atEOF && data[end] == '\r' && end+1 == len(data):
-		return 0, nil, nil
+		return 0, nil, nil // More data is needed.
 	case bytes.HasPrefix(data[end:], []byte("\r\n")):
 		return end + 2, data[:end], nil
 	}
 	return end + 1, data[:end], nil
 }
 
-func (s *textSource) next() (int, error) {
-	more := s.lines.Scan()
+func (s *lineScanner) next() bool {
+	more := s.Scan()
 	s.number++
-	switch err := s.lines.Err(); {
+	switch err := s.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return 0, lineTooLong(s.number)
+		s.err = lineTooLong(s.number)
 	case err != nil:
-		return 0, damaged(err)
-	case !more:
-		return 0, io.EOF
-	case s.number > maxLines:
-		return 0, errs.New(errs.TooLarge, "the statement has more than the limit of %d lines", maxLines)
+		s.err = damaged(err)
+	case more && s.number > maxLines:
+		s.err = errs.New(errs.TooLarge, "the statement has more than the limit of %d lines", maxLines)
 	}
-	s.text = s.lines.Text()
-	return s.number, nil
+	return more && s.err == nil
 }
 
-func (s *textSource) split(delimiter byte, multiline bool) ([]string, error) {
-	s.cells = s.cells[:0]
-	first, size := s.number, len(s.text)
-	for rest, more := s.text, true; more; {
-		if len(s.cells) == maxColumns {
-			return nil, tooManyColumns(first)
-		}
-		if quoted, ok := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); ok {
+// cells splits the current line, and takes in further lines while a quoted cell is open.
+func (s *lineScanner) cells(d dialect) []string {
+	firstLine, size := s.number, len(s.Bytes())
+	rest, more := s.Text(), true
+	cells := make([]string, 0, strings.Count(rest, d.delimiter)+1)
+	for more {
+		if quoted, isQuoted := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); isQuoted {
+			lines := []string{quoted}
+			for d.multiline && closingQuote(lines[len(lines)-1]) < 0 {
+				if size > MaxLineSize || !s.next() {
+					return s.unclosedQuote(firstLine)
+				}
+				lines = append(lines, s.Text())
+				size += len(s.Bytes()) + 1
+			}
+			quoted = strings.Join(lines, "\n")
 			end := closingQuote(quoted)
-			if end < 0 && multiline {
-				var err error
-				if quoted, err = s.readToClosingQuote(quoted, first, &size); err != nil {
-					return nil, err
-				}
-				end = closingQuote(quoted)
+			stray, after, found := strings.Cut(quoted[end+1:], d.delimiter)
+			if end >= 0 && strings.TrimSpace(stray) == "" {
+				cells = append(cells, strings.ReplaceAll(quoted[:end], `""`, `"`))
+				rest, more = after, found
+				continue
 			}
-			if end >= 0 {
-				stray, after, found := strings.Cut(quoted[end+1:], string(delimiter))
-				if strings.TrimSpace(stray) == "" {
-					s.cells = append(s.cells, strings.ReplaceAll(quoted[:end], `""`, `"`))
-					rest, more = after, found
-					continue
-				}
+			if s.number != firstLine {
+				return s.unclosedQuote(firstLine)
 			}
-			if s.number != first {
-				return nil, unclosedQuote(first)
-			}
+			// No quote ends the cell, so the opening one is part of its text.
 		}
 		var cell string
-		cell, rest, more = strings.Cut(rest, string(delimiter))
-		s.cells = append(s.cells, cell)
+		cell, rest, more = strings.Cut(rest, d.delimiter)
+		cells = append(cells, cell)
 	}
-	return s.cells, nil
-}
-
-// readToClosingQuote adds lines to an open quoted cell, and their length to the record's size.
-func (s *textSource) readToClosingQuote(start string, first int, size *int) (string, error) {
-	lines := []string{start}
-	for closed := false; !closed; closed = closingQuote(s.text) >= 0 {
-		_, err := s.next()
-		if *size += len(s.text) + 1; errors.Is(err, io.EOF) || *size > MaxLineSize {
-			return "", unclosedQuote(first)
-		}
-		if err != nil {
-			return "", err
-		}
-		lines = append(lines, s.text)
-	}
-	return strings.Join(lines, "\n"), nil
+	return cells
 }
 
 // closingQuote returns the index of the first quote that is not doubled, or -1.
@@ -161,12 +143,11 @@ func closingQuote(text string) int {
 	return -1
 }
 
-func (s *textSource) unterminated() bool { return !s.lastEOL }
-
-func (s *textSource) close() { _ = s.file.Close() }
-
-func unclosedQuote(line int) error {
-	return errs.Invalid("line %d: a quote opens and does not close; the file is cut short or damaged", line)
+func (s *lineScanner) unclosedQuote(line int) []string {
+	if s.err == nil {
+		s.err = errs.Invalid("line %d: a quote opens and does not close; the file is cut short or damaged", line)
+	}
+	return nil
 }
 
 func lineTooLong(line int) error {

@@ -9,106 +9,131 @@ import (
 	"orderd/internal/money"
 )
 
+// A group is the rows of one type and currency. The type of rows that are skipped is empty.
+type group struct {
+	kind     Type
+	currency string
+}
+
+// A sum is what a group's rows add up to, by field.
+type sum struct {
+	rows             int
+	signed, unsigned [fieldCount]int64
+	checked          bool // the bill has stated it
+}
+
+func (t *table) sumOf(kind Type, currency string) *sum {
+	key := group{kind, currency}
+	if t.sums[key] == nil {
+		t.sums[key] = &sum{}
+	}
+	return t.sums[key]
+}
+
+func (t *table) addToSums(kind Type, currency string) {
+	sum := t.sumOf(kind, currency)
+	if sum.checked {
+		t.refuse("a row follows the bill's totals")
+	}
+	sum.rows++
+	for _, f := range amountFields {
+		sum.signed[f] += t.amounts[f]
+		sum.unsigned[f] += abs(t.amounts[f])
+		if sum.unsigned[f] > money.Max {
+			t.refuse("the amounts so far add up to more than 10^15 minor units")
+		}
+	}
+}
+
 const maxTotalsRows = 500
 
-// sumDriftMax allows for a spreadsheet's floating-point sum. It is half the smallest unit of any currency.
-var sumDriftMax = big.NewRat(1, 20_000)
+var (
+	totalsLabel = regexp.MustCompile(`^(grand|net)?(total|sum|gesamt|合计|总计|合計)`)
+	noteStart   = regexp.MustCompile("^(#|```|\\pL+:? )")
+	rowWords    = regexp.MustCompile(`(?i)\b(payment|refund)\b.*\d`)
+	// sumDriftMax allows for a spreadsheet's floating-point sum. It is half the smallest unit of any currency.
+	sumDriftMax = big.NewRat(1, 20_000)
+)
 
-var totalsLabel = regexp.MustCompile(`^(grand|net)?(total|sum|gesamt|合计|总计|合計)`)
+func isTotalsLabel(cell string) bool { return totalsLabel.MatchString(fold(cell)) }
 
-// totals checks the totals rows that someone added to a file whose format has none.
-type totals struct {
-	amount, fee, currency field
-	sums                  map[string]*sums
-	rows                  []totalsRow
-}
+func hasDigit(cell string) bool { return strings.ContainsFunc(cell, isDigit) }
 
-type sums struct{ written, payments, refunds, fees int64 }
-
-type totalsRow struct {
-	line  int
-	cells []string
-}
-
-// add counts a row's amount as it was written. kind is empty for a row that is not passed on.
-func (s *totals) add(t *table, kind Type, currency string, written, fee int64) {
-	sum := s.sums[currency]
-	if sum == nil {
-		sum = &sums{}
-		s.sums[currency] = sum
-	}
-	t.add(&sum.written, written)
-	t.add(&sum.fees, fee)
-	switch kind {
-	case Payment:
-		t.add(&sum.payments, written)
-	case Refund:
-		t.add(&sum.refunds, abs(written))
-	}
-}
-
-// keep takes the current line if it is a totals row: one without a time, and either labelled or
-// holding nothing but sums.
-func (s *totals) keep(t *table, kind, id, time field) bool {
-	isLabel := func(cell string) bool { return totalsLabel.MatchString(fold(cell)) }
-	labelled := slices.ContainsFunc(t.cells, isLabel)
-	bare := t.text(kind) == "" && t.text(id) == "" && strings.ContainsAny(t.text(s.amount), "0123456789")
-	if at := t.text(time); at != "" && !isLabel(at) || !labelled && !bare {
-		return false
-	}
-	if len(s.rows) == maxTotalsRows {
-		t.refuse("more than %d totals rows", maxTotalsRows)
-	}
-	s.rows = append(s.rows, totalsRow{t.line, slices.Clone(t.cells)})
-	return true
-}
-
-// check compares each totals row with the whole file: with one currency if the row names one, and
-// otherwise with the plain sum of the column, as a spreadsheet would add it.
-func (s *totals) check(t *table) {
-	for _, row := range s.rows {
-		t.line, t.cells = row.line, row.cells
-		only, _ := money.Currency(t.text(s.currency))
-		digits := 0
-		sum := func(pick func(*sums) int64) *big.Rat {
-			total := new(big.Rat)
-			for currency, sums := range s.sums {
-				if only == "" || only == currency {
-					major, _ := new(big.Rat).SetString(money.Format(pick(sums), currency))
-					total.Add(total, major)
-					digits = max(digits, money.Digits(currency))
-				}
-			}
-			return total
+// takeAddedLine takes a line that a person added to a file: totals, a row of units, or a remark.
+func takeAddedLine(t *table) bool {
+	undated := t.text(fieldTime) == "" || isTotalsLabel(t.text(fieldTime))
+	unnamed := t.text(fieldType) == "" && t.text(fieldPayNo) == ""
+	if undated && (unnamed && hasDigit(t.text(fieldAmount)) || slices.ContainsFunc(t.cells, isTotalsLabel)) {
+		if len(t.totalsRows) == maxTotalsRows {
+			t.refuse("more than %d totals rows", maxTotalsRows)
 		}
-		compare := func(f field, accepted ...*big.Rat) {
-			if text := t.text(f); text == "" || totalsLabel.MatchString(fold(text)) {
-				return
+		t.totalsRows = append(t.totalsRows, t.record)
+		return true
+	}
+	if unnamed && t.text(fieldAmount) != "" && !slices.ContainsFunc(t.cells, hasDigit) {
+		return true // It puts units under the headings.
+	}
+	// A remark stands alone in its line, but so does a row that was written with another delimiter.
+	note := strings.TrimSpace(t.cells[0])
+	return !slices.ContainsFunc(t.cells[1:], filled) && noteStart.MatchString(note) && !rowWords.MatchString(note)
+}
+
+// checkAddedTotals compares each totals row with the whole file: with one currency if the row names
+// one, and otherwise with the plain sum of the column, as a spreadsheet would add it.
+func checkAddedTotals(t *table) {
+	for _, t.record = range t.totalsRows {
+		only, _ := money.Currency(t.text(fieldCurrency)) // Anything else in that cell names none.
+		var column, payments, refunds, fees big.Rat
+		decimals := 0
+		for group, sum := range t.sums {
+			if only != "" && only != group.currency {
+				continue
 			}
-			n, err := t.settleNumber(t.text(f), digits)
-			if err != nil {
-				t.refuseCell(f, err.Error())
-				return
-			}
-			stated, _ := new(big.Rat).SetString(n.plain())
-			agrees := func(sum *big.Rat) bool {
-				off := new(big.Rat).Sub(sum, stated)
-				return off.Abs(off).Cmp(sumDriftMax) < 0
-			}
-			if !slices.ContainsFunc(accepted, agrees) {
-				t.refuseCell(f, "is a total, but the rows add up to "+accepted[0].FloatString(digits))
+			decimals = max(decimals, money.Digits(group.currency))
+			addMajor(&column, sum.signed[fieldAmount], group.currency)
+			addMajor(&fees, sum.signed[fieldFee], group.currency)
+			switch group.kind {
+			case Payment:
+				addMajor(&payments, sum.signed[fieldAmount], group.currency)
+			case Refund:
+				addMajor(&refunds, sum.unsigned[fieldAmount], group.currency)
 			}
 		}
-		payments, refunds := sum(func(s *sums) int64 { return s.payments }), sum(func(s *sums) int64 { return s.refunds })
-		label := fold(strings.Join(row.cells, ""))
-		switch ofPayments, ofRefunds := strings.Contains(label, "payment"), strings.Contains(label, "refund"); {
+		label := fold(strings.Join(t.cells, ""))
+		ofPayments, ofRefunds := strings.Contains(label, "payment"), strings.Contains(label, "refund")
+		switch {
 		case ofPayments && !ofRefunds:
-			compare(s.amount, payments)
+			t.checkTotal(fieldAmount, decimals, &payments)
 		case ofRefunds && !ofPayments:
-			compare(s.amount, refunds, new(big.Rat).Neg(refunds))
+			t.checkTotal(fieldAmount, decimals, &refunds, new(big.Rat).Neg(&refunds))
 		default:
-			compare(s.amount, sum(func(s *sums) int64 { return s.written }), new(big.Rat).Sub(payments, refunds), new(big.Rat).Add(payments, refunds))
-			compare(s.fee, sum(func(s *sums) int64 { return s.fees }))
+			t.checkTotal(fieldAmount, decimals, &column, new(big.Rat).Sub(&payments, &refunds), new(big.Rat).Add(&payments, &refunds))
+			t.checkTotal(fieldFee, decimals, &fees)
 		}
 	}
+}
+
+func addMajor(total *big.Rat, minor int64, currency string) {
+	major, _ := new(big.Rat).SetString(money.Format(minor, currency))
+	total.Add(total, major)
+}
+
+// checkTotal refuses a figure that is none of the accepted sums.
+func (t *table) checkTotal(f field, decimals int, accepted ...*big.Rat) {
+	if t.text(f) == "" || isTotalsLabel(t.text(f)) {
+		return
+	}
+	decimal, _, err := t.readNumber(t.text(f), decimals)
+	if err != nil {
+		t.refuseCell(f, err.Error())
+		return
+	}
+	stated, _ := new(big.Rat).SetString(decimal)
+	for _, sum := range accepted {
+		drift := new(big.Rat).Sub(sum, stated)
+		if drift.Abs(drift).Cmp(sumDriftMax) < 0 {
+			return
+		}
+	}
+	t.refuseCell(f, "is a total, but the rows add up to "+accepted[0].FloatString(decimals))
 }

@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"net/http"
 	"path"
 	"strings"
 
@@ -28,6 +29,7 @@ type input struct {
 	progress   func(done, total int64)
 	counting   bool // off while looking ahead
 	failure    error
+	workbook   io.Closer
 }
 
 func (in *input) ReadAt(p []byte, offset int64) (int, error) {
@@ -53,12 +55,35 @@ func (in *input) advance(n int64) {
 
 func (in *input) fromStart() io.Reader { return io.NewSectionReader(in, 0, in.size) }
 
+func (in *input) close() {
+	if in.workbook != nil {
+		_ = in.workbook.Close() // It only removes temporary files.
+	}
+}
+
 // A part is something that may hold the table: the file, an archive's entry or a worksheet.
-// It can be opened again, to look ahead.
-type part func() (source, error)
+type part struct {
+	// scan shows visit each line from the top, until it returns false. It can be called again.
+	scan     func(d dialect, visit func(record) bool) error
+	isSheet  bool
+	from1904 bool // its date cells count from 1904, as on old Macs
+}
+
+// A dialect says how to split text into records.
+type dialect struct {
+	skip      int // lines at the top
+	delimiter string
+	multiline bool // a quoted cell may hold line breaks
+}
+
+type record struct {
+	line         int
+	cells        []string
+	unterminated bool // the file ends within it
+}
 
 // unpack lists the parts of a file, which it knows by its first bytes.
-func unpack(in *input, text encoding.Encoding) (parts []part, release func(), err error) {
+func unpack(in *input, text encoding.Encoding) ([]part, error) {
 	magic := make([]byte, 4)
 	_, _ = in.ReadAt(magic, 0) // a shorter file is text, and in keeps any failure
 	open := func() (io.ReadCloser, error) { return io.NopCloser(in.fromStart()), nil }
@@ -66,32 +91,33 @@ func unpack(in *input, text encoding.Encoding) (parts []part, release func(), er
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
 		return unzip(in, text)
 	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
-		return nil, nil, errs.Invalid("the statement is an .xls or password-protected workbook: save it as .xlsx or CSV, without a password")
+		return nil, errs.Invalid("the statement is an .xls or password-protected workbook: save it as .xlsx or CSV, without a password")
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		open = func() (io.ReadCloser, error) { return gzip.NewReader(bufio.NewReaderSize(in.fromStart(), 32<<10)) }
 	}
-	return []part{textPart(open, text)}, func() {}, nil
+	return []part{textPart(open, text)}, nil
 }
 
-func unzip(in *input, text encoding.Encoding) (parts []part, release func(), err error) {
+func unzip(in *input, text encoding.Encoding) ([]part, error) {
 	// The index is loaded whole, so its size is limited while it is read.
 	budget := &budgetReader{in, maxArchiveIndex}
 	archive, err := zip.NewReader(budget, in.size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return nil, nil, damaged(err)
+		return nil, damaged(err)
 	}
 	budget.left = 1 << 62
 	if len(archive.File) > maxArchiveEntries {
-		return nil, nil, errs.New(errs.TooLarge, "the archive holds more than the limit of %d files", maxArchiveEntries)
+		return nil, errs.New(errs.TooLarge, "the archive holds more than the limit of %d files", maxArchiveEntries)
 	}
 	var unpacked uint64 // archive/zip fails an entry that outgrows its stated size
+	var parts []part
 	isWorkbook := false
 	for _, entry := range archive.File {
 		if unpacked += min(entry.UncompressedSize64, MaxSize+1); unpacked > MaxSize {
-			return nil, nil, tooLarge("the archive unpacks to", MaxSize)
+			return nil, tooLarge("the archive unpacks to", MaxSize)
 		}
 		if entry.Flags&1 != 0 {
-			return nil, nil, errs.Invalid("the archive has a password: unpack it first")
+			return nil, errs.Invalid("the archive has a password: unpack it first")
 		}
 		isWorkbook = isWorkbook || entry.Name == "[Content_Types].xml"
 		switch strings.ToLower(path.Ext(entry.Name)) {
@@ -104,7 +130,10 @@ func unzip(in *input, text encoding.Encoding) (parts []part, release func(), err
 	if isWorkbook {
 		return openWorkbook(in, archive)
 	}
-	return parts, func() {}, nil
+	if len(parts) == 0 {
+		return nil, errs.Invalid("the archive holds no CSV file")
+	}
+	return parts, nil
 }
 
 type budgetReader struct {
@@ -119,41 +148,13 @@ func (r *budgetReader) ReadAt(p []byte, offset int64) (int, error) {
 	return r.file.ReadAt(p, offset)
 }
 
-// choosePart finds the one part that has the layout's header. Going by content rather than by name
-// passes over Alipay's summary file and a workbook's notes alike.
-func choosePart(parts []part, layout *layout) (part, error) {
-	if len(parts) == 1 {
-		return parts[0], nil
-	}
-	var chosen part
-	nearest := &noHeader{refusal: errs.Invalid("the archive holds no CSV file"), known: -1}
-	for _, part := range parts {
-		cursor, err := openCursor(part, layout)
-		if miss, ok := errors.AsType[*noHeader](err); ok {
-			if miss.known > nearest.known {
-				nearest = miss
-			}
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		cursor.source.close()
-		if chosen != nil {
-			return nil, errs.Invalid("more than one file or worksheet in here is a statement: keep one")
-		}
-		chosen = part
-	}
-	if chosen == nil {
-		return nil, nearest
-	}
-	return chosen, nil
-}
-
 // damaged turns an unpacker's error into a refusal.
 func damaged(err error) error {
 	if refusal, ok := errors.AsType[*errs.Error](err); ok {
 		return refusal
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge("the archive unpacks to", MaxSize)
 	}
 	return errs.Invalid("the archive or workbook is damaged or cut short: download it again").Because(err)
 }

@@ -3,11 +3,9 @@ package statement
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -19,55 +17,76 @@ const (
 	maxWorkbookExtra = 16 << 20
 )
 
-// The day that a date cell counts from, in each of Excel's two date systems.
-var (
-	epoch1900 = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
-	epoch1904 = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-)
-
-func openWorkbook(in *input, archive *zip.Reader) (parts []part, release func(), err error) {
+// openWorkbook lists a workbook's worksheets, and leaves it to in to close the workbook.
+func openWorkbook(in *input, archive *zip.Reader) ([]part, error) {
 	if err := checkWorkbook(in.size, archive); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var book *excelize.File
-	release = func() {
-		if book != nil {
-			_ = book.Close()
-		}
-	}
-	err = guard(func() (err error) {
-		// Raw values, because a cell's format may hide decimals, seconds or the year.
-		book, err = excelize.OpenReader(in.fromStart(), excelize.Options{
-			RawCellValue: true, UnzipSizeLimit: MaxWorkbookUnpacked, UnzipXMLSizeLimit: sheetMemory,
+	var parts []part
+	err := guard(func() error {
+		book, err := excelize.OpenReader(in.fromStart(), excelize.Options{
+			UnzipSizeLimit:    MaxWorkbookUnpacked,
+			UnzipXMLSizeLimit: sheetMemory,
 		})
+		if book != nil {
+			in.workbook = book
+		}
 		if err != nil {
 			return err
 		}
 		properties, err := book.GetWorkbookProps()
-		epoch := epoch1900
-		if properties.Date1904 != nil && *properties.Date1904 {
-			epoch = epoch1904
+		if err != nil {
+			return err
 		}
-		sheets := book.GetSheetList()
-		if len(sheets) > len(archive.File) {
+		if len(book.GetSheetList()) > len(archive.File) {
 			return zip.ErrFormat
 		}
-		for _, name := range sheets {
-			parts = append(parts, func() (source, error) {
-				sheet := &sheetSource{epoch: epoch}
-				return sheet, guard(func() (err error) {
-					sheet.rows, err = book.Rows(name)
-					return err
-				})
+		for _, name := range book.GetSheetList() {
+			parts = append(parts, part{
+				scan:     func(d dialect, visit func(record) bool) error { return scanSheet(book, name, d.skip, visit) },
+				isSheet:  true,
+				from1904: properties.Date1904 != nil && *properties.Date1904,
 			})
 		}
+		return nil
+	})
+	return parts, err
+}
+
+func scanSheet(book *excelize.File, name string, skip int, visit func(record) bool) error {
+	var rows *excelize.Rows
+	err := guard(func() (err error) {
+		rows, err = book.Rows(name)
 		return err
 	})
 	if err != nil {
-		release()
-		return nil, nil, err
+		return err
 	}
-	return parts, release, nil
+	defer rows.Close()
+	for line := 1; ; line++ {
+		var cells []string
+		more := false
+		err := guard(func() (err error) {
+			if more = rows.Next(); !more {
+				return rows.Error()
+			}
+			// The values are raw, because a cell's format may hide decimals, seconds or the year.
+			cells, err = rows.Columns(excelize.Options{RawCellValue: true})
+			return err
+		})
+		switch {
+		case err != nil:
+			return err
+		case !more:
+			return nil
+		case len(cells) > maxColumns:
+			return tooManyColumns(line)
+		case len(strings.Join(cells, "")) > MaxLineSize:
+			return lineTooLong(line)
+		case line > skip && !visit(record{line: line, cells: cells}):
+			return nil
+		}
+	}
 }
 
 func checkWorkbook(size int64, archive *zip.Reader) error {
@@ -127,42 +146,3 @@ func guard(call func() error) (err error) {
 	}()
 	return call()
 }
-
-type sheetSource struct {
-	rows   *excelize.Rows
-	epoch  time.Time
-	number int
-	cells  []string
-}
-
-func (s *sheetSource) next() (int, error) {
-	more := false
-	err := guard(func() (err error) {
-		if more = s.rows.Next(); more {
-			s.cells, err = s.rows.Columns(excelize.Options{RawCellValue: true})
-		}
-		return cmp.Or(err, s.rows.Error())
-	})
-	s.number++
-	size := 0
-	for _, cell := range s.cells {
-		size += len(cell)
-	}
-	switch {
-	case err != nil:
-		return 0, err
-	case !more:
-		return 0, io.EOF
-	case len(s.cells) > maxColumns:
-		return 0, tooManyColumns(s.number)
-	case size > MaxLineSize:
-		return 0, lineTooLong(s.number)
-	}
-	return s.number, nil
-}
-
-func (s *sheetSource) split(byte, bool) ([]string, error) { return s.cells, nil }
-
-func (s *sheetSource) unterminated() bool { return false }
-
-func (s *sheetSource) close() { _ = s.rows.Close() }
