@@ -120,7 +120,8 @@ type ClientInterface interface {
 
 	// ResolveCaseWithBody Resolve a case, once
 	//
-	// The same action again is answered with 200. Another action gets `invalid_transition`.
+	// The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+	// payment has had another refund since the failure, and `abandon` if the gateway has the refund.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -129,7 +130,8 @@ type ClientInterface interface {
 
 	// ResolveCase Resolve a case, once
 	//
-	// The same action again is answered with 200. Another action gets `invalid_transition`.
+	// The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+	// payment has had another refund since the failure, and `abandon` if the gateway has the refund.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -138,12 +140,16 @@ type ClientInterface interface {
 
 	// CreateCustomerTokenWithBody Mint a one-hour token for a customer's browser or app
 	//
+	// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
+	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
 	CreateCustomerTokenWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// CreateCustomerToken Mint a one-hour token for a customer's browser or app
+	//
+	// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -172,7 +178,7 @@ type ClientInterface interface {
 	// SubmitOrderFormWithBody Create an order from a form
 	//
 	// The same token and body get the same answer. The same token with another body gets `token_used`.
-	// A refusal gives the token back.
+	// A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -182,7 +188,7 @@ type ClientInterface interface {
 	// SubmitOrderForm Create an order from a form
 	//
 	// The same token and body get the same answer. The same token with another body gets `token_used`.
-	// A refusal gives the token back.
+	// A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -249,6 +255,7 @@ type ClientInterface interface {
 	// StartAttemptWithBody Start paying an order on a gateway
 	//
 	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+	// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -258,6 +265,7 @@ type ClientInterface interface {
 	// StartAttempt Start paying an order on a gateway
 	//
 	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+	// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -320,7 +328,7 @@ type ClientInterface interface {
 	// ShipOrderWithBody Ship a paid order
 	//
 	// An order already shipped is answered with 200, unless the request names other tracking.
-	// Refused while pending and succeeded refunds cover the total.
+	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -330,7 +338,7 @@ type ClientInterface interface {
 	// ShipOrder Ship a paid order
 	//
 	// An order already shipped is answered with 200, unless the request names other tracking.
-	// Refused while pending and succeeded refunds cover the total.
+	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -339,6 +347,8 @@ type ClientInterface interface {
 
 	// SyncOrder Ask the gateways about an order's attempts now
 	//
+	// Honours an `Idempotency-Key` header. A repeat gets the first answer and asks no gateway, so poll without a key.
+	//
 	// Corresponds with POST /api/orders/{order_no}/sync (the `SyncOrder` operationId).
 	SyncOrder(ctx context.Context, orderNo OrderNo, reqEditors ...RequestEditorFn) (*http.Response, error)
 
@@ -346,6 +356,26 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /api/payments (the `ListPayments` operationId).
 	ListPayments(ctx context.Context, params *ListPaymentsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RefundPaymentWithBody Refund a payment that was not applied, in full or in part
+	//
+	// Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+	// A payment that paid its order gets `invalid_transition`: refund the order.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /api/payments/{gateway}/{pay_no}/refunds (the `RefundPayment` operationId).
+	RefundPaymentWithBody(ctx context.Context, gateway string, payNo string, params *RefundPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RefundPayment Refund a payment that was not applied, in full or in part
+	//
+	// Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+	// A payment that paid its order gets `invalid_transition`: refund the order.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /api/payments/{gateway}/{pay_no}/refunds (the `RefundPayment` operationId).
+	RefundPayment(ctx context.Context, gateway string, payNo string, params *RefundPaymentParams, body RefundPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListProducts List products, newest first
 	//
@@ -567,7 +597,8 @@ func (c *Client) ListCases(ctx context.Context, params *ListCasesParams, reqEdit
 
 // ResolveCaseWithBody Resolve a case, once
 //
-// The same action again is answered with 200. Another action gets `invalid_transition`.
+// The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+// payment has had another refund since the failure, and `abandon` if the gateway has the refund.
 //
 // Takes any type of body and a specified content type.
 //
@@ -586,7 +617,8 @@ func (c *Client) ResolveCaseWithBody(ctx context.Context, id string, params *Res
 
 // ResolveCase Resolve a case, once
 //
-// The same action again is answered with 200. Another action gets `invalid_transition`.
+// The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+// payment has had another refund since the failure, and `abandon` if the gateway has the refund.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -605,6 +637,8 @@ func (c *Client) ResolveCase(ctx context.Context, id string, params *ResolveCase
 
 // CreateCustomerTokenWithBody Mint a one-hour token for a customer's browser or app
 //
+// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
+//
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
@@ -621,6 +655,8 @@ func (c *Client) CreateCustomerTokenWithBody(ctx context.Context, contentType st
 }
 
 // CreateCustomerToken Mint a one-hour token for a customer's browser or app
+//
+// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -689,7 +725,7 @@ func (c *Client) GetLedger(ctx context.Context, params *GetLedgerParams, reqEdit
 // SubmitOrderFormWithBody Create an order from a form
 //
 // The same token and body get the same answer. The same token with another body gets `token_used`.
-// A refusal gives the token back.
+// A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
 //
 // Takes any type of body and a specified content type.
 //
@@ -709,7 +745,7 @@ func (c *Client) SubmitOrderFormWithBody(ctx context.Context, params *SubmitOrde
 // SubmitOrderForm Create an order from a form
 //
 // The same token and body get the same answer. The same token with another body gets `token_used`.
-// A refusal gives the token back.
+// A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -856,6 +892,7 @@ func (c *Client) EditOrder(ctx context.Context, orderNo OrderNo, params *EditOrd
 // StartAttemptWithBody Start paying an order on a gateway
 //
 // Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 //
 // Takes any type of body and a specified content type.
 //
@@ -875,6 +912,7 @@ func (c *Client) StartAttemptWithBody(ctx context.Context, orderNo OrderNo, cont
 // StartAttempt Start paying an order on a gateway
 //
 // Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -1017,7 +1055,7 @@ func (c *Client) CreateRefund(ctx context.Context, orderNo OrderNo, params *Crea
 // ShipOrderWithBody Ship a paid order
 //
 // An order already shipped is answered with 200, unless the request names other tracking.
-// Refused while pending and succeeded refunds cover the total.
+// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 //
 // Takes any type of body and a specified content type.
 //
@@ -1037,7 +1075,7 @@ func (c *Client) ShipOrderWithBody(ctx context.Context, orderNo OrderNo, params 
 // ShipOrder Ship a paid order
 //
 // An order already shipped is answered with 200, unless the request names other tracking.
-// Refused while pending and succeeded refunds cover the total.
+// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -1055,6 +1093,8 @@ func (c *Client) ShipOrder(ctx context.Context, orderNo OrderNo, params *ShipOrd
 }
 
 // SyncOrder Ask the gateways about an order's attempts now
+//
+// Honours an `Idempotency-Key` header. A repeat gets the first answer and asks no gateway, so poll without a key.
 //
 // Corresponds with POST /api/orders/{order_no}/sync (the `SyncOrder` operationId).
 func (c *Client) SyncOrder(ctx context.Context, orderNo OrderNo, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -1074,6 +1114,46 @@ func (c *Client) SyncOrder(ctx context.Context, orderNo OrderNo, reqEditors ...R
 // Corresponds with GET /api/payments (the `ListPayments` operationId).
 func (c *Client) ListPayments(ctx context.Context, params *ListPaymentsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListPaymentsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RefundPaymentWithBody Refund a payment that was not applied, in full or in part
+//
+// Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+// A payment that paid its order gets `invalid_transition`: refund the order.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /api/payments/{gateway}/{pay_no}/refunds (the `RefundPayment` operationId).
+func (c *Client) RefundPaymentWithBody(ctx context.Context, gateway string, payNo string, params *RefundPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRefundPaymentRequestWithBody(c.Server, gateway, payNo, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RefundPayment Refund a payment that was not applied, in full or in part
+//
+// Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+// A payment that paid its order gets `invalid_transition`: refund the order.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /api/payments/{gateway}/{pay_no}/refunds (the `RefundPayment` operationId).
+func (c *Client) RefundPayment(ctx context.Context, gateway string, payNo string, params *RefundPaymentParams, body RefundPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRefundPaymentRequest(c.Server, gateway, payNo, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2011,6 +2091,15 @@ func NewSubmitOrderFormRequestWithBody(server string, params *SubmitOrderFormPar
 
 		req.Header.Set("Idempotent-Token", headerParam0)
 
+		var headerParam1 string
+
+		headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam1)
+
 	}
 
 	return req, nil
@@ -2806,6 +2895,73 @@ func NewListPaymentsRequest(server string, params *ListPaymentsParams) (*http.Re
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRefundPaymentRequest calls the generic RefundPayment builder with application/json body
+func NewRefundPaymentRequest(server string, gateway string, payNo string, params *RefundPaymentParams, body RefundPaymentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRefundPaymentRequestWithBody(server, gateway, payNo, params, "application/json", bodyReader)
+}
+
+// NewRefundPaymentRequestWithBody constructs an http.Request for the RefundPayment method, with any body, and a specified content type
+func NewRefundPaymentRequestWithBody(server string, gateway string, payNo string, params *RefundPaymentParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "gateway", gateway, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "pay_no", payNo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/payments/" + pathParam0 + "/" + pathParam1 + "/refunds"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
 	}
 
 	return req, nil
@@ -3739,7 +3895,8 @@ type ClientWithResponsesInterface interface {
 
 	// ResolveCaseWithBodyWithResponse Resolve a case, once
 	//
-	// The same action again is answered with 200. Another action gets `invalid_transition`.
+	// The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+	// payment has had another refund since the failure, and `abandon` if the gateway has the refund.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3748,7 +3905,8 @@ type ClientWithResponsesInterface interface {
 
 	// ResolveCaseWithResponse Resolve a case, once
 	//
-	// The same action again is answered with 200. Another action gets `invalid_transition`.
+	// The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+	// payment has had another refund since the failure, and `abandon` if the gateway has the refund.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3757,12 +3915,16 @@ type ClientWithResponsesInterface interface {
 
 	// CreateCustomerTokenWithBodyWithResponse Mint a one-hour token for a customer's browser or app
 	//
+	// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
+	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
 	CreateCustomerTokenWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateCustomerTokenResponse, error)
 
 	// CreateCustomerTokenWithResponse Mint a one-hour token for a customer's browser or app
+	//
+	// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3797,7 +3959,7 @@ type ClientWithResponsesInterface interface {
 	// SubmitOrderFormWithBodyWithResponse Create an order from a form
 	//
 	// The same token and body get the same answer. The same token with another body gets `token_used`.
-	// A refusal gives the token back.
+	// A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3807,7 +3969,7 @@ type ClientWithResponsesInterface interface {
 	// SubmitOrderFormWithResponse Create an order from a form
 	//
 	// The same token and body get the same answer. The same token with another body gets `token_used`.
-	// A refusal gives the token back.
+	// A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3880,6 +4042,7 @@ type ClientWithResponsesInterface interface {
 	// StartAttemptWithBodyWithResponse Start paying an order on a gateway
 	//
 	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+	// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3889,6 +4052,7 @@ type ClientWithResponsesInterface interface {
 	// StartAttemptWithResponse Start paying an order on a gateway
 	//
 	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+	// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3957,7 +4121,7 @@ type ClientWithResponsesInterface interface {
 	// ShipOrderWithBodyWithResponse Ship a paid order
 	//
 	// An order already shipped is answered with 200, unless the request names other tracking.
-	// Refused while pending and succeeded refunds cover the total.
+	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3967,7 +4131,7 @@ type ClientWithResponsesInterface interface {
 	// ShipOrderWithResponse Ship a paid order
 	//
 	// An order already shipped is answered with 200, unless the request names other tracking.
-	// Refused while pending and succeeded refunds cover the total.
+	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -3975,6 +4139,8 @@ type ClientWithResponsesInterface interface {
 	ShipOrderWithResponse(ctx context.Context, orderNo OrderNo, params *ShipOrderParams, body ShipOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*ShipOrderResponse, error)
 
 	// SyncOrderWithResponse Ask the gateways about an order's attempts now
+	//
+	// Honours an `Idempotency-Key` header. A repeat gets the first answer and asks no gateway, so poll without a key.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -3987,6 +4153,26 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /api/payments (the `ListPayments` operationId).
 	ListPaymentsWithResponse(ctx context.Context, params *ListPaymentsParams, reqEditors ...RequestEditorFn) (*ListPaymentsResponse, error)
+
+	// RefundPaymentWithBodyWithResponse Refund a payment that was not applied, in full or in part
+	//
+	// Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+	// A payment that paid its order gets `invalid_transition`: refund the order.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/payments/{gateway}/{pay_no}/refunds (the `RefundPayment` operationId).
+	RefundPaymentWithBodyWithResponse(ctx context.Context, gateway string, payNo string, params *RefundPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RefundPaymentResponse, error)
+
+	// RefundPaymentWithResponse Refund a payment that was not applied, in full or in part
+	//
+	// Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+	// A payment that paid its order gets `invalid_transition`: refund the order.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/payments/{gateway}/{pay_no}/refunds (the `RefundPayment` operationId).
+	RefundPaymentWithResponse(ctx context.Context, gateway string, payNo string, params *RefundPaymentParams, body RefundPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*RefundPaymentResponse, error)
 
 	// ListProductsWithResponse List products, newest first
 	//
@@ -5598,6 +5784,90 @@ func (r ListPaymentsResponse) ContentType() string {
 	return ""
 }
 
+// RefundPaymentResponse409Headers the declared response headers of an HTTP 409 response for RefundPayment
+type RefundPaymentResponse409Headers struct {
+	IdempotencyLayer string
+	RetryAfter       int
+}
+
+// RefundPaymentResponse422Headers the declared response headers of an HTTP 422 response for RefundPayment
+type RefundPaymentResponse422Headers struct {
+	IdempotencyLayer string
+}
+
+type RefundPaymentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *Refund
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Conflict
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *KeyReused
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+	// Headers409 the parsed response headers for an HTTP 409 response
+	Headers409 *RefundPaymentResponse409Headers
+	// Headers422 the parsed response headers for an HTTP 422 response
+	Headers422 *RefundPaymentResponse422Headers
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r RefundPaymentResponse) GetJSON201() *Refund {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r RefundPaymentResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r RefundPaymentResponse) GetApplicationProblemJSON409() *Conflict {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r RefundPaymentResponse) GetApplicationProblemJSON422() *KeyReused {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RefundPaymentResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RefundPaymentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RefundPaymentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RefundPaymentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RefundPaymentResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListProductsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -6552,7 +6822,8 @@ func (c *ClientWithResponses) ListCasesWithResponse(ctx context.Context, params 
 
 // ResolveCaseWithBodyWithResponse Resolve a case, once
 //
-// The same action again is answered with 200. Another action gets `invalid_transition`.
+// The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+// payment has had another refund since the failure, and `abandon` if the gateway has the refund.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6567,7 +6838,8 @@ func (c *ClientWithResponses) ResolveCaseWithBodyWithResponse(ctx context.Contex
 
 // ResolveCaseWithResponse Resolve a case, once
 //
-// The same action again is answered with 200. Another action gets `invalid_transition`.
+// The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+// payment has had another refund since the failure, and `abandon` if the gateway has the refund.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6582,6 +6854,8 @@ func (c *ClientWithResponses) ResolveCaseWithResponse(ctx context.Context, id st
 
 // CreateCustomerTokenWithBodyWithResponse Mint a one-hour token for a customer's browser or app
 //
+// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
+//
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
@@ -6594,6 +6868,8 @@ func (c *ClientWithResponses) CreateCustomerTokenWithBodyWithResponse(ctx contex
 }
 
 // CreateCustomerTokenWithResponse Mint a one-hour token for a customer's browser or app
+//
+// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6652,7 +6928,7 @@ func (c *ClientWithResponses) GetLedgerWithResponse(ctx context.Context, params 
 // SubmitOrderFormWithBodyWithResponse Create an order from a form
 //
 // The same token and body get the same answer. The same token with another body gets `token_used`.
-// A refusal gives the token back.
+// A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6668,7 +6944,7 @@ func (c *ClientWithResponses) SubmitOrderFormWithBodyWithResponse(ctx context.Co
 // SubmitOrderFormWithResponse Create an order from a form
 //
 // The same token and body get the same answer. The same token with another body gets `token_used`.
-// A refusal gives the token back.
+// A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6789,6 +7065,7 @@ func (c *ClientWithResponses) EditOrderWithResponse(ctx context.Context, orderNo
 // StartAttemptWithBodyWithResponse Start paying an order on a gateway
 //
 // Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6804,6 +7081,7 @@ func (c *ClientWithResponses) StartAttemptWithBodyWithResponse(ctx context.Conte
 // StartAttemptWithResponse Start paying an order on a gateway
 //
 // Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6920,7 +7198,7 @@ func (c *ClientWithResponses) CreateRefundWithResponse(ctx context.Context, orde
 // ShipOrderWithBodyWithResponse Ship a paid order
 //
 // An order already shipped is answered with 200, unless the request names other tracking.
-// Refused while pending and succeeded refunds cover the total.
+// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6936,7 +7214,7 @@ func (c *ClientWithResponses) ShipOrderWithBodyWithResponse(ctx context.Context,
 // ShipOrderWithResponse Ship a paid order
 //
 // An order already shipped is answered with 200, unless the request names other tracking.
-// Refused while pending and succeeded refunds cover the total.
+// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6950,6 +7228,8 @@ func (c *ClientWithResponses) ShipOrderWithResponse(ctx context.Context, orderNo
 }
 
 // SyncOrderWithResponse Ask the gateways about an order's attempts now
+//
+// Honours an `Idempotency-Key` header. A repeat gets the first answer and asks no gateway, so poll without a key.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -6973,6 +7253,38 @@ func (c *ClientWithResponses) ListPaymentsWithResponse(ctx context.Context, para
 		return nil, err
 	}
 	return ParseListPaymentsResponse(rsp)
+}
+
+// RefundPaymentWithBodyWithResponse Refund a payment that was not applied, in full or in part
+//
+// Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+// A payment that paid its order gets `invalid_transition`: refund the order.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/payments/{gateway}/{pay_no}/refunds (the `RefundPayment` operationId).
+func (c *ClientWithResponses) RefundPaymentWithBodyWithResponse(ctx context.Context, gateway string, payNo string, params *RefundPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RefundPaymentResponse, error) {
+	rsp, err := c.RefundPaymentWithBody(ctx, gateway, payNo, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRefundPaymentResponse(rsp)
+}
+
+// RefundPaymentWithResponse Refund a payment that was not applied, in full or in part
+//
+// Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+// A payment that paid its order gets `invalid_transition`: refund the order.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/payments/{gateway}/{pay_no}/refunds (the `RefundPayment` operationId).
+func (c *ClientWithResponses) RefundPaymentWithResponse(ctx context.Context, gateway string, payNo string, params *RefundPaymentParams, body RefundPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*RefundPaymentResponse, error) {
+	rsp, err := c.RefundPayment(ctx, gateway, payNo, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRefundPaymentResponse(rsp)
 }
 
 // ListProductsWithResponse List products, newest first
@@ -8648,6 +8960,90 @@ func ParseListPaymentsResponse(rsp *http.Response) (*ListPaymentsResponse, error
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	return response, nil
+}
+
+// ParseRefundPaymentResponse parses an HTTP response from a RefundPaymentWithResponse call
+func ParseRefundPaymentResponse(rsp *http.Response) (*RefundPaymentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RefundPaymentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest Refund
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Conflict
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest KeyReused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 409:
+		var headers RefundPaymentResponse409Headers
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers409 = &headers
+	case rsp.StatusCode == 422:
+		var headers RefundPaymentResponse422Headers
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		response.Headers422 = &headers
 	}
 
 	return response, nil

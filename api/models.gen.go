@@ -36,6 +36,7 @@ func (e AttemptStatus) Valid() bool {
 
 // Defines values for CaseAction.
 const (
+	CaseActionAbandon CaseAction = "abandon"
 	CaseActionDismiss CaseAction = "dismiss"
 	CaseActionRefund  CaseAction = "refund"
 	CaseActionRetry   CaseAction = "retry"
@@ -44,6 +45,8 @@ const (
 // Valid indicates whether the value is a known member of the CaseAction enum.
 func (e CaseAction) Valid() bool {
 	switch e {
+	case CaseActionAbandon:
+		return true
 	case CaseActionDismiss:
 		return true
 	case CaseActionRefund:
@@ -693,7 +696,7 @@ type LedgerRowList struct {
 	NextCursor *string     `json:"next_cursor"`
 }
 
-// Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000.
+// Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000. In a request, `[]` is read as `{}`.
 type Metadata map[string]string
 
 // Money defines model for Money.
@@ -794,7 +797,7 @@ type NewOrder struct {
 	ExpiresIn *int64    `json:"expires_in,omitempty"`
 	Items     []NewItem `json:"items"`
 
-	// Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000.
+	// Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000. In a request, `[]` is read as `{}`.
 	Metadata Metadata `json:"metadata,omitempty"`
 
 	// OrderNo Left out, orderd makes one that cannot be guessed.
@@ -802,6 +805,16 @@ type NewOrder struct {
 	Shipping       *Shipping `json:"shipping,omitempty"`
 	ShippingAmount *int64    `json:"shipping_amount,omitempty"`
 	TaxAmount      *int64    `json:"tax_amount,omitempty"`
+}
+
+// NewPaymentRefund Example: {"reason":"Paid the wrong amount"}
+type NewPaymentRefund struct {
+	// Amount Left out, all that is left.
+	Amount *int64 `json:"amount,omitempty"`
+
+	// Offline Records a refund that was paid by other means.
+	Offline bool   `json:"offline,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 // NewRefund Example: {"amount":500,"reason":"One tin was dented"}
@@ -871,7 +884,7 @@ type Order struct {
 	ExpiresAt      time.Time `json:"expires_at"`
 	Items          []Item    `json:"items"`
 
-	// Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000.
+	// Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000. In a request, `[]` is read as `{}`.
 	Metadata Metadata `json:"metadata"`
 
 	// OrderNo Example: A-1001
@@ -1337,10 +1350,15 @@ type GetLedgerParamsFormat string
 type SubmitOrderFormParams struct {
 	// IdempotentToken From `GET /api/order/token`. Without it the answer is `token_invalid`.
 	IdempotentToken string `json:"Idempotent-Token,omitempty"`
+
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // ListOrdersParams defines parameters for ListOrders.
 type ListOrdersParams struct {
+	// CustomerID Left out or empty, a key gets every customer's orders.
 	CustomerID string      `form:"customer_id,omitempty" json:"customer_id,omitempty"`
 	Status     OrderStatus `form:"status,omitempty" json:"status,omitempty"`
 
@@ -1425,6 +1443,13 @@ type ListPaymentsParams struct {
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// RefundPaymentParams defines parameters for RefundPayment.
+type RefundPaymentParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // ListProductsParams defines parameters for ListProducts.
@@ -1545,6 +1570,9 @@ type CreateRefundJSONRequestBody = NewRefund
 
 // ShipOrderJSONRequestBody defines body for ShipOrder for application/json ContentType.
 type ShipOrderJSONRequestBody = Shipment
+
+// RefundPaymentJSONRequestBody defines body for RefundPayment for application/json ContentType.
+type RefundPaymentJSONRequestBody = NewPaymentRefund
 
 // PutProductJSONRequestBody defines body for PutProduct for application/json ContentType.
 type PutProductJSONRequestBody = ProductTerms

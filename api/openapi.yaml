@@ -7,6 +7,9 @@ info:
 
     - Amounts are integers in ISO 4217 minor units, up to 10^15. Times are RFC 3339.
     - A body is at most 1 MiB, but for a statement file. An unknown field is refused.
+    - Under `/api`, but for callbacks, a query parameter that the operation does not have is refused, unless its name
+      starts with `_`. An empty parameter counts as left out.
+    - Every write honours an `Idempotency-Key` header, also where it is not listed as a parameter.
     - Errors are RFC 9457 problem documents with a stable `code`. After a network error, a 5xx or
       `in_progress`, send the same request again, with the same key.
     - An answer to a repeat has `Idempotent-Replayed: true`. It, and every refusal by a layer, has
@@ -45,13 +48,14 @@ paths:
       summary: Create an order from a form
       description: |
         The same token and body get the same answer. The same token with another body gets `token_used`.
-        A refusal gives the token back.
+        A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
       x-callers: [write, admin, customer]
       parameters:
         - name: Idempotent-Token
           in: header
           description: From `GET /api/order/token`. Without it the answer is `token_invalid`.
           schema: { type: string }
+        - $ref: "#/components/parameters/IdempotencyKey"
       requestBody: { $ref: "#/components/requestBodies/NewOrderBody" }
       responses:
         "201": { $ref: "#/components/responses/OrderAnswer" }
@@ -85,7 +89,7 @@ paths:
       summary: List orders, newest first
       x-callers: [read, write, admin, customer]
       parameters:
-        - { name: customer_id, in: query, schema: { type: string } }
+        - { name: customer_id, in: query, description: "Left out or empty, a key gets every customer's orders.", schema: { type: string } }
         - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" } }
         - { name: created_from, in: query, description: An RFC 3339 time or a UTC date; inclusive., schema: { type: string }, example: "2026-12-24T00:00:00Z" }
         - { name: created_to, in: query, description: An RFC 3339 time or a UTC date; exclusive., schema: { type: string } }
@@ -148,7 +152,7 @@ paths:
       summary: Ship a paid order
       description: |
         An order already shipped is answered with 200, unless the request names other tracking.
-        Refused while pending and succeeded refunds cover the total.
+        Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
       x-callers: [write, admin]
       parameters:
         - $ref: "#/components/parameters/OrderNo"
@@ -210,6 +214,7 @@ paths:
       tags: [Orders]
       operationId: createCustomerToken
       summary: Mint a one-hour token for a customer's browser or app
+      description: Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
       x-callers: [write, admin]
       requestBody:
         required: true
@@ -224,7 +229,9 @@ paths:
       tags: [Payments]
       operationId: startAttempt
       summary: Start paying an order on a gateway
-      description: Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+      description: |
+        Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+        Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
       x-callers: [write, admin, customer]
       parameters:
         - $ref: "#/components/parameters/OrderNo"
@@ -262,6 +269,7 @@ paths:
       tags: [Payments]
       operationId: syncOrder
       summary: Ask the gateways about an order's attempts now
+      description: Honours an `Idempotency-Key` header. A repeat gets the first answer and asks no gateway, so poll without a key.
       x-callers: [write, admin, customer]
       parameters:
         - $ref: "#/components/parameters/OrderNo"
@@ -330,6 +338,29 @@ paths:
         "409": { $ref: "#/components/responses/Conflict" }
         "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/payments/{gateway}/{pay_no}/refunds:
+    post:
+      tags: [Refunds]
+      operationId: refundPayment
+      summary: Refund a payment that was not applied, in full or in part
+      description: |
+        Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+        A payment that paid its order gets `invalid_transition`: refund the order.
+      x-callers: [admin]
+      parameters:
+        - { name: gateway, in: path, required: true, schema: { type: string }, example: custom }
+        - { name: pay_no, in: path, required: true, schema: { type: string }, example: P-1 }
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewPaymentRefund" } } }
+      responses:
+        "201":
+          description: The refund.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Refund" } } }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/refunds:
     get:
       tags: [Refunds]
@@ -381,7 +412,9 @@ paths:
       tags: [Cases]
       operationId: resolveCase
       summary: Resolve a case, once
-      description: The same action again is answered with 200. Another action gets `invalid_transition`.
+      description: |
+        The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+        payment has had another refund since the failure, and `abandon` if the gateway has the refund.
       x-callers: [admin]
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
@@ -803,7 +836,7 @@ components:
     Currency: { type: string, minLength: 3, maxLength: 3, description: "ISO 4217, taken in any case and returned in capitals.", example: CNY }
     Metadata:
       type: object
-      description: The shop's own data. Keys have up to 100 characters, values up to 1,000.
+      description: The shop's own data. Keys have up to 100 characters, values up to 1,000. In a request, `[]` is read as `{}`.
       maxProperties: 50
       additionalProperties: { type: string }
     Token:
@@ -1005,6 +1038,14 @@ components:
         restock: { type: array, maxItems: 500, description: Goods that came back; they return to stock at once., items: { $ref: "#/components/schemas/Units" } }
         offline: { type: boolean, description: Records a refund that was paid by other means. }
       example: { amount: 500, reason: One tin was dented }
+    NewPaymentRefund:
+      type: object
+      additionalProperties: false
+      properties:
+        amount: { type: integer, format: int64, minimum: 1, description: "Left out, all that is left.", x-go-type-skip-optional-pointer: false }
+        reason: { type: string, maxLength: 1000 }
+        offline: { type: boolean, description: Records a refund that was paid by other means. }
+      example: { reason: Paid the wrong amount }
     RefundStatus: { type: string, enum: [pending, succeeded, failed] }
     Refund:
       type: object
@@ -1040,7 +1081,7 @@ components:
         currency: { $ref: "#/components/schemas/Currency" }
         opened_at: { type: string, format: date-time }
     CaseStatus: { type: string, enum: [open, resolved] }
-    CaseAction: { type: string, enum: [refund, retry, dismiss] }
+    CaseAction: { type: string, enum: [refund, retry, dismiss, abandon] }
     Case:
       type: object
       additionalProperties: false

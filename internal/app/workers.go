@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"orderd/internal/console"
 	"orderd/internal/console/tally"
 	"orderd/internal/db"
 	"orderd/internal/event"
@@ -17,6 +18,9 @@ import (
 
 // sweepEvery keeps the promise that due work is picked up within a second.
 const sweepEvery = 400 * time.Millisecond
+
+// formLifeMargin allows for clocks that differ, and for a form that is sent in its token's last moment.
+const formLifeMargin = time.Hour
 
 func (a *App) queues() []job.Queue {
 	return append(a.Payments.Queues(), a.Webhooks.Queue(), a.Settlement.Queue())
@@ -57,7 +61,8 @@ func (a *App) startWorkers(ctx context.Context) (stop func()) {
 func (a *App) purge(ctx context.Context) error {
 	work := func(ctx context.Context, _ lock.Grant) error {
 		retention := a.Settings.KeyRetention
-		return errors.Join(a.Records.Purge(ctx, retention), webhook.Purge(ctx, a.DB, retention), a.Payments.ReviewEarlyNotices(ctx))
+		formLife := max(a.Settings.TokenTTL, console.FormTTL) + formLifeMargin
+		return errors.Join(a.Records.Purge(ctx, retention, formLife), webhook.Purge(ctx, a.DB, retention), a.Payments.ReviewEarlyNotices(ctx))
 	}
 	switch err := a.Locker.Do(ctx, lock.Request{Names: []string{"job:purge"}}, work); {
 	case errors.Is(err, lock.ErrBusy):

@@ -9,6 +9,7 @@ var invariants = []struct {
 	{"An idempotency record exists only together with its effect", []check{
 		effectsExist("order", "orders", "order_no"),
 		effectsExist("note", "order_notes", "note_no"),
+		effectsExist("attempt", "attempts", "attempt_no"),
 		effectsExist("refund", "refunds", "refund_no"),
 		effectsExist("case", "cases", "case_no"),
 		effectsExist("product", "products", "sku"),
@@ -45,6 +46,9 @@ var invariants = []struct {
 			WHERE p.amount < `+refundsOfPayment(ownRefund)),
 		none("payment %q has running totals that differ from its refunds", `SELECT p.pay_no AS name FROM payment_record p
 			WHERE p.amount_reserved <> `+refundsOfPayment(ownRefund)+` OR p.amount_refunded <> `+refundsOfPayment("r.status = 'succeeded'")),
+		none("payment %q has an amount_disputed that differs from its disputes", `SELECT p.pay_no AS name FROM payment_record p
+			WHERE p.amount_disputed <> (SELECT COALESCE(SUM(d.amount), 0) FROM disputes d
+				WHERE d.order_no = p.order_no AND d.pay_no = p.pay_no AND d.gateway = p.gateway AND d.status <> 'won')`),
 		none("refund %q has no payment", `SELECT r.refund_no AS name FROM refunds r WHERE r.amount > 0
 			AND NOT EXISTS (SELECT 1 FROM payment_record p WHERE p.pay_no = r.pay_no AND p.gateway = r.gateway)`),
 	}},

@@ -7,7 +7,6 @@ import (
 
 	"orderd/internal/errs"
 	"orderd/internal/ident"
-	"orderd/internal/valid"
 )
 
 const (
@@ -15,16 +14,17 @@ const (
 	customerTokenTTL = time.Hour
 )
 
+// CustomerTokenExpiry is when a token that is minted now expires.
+func (s *Service) CustomerTokenExpiry() time.Time {
+	return s.db.Now().Add(customerTokenTTL).Truncate(time.Second)
+}
+
 // CustomerToken mints a token that acts as one customer. It is signed, not stored, so checking it
-// needs neither the database nor Redis.
-func (s *Service) CustomerToken(customerID string) (token string, expiresAt time.Time, err error) {
-	if err := valid.CustomerID(customerID); err != nil {
-		return "", expiresAt, err
-	}
-	expiresAt = s.db.Now().Add(customerTokenTTL).Truncate(time.Second)
+// needs neither the database nor Redis. The same arguments give the same token.
+func (s *Service) CustomerToken(customerID string, expiresAt time.Time) (string, error) {
 	claims := jwt.RegisteredClaims{Subject: customerID, ExpiresAt: jwt.NewNumericDate(expiresAt)}
-	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(s.customerKey())
-	return customerPrefix + token, expiresAt, err
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(s.customerKey())
+	return customerPrefix + signed, err
 }
 
 func (s *Service) customer(signed string) (Caller, error) {

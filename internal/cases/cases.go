@@ -61,6 +61,22 @@ func Open(tx *db.Tx, c Case, cause ...string) error {
 	return table.Insert(tx, c)
 }
 
+// Amend makes an open case say and offer what is true now. It leaves any other alone.
+func Amend(tx *db.Tx, caseNo, detail string, actions ...api.CaseAction) error {
+	c, _, err := Lock(tx, caseNo)
+	if err != nil {
+		return err
+	}
+	if c.Status != api.CaseStatusOpen {
+		return nil
+	}
+	_, err = table.Update(tx, db.Key{caseNo}, func(c *Case) {
+		c.Detail = valid.Clip(detail)
+		c.Actions = append(actions, api.CaseActionDismiss)
+	})
+	return err
+}
+
 // Lock returns a case, which nobody else can resolve until the transaction ends.
 func Lock(tx *db.Tx, caseNo string) (c Case, found bool, err error) {
 	return table.Get(tx, db.Key{caseNo})

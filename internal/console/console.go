@@ -73,6 +73,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	page("/cases", (*request).showCases)
 	page("/cases/:case_no", (*request).showCase)
 	form("/cases/:case_no", "resolve", auth.Admin, (*request).resolveCase, (*request).showCase)
+	form("/cases/:case_no", "refund", auth.Admin, (*request).refundCasePayment, (*request).showCase)
 
 	page("/settlements", (*request).showSettlements)
 	page("/settlements/:gateway/:date", (*request).showSettlement)

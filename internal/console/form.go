@@ -21,8 +21,8 @@ import (
 
 const (
 	formType = "console"
-	// A form lasts as long as the session that could send it.
-	formTTL = auth.SessionTTL
+	// FormTTL is how long a form lasts: as long as the session that could send it.
+	FormTTL = auth.SessionTTL
 )
 
 // outcome is what a form did.

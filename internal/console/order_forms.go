@@ -80,12 +80,9 @@ func (r *request) refundOrder() error {
 func (r *request) refundRequest(o order.Order) (api.NewRefund, error) {
 	wanted := api.NewRefund{Reason: r.field("reason"), Offline: r.field("offline") != ""}
 	if o.Amount > 0 {
-		amount, err := web.ParseAmount(r.field("amount"), o.Currency)
+		amount, err := r.refundAmount(o.Currency)
 		if err != nil {
 			return wanted, err
-		}
-		if amount == 0 {
-			return wanted, errs.Invalid("the amount must be more than 0")
 		}
 		wanted.Amount = &amount
 	}
@@ -99,6 +96,17 @@ func (r *request) refundRequest(o order.Order) (api.NewRefund, error) {
 		}
 	}
 	return wanted, nil
+}
+
+func (r *request) refundAmount(currency string) (int64, error) {
+	amount, err := web.ParseAmount(r.field("amount"), currency)
+	if err != nil {
+		return 0, err
+	}
+	if amount == 0 {
+		return 0, errs.Invalid("the amount must be more than 0")
+	}
+	return amount, nil
 }
 
 func (r *request) editOrder() error {

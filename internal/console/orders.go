@@ -35,13 +35,15 @@ func (r *request) showOrders() (err error) {
 // story is all that is known of one order.
 type story struct {
 	order.Order
-	CheckoutURL string
-	Payments    []payment.Payment
-	Refunds     []payment.Refund
-	Attempts    []payment.Attempt
-	OpenCases   []cases.Case
-	Timeline    []moment
-	Cut         bool // the timeline lacks its oldest part
+	CheckoutURL    string
+	Payments       []payment.Payment
+	Refunds        []payment.Refund
+	Attempts       []payment.Attempt
+	OpenCases      []cases.Case
+	Held           []heldPayment
+	EndedByDispute bool
+	Timeline       []moment
+	Cut            bool // the timeline lacks its oldest part
 }
 
 func (r *request) showOrder() error {
@@ -57,12 +59,30 @@ func (r *request) showOrder() error {
 	if err != nil {
 		return err
 	}
+	s.Held = heldPayments(s.Payments, s.OpenCases)
 	s.OpenCases = slices.DeleteFunc(s.OpenCases, func(c cases.Case) bool { return c.Status != api.CaseStatusOpen })
 	s.Cut = len(events) == storyRowsMax || len(notes) == storyRowsMax
 	if s.Timeline, err = timeline(s, events, notes); err != nil {
 		return err
 	}
+	s.EndedByDispute = slices.ContainsFunc(s.Timeline, func(m moment) bool { return m.Title == endedByDispute })
 	return render(r, "order", "Order "+o.OrderNo, s)
+}
+
+// heldPayment is money that was not applied, and the case on whose page it can be refunded.
+type heldPayment struct {
+	payment.Payment
+	CaseNo string
+}
+
+func heldPayments(payments []payment.Payment, all []cases.Case) (held []heldPayment) {
+	for _, p := range payments {
+		i := slices.IndexFunc(all, func(c cases.Case) bool { return c.Gateway == p.Gateway && c.PayNo == p.PayNo })
+		if i >= 0 && isHeld(p) {
+			held = append(held, heldPayment{p, all[i].CaseNo})
+		}
+	}
+	return held
 }
 
 // rowsOf reads an order's latest rows in one table, oldest first.

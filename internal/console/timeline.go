@@ -15,6 +15,8 @@ import (
 	"orderd/internal/web"
 )
 
+const endedByDispute = "Ended by a lost dispute"
+
 // moment is one entry of an order's timeline.
 type moment struct {
 	At      time.Time
@@ -91,6 +93,9 @@ func orderMoment(what api.EventType, o api.Order, payments []payment.Payment) mo
 	case api.EventTypeOrderCompleted:
 		return moment{Title: "Completed", Tone: good}
 	case api.EventTypeOrderRefunded:
+		if o.AmountRefunded < o.Amount {
+			return moment{Title: endedByDispute, Text: "Nothing was left of the payment, so the order will not ship.", Tone: bad}
+		}
 		return moment{Title: "Refunded in full"}
 	case api.EventTypeOrderCancelled:
 		if reason := api.OrZero(o.CancelReason); reason != string(order.Expired) {

@@ -101,7 +101,7 @@ func (f frame) Seen(field, current string) string {
 // first to be sent leaves the page.
 func (f frame) Token() string {
 	if r := f.r; r.token == "" && !r.tokenAsked {
-		r.token, _ = r.Tokens.Issue(r.ctx, formType, r.actor(), formTTL)
+		r.token, _ = r.Tokens.Issue(r.ctx, formType, r.actor(), FormTTL)
 		r.tokenAsked = true
 	}
 	return f.r.token

@@ -11,18 +11,19 @@ import (
 
 // notices are chosen by a key in the address, so that no link can put its own words on a page.
 var notices = map[string]string{
-	"signed-out": "You are signed out.",
-	"synced":     "The gateways were asked about this order.",
-	"shipped":    "The order is marked as shipped.",
-	"completed":  "The order is completed.",
-	"cancelled":  "The order is cancelled.",
-	"refunded":   "The refund is on record. The timeline shows how it ends.",
-	"noted":      "The note is added.",
-	"saved":      "Saved.",
-	"resolved":   "The case is resolved.",
-	"settled":    "The statement was compared with the books.",
-	"moved":      "The stock is changed.",
-	"resent":     "The event is queued again, for every URL.",
+	"signed-out":       "You are signed out.",
+	"synced":           "The gateways were asked about this order.",
+	"shipped":          "The order is marked as shipped.",
+	"completed":        "The order is completed.",
+	"cancelled":        "The order is cancelled.",
+	"refunded":         "The refund is on record. The timeline shows how it ends.",
+	"payment-refunded": "The refund is on record. The list of refunds shows how it ends.",
+	"noted":            "The note is added.",
+	"saved":            "Saved.",
+	"resolved":         "The case is resolved.",
+	"settled":          "The statement was compared with the books.",
+	"moved":            "The stock is changed.",
+	"resent":           "The event is queued again, for every URL.",
 }
 
 var statusWords = map[order.Status]string{

@@ -105,6 +105,7 @@ func live(t *testing.T, p gt.Provider) {
 	var foreign int64
 	if gateway := s.App().Payments.Gateways[p.Name()]; gateway.Traits().Shared {
 		theirs := gt.NewAttempt(p)
+		theirs.AttemptNo = "another-systems-1"
 		theirs.CallbackURL = s.callbackURL()
 		_, callback = s.pay(gt.Open(t, gateway, theirs).AttemptNo)
 		s.deliver(callback)

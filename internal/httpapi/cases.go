@@ -25,8 +25,13 @@ func (s *Server) ResolveCase(c echo.Context, id string, _ api.ResolveCaseParams)
 	if err != nil {
 		return err
 	}
+	absence, err := s.PrepareResolution(ctxOf(c), id, body)
+	if err != nil {
+		return err
+	}
+	defer s.Payments.Release(ctxOf(c), absence)
 	return write(s, c, "case.resolve", keyOptional, body, func(tx *db.Tx) (answer, error) {
-		resolved, changed, err := s.Resolve(tx, id, body, callerOf(c))
+		resolved, changed, err := s.Resolve(tx, id, body, absence, callerOf(c))
 		return made(http.StatusOK, resolved.View(), "case:"+id, changed, errs.LayerState), err
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"orderd/api"
 	"orderd/internal/errs"
 	"orderd/internal/valid"
 )
@@ -46,13 +47,23 @@ func decode[Body any](c echo.Context) (body Body, err error) {
 		return body, err
 	}
 	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
-		err = json.Unmarshal(text, &body, json.RejectUnknownMembers(true))
+		err = json.Unmarshal(text, &body, json.RejectUnknownMembers(true), emptyArrayAsMetadata)
 	}
 	if err != nil {
 		return body, explain(err)
 	}
 	return body, refuseRiskyNull(text)
 }
+
+// emptyArrayAsMetadata reads [] as {}, because PHP has one value for both and encodes it as [].
+var emptyArrayAsMetadata = json.WithUnmarshalers(json.UnmarshalFromFunc(func(d *jsontext.Decoder, metadata *api.Metadata) error {
+	if d.PeekKind() != '[' {
+		return errors.ErrUnsupported // asks for the usual decoding
+	}
+	var none [0]string
+	*metadata = api.Metadata{}
+	return json.UnmarshalDecode(d, &none)
+}))
 
 // refuseRiskyNull covers the places where null, elsewhere the same as leaving a field out, would
 // be misread. JavaScript writes NaN as null, and a refund without an amount is a full one.

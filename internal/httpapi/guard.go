@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/labstack/echo/v4"
-	"go.yaml.in/yaml/v3"
 
-	"orderd/api"
 	"orderd/internal/auth"
 	"orderd/internal/errs"
 	"orderd/internal/reply"
@@ -21,33 +19,8 @@ const (
 	callerKey = "caller"
 )
 
-type operation struct {
-	ID      string      `yaml:"operationId"`
-	Callers []auth.Role `yaml:"x-callers"`
-}
-
-var operations = sync.OnceValues(func() ([]operation, error) {
-	var spec struct {
-		Paths map[string]map[string]yaml.Node
-	}
-	if err := yaml.Unmarshal(api.Spec, &spec); err != nil {
-		return nil, err
-	}
-	var all []operation
-	for _, path := range spec.Paths {
-		delete(path, "parameters")
-		for _, node := range path {
-			var op operation
-			if err := node.Decode(&op); err != nil {
-				return nil, err
-			}
-			all = append(all, op)
-		}
-	}
-	return all, nil
-})
-
-// guards gives each operation the access rule that the spec states. One that states none is shut to all.
+// guards gives each operation the access rule and the query parameters that the spec states.
+// One that states no rule is shut to all.
 func (s *Server) guards() (map[string][]echo.MiddlewareFunc, error) {
 	all, err := operations()
 	if err != nil {
@@ -56,8 +29,12 @@ func (s *Server) guards() (map[string][]echo.MiddlewareFunc, error) {
 	guards := map[string][]echo.MiddlewareFunc{}
 	for _, op := range all {
 		guards[op.ID] = []echo.MiddlewareFunc{withDeadline}
-		if !slices.Contains(op.Callers, anyone) {
-			guards[op.ID] = append(guards[op.ID], s.admit(op.Callers))
+		if slices.Contains(op.Callers, anyone) {
+			continue // gateways and load balancers add parameters of their own
+		}
+		guards[op.ID] = append(guards[op.ID], s.admit(op.Callers))
+		if strings.HasPrefix(op.Path, "/api/") {
+			guards[op.ID] = append(guards[op.ID], checkQuery(op.Query))
 		}
 	}
 	return guards, nil

@@ -34,8 +34,12 @@ func (s *Server) SubmitOrderForm(c echo.Context, params api.SubmitOrderFormParam
 	if err != nil {
 		return err
 	}
+	key, err := keyed(c, "order.submit", keyOptional, body)
+	if err != nil {
+		return err
+	}
 	form := token.Form{BizType: orderForm, Caller: callerOf(c).Scope(), Token: params.IdempotentToken, Hash: hashOf(c, body)}
-	a, err := s.Tokens.Do(ctxOf(c), form, create)
+	a, err := s.Tokens.DoKeyed(ctxOf(c), form, key, create)
 	return s.send(c, a, err)
 }
 
@@ -172,13 +176,4 @@ func (s *Server) AddNote(c echo.Context, orderNo string, _ api.AddNoteParams) er
 func (s *Server) ListNotes(c echo.Context, orderNo string, params api.ListNotesParams) error {
 	list, err := order.ListNotes(ctxOf(c), s.DB, orderNo, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, order.Note.View, list, err)
-}
-
-func (s *Server) CreateCustomerToken(c echo.Context) error {
-	body, err := decode[api.NewCustomerToken](c)
-	if err != nil {
-		return err
-	}
-	minted, expiresAt, err := s.Auth.CustomerToken(body.CustomerID)
-	return s.send(c, made(http.StatusCreated, api.Token{Token: minted, ExpiresAt: expiresAt}, "", true, ""), err)
 }

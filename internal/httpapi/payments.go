@@ -20,9 +20,17 @@ func (s *Server) StartAttempt(c echo.Context, orderNo string) error {
 	if err != nil {
 		return err
 	}
+	// The caller's address is no part of the request's hash: a phone may retry from another network.
+	request, err := keyed(c, "attempt.start", keyOptional, body)
+	if err != nil {
+		return err
+	}
 	body.ClientIP = cmp.Or(body.ClientIP, c.RealIP())
-	a, created, err := s.Payments.StartAttempt(ctxOf(c), orderNo, body)
-	return s.send(c, made(http.StatusCreated, a.View(), "", created, errs.LayerState), err)
+	a, err := s.Records.DoOutside(ctxOf(c), request, func() (answer, error) {
+		attempt, created, err := s.Payments.StartAttempt(ctxOf(c), orderNo, body)
+		return made(http.StatusCreated, attempt.View(), "attempt:"+attempt.AttemptNo, created, errs.LayerState), err
+	})
+	return s.send(c, a, err)
 }
 
 func (s *Server) ListAttempts(c echo.Context, params api.ListAttemptsParams) error {
@@ -38,8 +46,15 @@ func (s *Server) SyncOrder(c echo.Context, orderNo string) error {
 	if _, err := decode[nothing](c); err != nil {
 		return err
 	}
-	o, err := s.Payments.Sync(ctxOf(c), orderNo)
-	return s.showOrder(c, o, err)
+	request, err := keyed(c, "order.sync", keyOptional, nothing{})
+	if err != nil {
+		return err
+	}
+	a, err := s.Records.DoOutside(ctxOf(c), request, func() (answer, error) {
+		o, err := s.Payments.Sync(ctxOf(c), orderNo)
+		return withVersion(made(http.StatusOK, s.Orders.View(o), "order:"+orderNo, true, ""), o.Version), err
+	})
+	return s.send(c, a, err)
 }
 
 func (s *Server) ListPayments(c echo.Context, params api.ListPaymentsParams) error {
@@ -62,11 +77,32 @@ func (s *Server) CreateRefund(c echo.Context, orderNo string, _ api.CreateRefund
 	}
 	a, err := s.Records.Do(ctxOf(c), request, func(tx *db.Tx) (answer, error) {
 		r, created, err := s.Payments.RefundOrder(tx, orderNo, body, request.Key, callerOf(c).Actor)
-		a := made(http.StatusCreated, r.View(), "refund:"+r.RefundNo, created, errs.LayerUniqueIndex)
-		a.Status = http.StatusCreated // as the first answer was
-		return a, err
+		return refundAnswer(r, created), err
 	})
 	return s.send(c, a, err)
+}
+
+func (s *Server) RefundPayment(c echo.Context, gateway, payNo string, _ api.RefundPaymentParams) error {
+	body, err := decode[api.NewPaymentRefund](c)
+	if err != nil {
+		return err
+	}
+	request, err := keyed(c, "payment.refund", keyRequired, body)
+	if err != nil {
+		return err
+	}
+	a, err := s.Records.Do(ctxOf(c), request, func(tx *db.Tx) (answer, error) {
+		r, created, err := s.Payments.RefundUnapplied(tx, gateway, payNo, body, request.Key, callerOf(c).Actor)
+		return refundAnswer(r, created), err
+	})
+	return s.send(c, a, err)
+}
+
+// refundAnswer is a 201 also for a refund that its key made before, as the first answer was.
+func refundAnswer(r payment.Refund, created bool) answer {
+	a := made(http.StatusCreated, r.View(), "refund:"+r.RefundNo, created, errs.LayerUniqueIndex)
+	a.Status = http.StatusCreated
+	return a
 }
 
 func (s *Server) ListRefunds(c echo.Context, params api.ListRefundsParams) error {

@@ -71,7 +71,54 @@ func (s *Store) Do(ctx context.Context, r Request, fn func(*db.Tx) (Response, er
 		ctx, cancel = context.WithDeadline(ctx, arrived.Add(twinWait))
 		defer cancel()
 	}
+	return s.commit(ctx, r, mark, fn)
+}
 
+// DoOutside is Do for work that cannot be in a transaction, such as a call to a gateway. Its answer
+// is stored afterwards, so the work must be safe to repeat: a crash in between has it run again.
+func (s *Store) DoOutside(ctx context.Context, r Request, work func() (Response, error)) (Response, error) {
+	if r.Key == "" {
+		return work()
+	}
+	cached, mark := s.cache.claim(ctx, r, twinWait)
+	if cached != nil {
+		return cached.replay(r, errs.LayerCache)
+	}
+	stored, found, err := s.read(ctx, r)
+	if err != nil {
+		s.cache.release(mark)
+		return Response{}, err
+	}
+	if found {
+		s.cache.store(mark, stored, s.db.Now())
+		return stored.replay(r, errs.LayerRecord)
+	}
+	response, err := work()
+	if err != nil {
+		s.cache.release(mark)
+		return s.Recall(ctx, r, err)
+	}
+	return s.commit(ctx, r, mark, func(*db.Tx) (Response, error) { return response, nil })
+}
+
+// Within is Do inside the caller's transaction, for a request that has a second key.
+func Within(tx *db.Tx, r Request, fn func(*db.Tx) (Response, error)) (Response, error) {
+	stored, found, err := records.Get(tx, db.Key{r.Scope, r.Key})
+	if err != nil {
+		return Response{}, err
+	}
+	if found {
+		return stored.replay(r, errs.LayerRecord)
+	}
+	response, err := fn(tx)
+	if err != nil {
+		return Response{}, err
+	}
+	return response, records.Insert(tx, newRecord(r, response, tx.Now))
+}
+
+// commit runs fn and stores its answer in one transaction, unless the key has an answer by then.
+func (s *Store) commit(ctx context.Context, r Request, mark mark, fn func(*db.Tx) (Response, error)) (Response, error) {
 	find := records.Get
 	if mark.ours { // Redis has not seen the key, so the database hardly has
 		find = records.Guess
@@ -110,14 +157,18 @@ func (s *Store) Do(ctx context.Context, r Request, fn func(*db.Tx) (Response, er
 func (s *Store) Recall(ctx context.Context, r Request, failure error) (Response, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recallTimeout)
 	defer cancel()
-	var stored record
-	result := s.db.Read(ctx).Where("biz_type = ? AND biz_key = ?", r.Scope, r.Key).Find(&stored)
+	stored, found, err := s.read(ctx, r)
 	switch {
-	case result.Error != nil && errs.Definite(failure):
-		return Response{}, result.Error // the refusal may be the twin's doing, so it is not safe to give
-	case result.RowsAffected == 0:
+	case err != nil && errs.Definite(failure):
+		return Response{}, err // the refusal may be the twin's doing, so it is not safe to give
+	case !found:
 		return Response{}, failure
 	default:
 		return stored.replay(r, errs.LayerRecord)
 	}
+}
+
+func (s *Store) read(ctx context.Context, r Request) (stored record, found bool, err error) {
+	result := s.db.Read(ctx).Where("biz_type = ? AND biz_key = ?", r.Scope, r.Key).Find(&stored)
+	return stored, result.RowsAffected > 0, result.Error
 }

@@ -41,7 +41,18 @@ func (stored record) replay(r Request, layer errs.Layer) (Response, error) {
 	return Response{Status: stored.Status, ETag: stored.Etag, Body: stored.Response, Layer: layer}, nil
 }
 
-// Purge forgets the keys that are older than retention, a few at a time.
-func (s *Store) Purge(ctx context.Context, retention time.Duration) error {
-	return s.db.Purge(ctx, record{}.TableName(), "created_at", s.db.Now().Add(-retention), "")
+// FormScope starts the scope of every record whose key is a form's token.
+const FormScope = "form."
+
+// Purge forgets the keys that are older than retention, a few at a time. A form's record is kept
+// for formLife at least, because a token that outlived its record would act a second time.
+func (s *Store) Purge(ctx context.Context, retention, formLife time.Duration) error {
+	table, now := record{}.TableName(), s.db.Now()
+	if retention < formLife {
+		notAForm := "biz_type NOT LIKE '" + FormScope + "%'"
+		if err := s.db.Purge(ctx, table, "created_at", now.Add(-retention), notAForm); err != nil {
+			return err
+		}
+	}
+	return s.db.Purge(ctx, table, "created_at", now.Add(-max(retention, formLife)), "")
 }

@@ -60,11 +60,12 @@ func (b Book) Complete(tx *db.Tx, o Order, actor string) (Order, error) {
 	return b.move(tx, o, ActionComplete, actor, func(*Order) {})
 }
 
-// SetRefunded records the succeeded refunds of the applied payment. When they reach the total
-// of an order that has not shipped, it ends and its stock returns.
-func (b Book) SetRefunded(tx *db.Tx, o Order, refunded int64, actor string) (Order, error) {
+// SetRefunded records the succeeded refunds of the applied payment. When they and what was lost in
+// disputes reach the total of an order that has not shipped, it ends and its stock returns.
+func (b Book) SetRefunded(tx *db.Tx, o Order, refunded, lost int64, actor string) (Order, error) {
 	set := func(o *Order) { o.AmountRefunded = refunded }
-	if _, err := Next(o.Status, ActionRefund); err != nil || refunded < o.Amount {
+	_, refusal := Next(o.Status, ActionRefund)
+	if ends := refusal == nil && refunded+lost >= o.Amount; !ends {
 		if refunded == o.AmountRefunded {
 			return o, nil
 		}

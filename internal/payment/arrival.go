@@ -15,7 +15,7 @@ import (
 )
 
 func (s *Service) recordPayment(tx *db.Tx, n Notice, issued bool) (Outcome, error) {
-	if n.OrderNo == "" {
+	if n.OrderNo == "" && !s.MayHaveIssued(n.AttemptNo) {
 		return "", errs.Invalid("order_no is required, unless attempt_no names an attempt of this gateway")
 	}
 	o, orderExists, err := order.Find(tx, n.OrderNo)
@@ -26,8 +26,8 @@ func (s *Service) recordPayment(tx *db.Tx, n Notice, issued bool) (Outcome, erro
 		Gateway: n.Gateway, PayNo: n.PayNo, OrderNo: n.OrderNo, AttemptNo: n.AttemptNo,
 		Amount: n.Amount, Currency: n.Currency, PaidAt: n.OccurredAt, CreatedAt: tx.Now,
 	}
-	if issued {
-		if _, err := attempts.Update(tx, db.Key{n.AttemptNo}, func(a *Attempt) { a.Status, a.LastError = AttemptPaid, "" }); err != nil {
+	if issued { // an attempt comes before its payment in the order of locks
+		if err := attempts.Lock(tx, db.Key{n.AttemptNo}); err != nil {
 			return "", err
 		}
 	}
@@ -35,8 +35,16 @@ func (s *Service) recordPayment(tx *db.Tx, n Notice, issued bool) (Outcome, erro
 	if err != nil {
 		return "", err
 	}
+	if found && !known.agreesWith(p) {
+		return contradictPayment(tx, known, p)
+	}
+	if issued {
+		if _, err := attempts.Update(tx, db.Key{n.AttemptNo}, func(a *Attempt) { a.Status, a.LastError = AttemptPaid, "" }); err != nil {
+			return "", err
+		}
+	}
 	if found {
-		return repeatOf(tx, known, p)
+		return Repeat, nil
 	}
 	early, err := earlyNoticesOf(tx, p)
 	if err != nil {
@@ -111,20 +119,34 @@ func whyUnapplied(p Payment, o order.Order) string {
 		return paid + " arrived after the order was cancelled."
 	case Mismatch:
 		return paid + " arrived for an order of " + money.Display(o.Amount, o.Currency) + "."
-	default:
-		return paid + " arrived for an order that does not exist."
 	}
+	if p.OrderNo == "" {
+		return paid + " arrived for attempt " + p.AttemptNo + ", which is not on record. It may have been lost in a restore: " +
+			"look the payment up at the gateway to learn whose it is."
+	}
+	return paid + " arrived for an order that does not exist."
 }
 
-// repeatOf acknowledges a payment that is on record. The first word stands, but a different
-// second one is not to be swallowed.
-func repeatOf(tx *db.Tx, known, again Payment) (Outcome, error) {
-	if known.OrderNo == again.OrderNo && known.Amount == again.Amount && known.Currency == again.Currency {
-		return Repeat, nil
+// agreesWith reports whether a second report of a payment says what the first did. Either may
+// leave out the attempt, and one that names a lost attempt may not know the order.
+func (p Payment) agreesWith(again Payment) bool {
+	sameOrder := p.OrderNo == again.OrderNo || again.OrderNo == ""
+	sameAttempt := p.AttemptNo == again.AttemptNo || p.AttemptNo == "" || again.AttemptNo == ""
+	return sameOrder && sameAttempt && p.Amount == again.Amount && p.Currency == again.Currency
+}
+
+// contradictPayment lets the first report of a payment stand, but does not swallow a different second one.
+func contradictPayment(tx *db.Tx, known, again Payment) (Outcome, error) {
+	detail := fmt.Sprintf("The payment is on record as %s. The gateway has since reported it as %s.", known.summary(), again.summary())
+	return contradict(tx, known, detail, again.OrderNo, strconv.FormatInt(again.Amount, 10), again.Currency)
+}
+
+func (p Payment) summary() string {
+	summary := fmt.Sprintf("%s for order %q", money.Display(p.Amount, p.Currency), p.OrderNo)
+	if p.AttemptNo != "" {
+		summary += " by attempt " + p.AttemptNo
 	}
-	return contradict(tx, known, fmt.Sprintf("The payment is on record as %s for order %q. The gateway has since reported it as %s for order %q.",
-		money.Display(known.Amount, known.Currency), known.OrderNo, money.Display(again.Amount, again.Currency), again.OrderNo),
-		again.OrderNo, strconv.FormatInt(again.Amount, 10), again.Currency)
+	return summary
 }
 
 // contradict leaves the books as they are, and has a person look at what the gateway said.

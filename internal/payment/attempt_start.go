@@ -12,7 +12,6 @@ import (
 	"orderd/api"
 	"orderd/internal/db"
 	"orderd/internal/errs"
-	"orderd/internal/ident"
 	"orderd/internal/job"
 	"orderd/internal/order"
 	"orderd/internal/valid"
@@ -92,7 +91,7 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 		return a, false, errs.New(errs.RateLimited, "an order may have %d attempts", attemptsPerOrderMax)
 	}
 	a = Attempt{
-		AttemptNo: ident.New("att_"), OrderNo: orderNo, Gateway: r.Gateway, Method: Method(r.Method), Status: AttemptPending,
+		AttemptNo: s.newAttemptNo(), OrderNo: orderNo, Gateway: r.Gateway, Method: Method(r.Method), Status: AttemptPending,
 		Amount: o.Amount, Currency: o.Currency, Subject: o.Items[0].Name, PayerID: r.PayerID, ClientIP: r.ClientIP,
 		ReturnURL: cmp.Or(r.ReturnURL, s.Orders.CheckoutURL(o)),
 		CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(min(o.ExpiresAt.Sub(tx.Now), attemptLifeMax)),

@@ -140,17 +140,24 @@ func (s *Service) applyEarly(tx *db.Tx, p Payment, early []earlyNotice) error {
 	return nil
 }
 
-// SweepEarlyNotices enters the kept notices whose payments are now on record.
+// SweepEarlyNotices enters the kept notices whose payments are now on record. Each round goes on
+// where the last one stopped, so notices that must wait longer hold up no others.
 func (s *Service) SweepEarlyNotices(ctx context.Context) error {
-	var waiting []Payment
-	err := s.DB.Read(ctx).Raw(`SELECT DISTINCT e.gateway, e.pay_no FROM early_notices e
-		CROSS JOIN payment_record p ON p.gateway = e.gateway AND p.pay_no = e.pay_no LIMIT ?`, sweepRowsMax).Scan(&waiting).Error
+	var waiting []earlyNotice
+	err := s.DB.Read(ctx).Raw(`SELECT e.id, e.gateway, e.pay_no FROM early_notices e
+		CROSS JOIN payment_record p ON p.gateway = e.gateway AND p.pay_no = e.pay_no
+		WHERE e.id > ? ORDER BY e.id LIMIT ?`, s.earlySweptTo.Load(), sweepRowsMax).Scan(&waiting).Error
 	if err != nil {
 		return err
 	}
-	return job.Sweep(ctx, waiting, sweepRowsMax+1, func(ctx context.Context, p Payment) error {
+	if len(waiting) == sweepRowsMax {
+		s.earlySweptTo.Store(waiting[sweepRowsMax-1].ID)
+	} else {
+		s.earlySweptTo.Store(0)
+	}
+	return job.Sweep(ctx, waiting, sweepRowsMax+1, func(ctx context.Context, e earlyNotice) error {
 		return s.DB.Tx(ctx, func(tx *db.Tx) error {
-			p, _, err := lockPayment(tx, p.Gateway, p.PayNo)
+			p, _, err := lockPayment(tx, e.Gateway, e.PayNo)
 			if err != nil {
 				return err
 			}

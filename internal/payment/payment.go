@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -31,6 +32,8 @@ type Service struct {
 	RetryBase  time.Duration      // how soon an open attempt is first polled
 
 	opening singleflight.Group
+	// earlySweptTo is the id of the kept notice after which the next sweep goes on.
+	earlySweptTo atomic.Int64
 }
 
 // Disposition says what became of a payment.
@@ -46,12 +49,13 @@ const (
 
 // The kinds of case that this package opens. Unapplied money has its disposition as its kind.
 const (
-	CaseRefundFailed   cases.Kind = "refund_failed"
-	CaseRefundStuck    cases.Kind = "refund_stuck"
-	CaseRefundOverlap  cases.Kind = "refund_overlap"
-	CaseDispute        cases.Kind = "dispute"
-	CaseContradiction  cases.Kind = "contradiction"
-	CaseUnknownPayment cases.Kind = "unknown_payment"
+	CaseRefundFailed    cases.Kind = "refund_failed"
+	CaseRefundStuck     cases.Kind = "refund_stuck"
+	CaseRefundOverlap   cases.Kind = "refund_overlap"
+	CaseDispute         cases.Kind = "dispute"
+	CaseDisputeReversed cases.Kind = "dispute_reversed"
+	CaseContradiction   cases.Kind = "contradiction"
+	CaseUnknownPayment  cases.Kind = "unknown_payment"
 )
 
 // Payment is money that arrived: one row of the payNo table.

@@ -44,7 +44,7 @@ func (s *Service) Record(tx *db.Tx, n Notice) (Outcome, error) {
 	}
 	if issued {
 		n.OrderNo = orderNo
-	} else if gateway.Traits().Shared && (n.AttemptNo != "" || n.Type == PaymentSucceeded || n.Type == PaymentFailed) {
+	} else if gateway.Traits().Shared && s.isForeign(n) {
 		return Foreign, nil
 	}
 	switch n.Type {
@@ -54,6 +54,19 @@ func (s *Service) Record(tx *db.Tx, n Notice) (Outcome, error) {
 		return recordFailure(tx, n, issued)
 	default:
 		return s.recordAftermath(tx, n)
+	}
+}
+
+// isForeign judges a notice from a shared account that names no attempt on record.
+func (s *Service) isForeign(n Notice) bool {
+	switch {
+	case n.Type == PaymentFailed:
+		return true
+	case n.AttemptNo != "":
+		return !s.MayHaveIssued(n.AttemptNo)
+	default:
+		// A refund or dispute need not name an attempt. Its payment will tell whose it is.
+		return n.Type == PaymentSucceeded
 	}
 }
 
@@ -81,7 +94,7 @@ func (s *Service) applyAftermath(tx *db.Tx, p Payment, n Notice) (Outcome, error
 	if n.isRefund() {
 		return s.recordRefund(tx, p, n)
 	}
-	return recordDispute(tx, p, n)
+	return s.recordDispute(tx, p, n)
 }
 
 func (n Notice) isRefund() bool { return n.Type == RefundDone || n.Type == RefundRefused }

@@ -114,24 +114,63 @@ func (s *Service) endRefund(tx *db.Tx, before Refund, report RefundReport, actor
 	if err != nil {
 		return r, err
 	}
-	if p.Disposition == Applied {
-		o, err := order.Lock(tx, p.OrderNo)
-		if err != nil {
-			return r, err
-		}
-		if _, err := s.Orders.SetRefunded(tx, o, p.AmountRefunded, actor); err != nil {
-			return r, err
-		}
-	} else if p.AmountRefunded >= p.Amount {
-		if _, err := cases.Clear(tx, cases.No(cases.Kind(p.Disposition), p.Gateway, p.PayNo), "The payment was refunded."); err != nil {
+	if err := s.updateOrder(tx, p, actor); err != nil {
+		return r, err
+	}
+	if p.AmountRefunded >= p.Amount {
+		if err := clearCasesOfHeldMoney(tx, p, "The payment was refunded."); err != nil {
 			return r, err
 		}
 	}
-	if _, err := cases.Clear(tx, cases.No(CaseRefundStuck, r.RefundNo), "The refund "+string(r.Status)+"."); err != nil || r.Status != RefundFailed {
+	if err := clearStuckCase(tx, r); err != nil {
 		return r, err
+	}
+	if r.Status != RefundFailed {
+		return r, nil
 	}
 	detail := fmt.Sprintf("The refund of %s failed: %s", money.Display(r.Amount, r.Currency), r.LastError)
 	return r, r.openCase(tx, CaseRefundFailed, detail, api.CaseActionRetry)
+}
+
+// updateOrder tells the order that a payment paid, if it paid one, how much has gone back.
+func (s *Service) updateOrder(tx *db.Tx, p Payment, actor string) error {
+	if p.Disposition != Applied {
+		return nil
+	}
+	o, err := order.Lock(tx, p.OrderNo)
+	if err != nil {
+		return err
+	}
+	lost, err := amountLost(tx, p)
+	if err != nil {
+		return err
+	}
+	_, err = s.Orders.SetRefunded(tx, o, p.AmountRefunded, lost, actor)
+	return err
+}
+
+// clearCasesOfHeldMoney closes the cases that ask what to do with a payment of which nothing is left.
+func clearCasesOfHeldMoney(tx *db.Tx, p Payment, why string) error {
+	if p.Disposition != Applied {
+		_, err := cases.Clear(tx, cases.No(cases.Kind(p.Disposition), p.Gateway, p.PayNo), why)
+		return err
+	}
+	all, err := disputesOf(tx, p)
+	if err != nil {
+		return err
+	}
+	for _, d := range all {
+		if _, err := cases.Clear(tx, cases.No(CaseDisputeReversed, d.DisputeID), why); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refundsOf returns the refunds of a payment that the caller holds, oldest first.
+func refundsOf(tx *db.Tx, gateway, payNo string) (all []Refund, err error) {
+	err = tx.SQL().Where("gateway = ? AND pay_no = ?", gateway, payNo).Order("id").Find(&all).Error
+	return all, err
 }
 
 // returned is how much of the refund has reached the customer.
@@ -142,10 +181,14 @@ func (r Refund) returned() int64 {
 	return 0
 }
 
+// about starts a case on this refund.
+func (r Refund) about(kind cases.Kind, detail string, actions ...api.CaseAction) cases.Case {
+	return cases.Case{Kind: kind, Detail: detail, OrderNo: r.OrderNo, Gateway: r.Gateway, PayNo: r.PayNo, RefundNo: r.RefundNo, Actions: actions}
+}
+
+// openCase opens the one case of that kind which the refund can have.
 func (r Refund) openCase(tx *db.Tx, kind cases.Kind, detail string, actions ...api.CaseAction) error {
-	return cases.Open(tx, cases.Case{
-		Kind: kind, Detail: detail, OrderNo: r.OrderNo, Gateway: r.Gateway, PayNo: r.PayNo, RefundNo: r.RefundNo, Actions: actions,
-	}, r.RefundNo)
+	return cases.Open(tx, r.about(kind, detail, actions...), r.RefundNo)
 }
 
 func (r Refund) announce(tx *db.Tx, what api.EventType, actor string) {

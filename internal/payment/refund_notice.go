@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"orderd/api"
+	"orderd/internal/cases"
 	"orderd/internal/db"
 	"orderd/internal/money"
 	"orderd/internal/valid"
@@ -18,8 +20,8 @@ func (s *Service) recordRefund(tx *db.Tx, p Payment, n Notice) (Outcome, error) 
 	if n.Type == RefundRefused {
 		report.Status = RefundFailed
 	}
-	var all []Refund
-	if err := tx.SQL().Where("gateway = ? AND pay_no = ?", p.Gateway, p.PayNo).Find(&all).Error; err != nil {
+	all, err := refundsOf(tx, p.Gateway, p.PayNo)
+	if err != nil {
 		return "", err
 	}
 	known := slices.IndexFunc(all, func(r Refund) bool {
@@ -30,7 +32,7 @@ func (s *Service) recordRefund(tx *db.Tx, p Payment, n Notice) (Outcome, error) 
 		if report.Status == RefundSucceeded && !n.RunningTotal && n.Amount != 0 && n.Amount != r.Amount {
 			detail := fmt.Sprintf("The refund is on record as %s, but the gateway reported %s.",
 				money.Display(r.Amount, r.Currency), money.Display(n.Amount, r.Currency))
-			if err := r.openCase(tx, CaseContradiction, detail); err != nil {
+			if err := cases.Open(tx, r.about(CaseContradiction, detail), r.RefundNo, strconv.FormatInt(n.Amount, 10)); err != nil {
 				return "", err
 			}
 		}
@@ -66,11 +68,8 @@ func (s *Service) applyReport(tx *db.Tx, refundNo string, report RefundReport) (
 	case r.Status != RefundFailed:
 		_, err := s.endRefund(tx, r, report, gatewayActor(r.Gateway))
 		return Fresh, err
-	case r.SucceededAt == nil:
-		// The clocks cannot tell whether this is a stale notice. If it is not, a retry would pay twice.
-		return Repeat, r.openCase(tx, CaseContradiction, "The gateway reported the refund as failed, and also as succeeded. It stays failed here: look it up there before a retry.")
 	default:
-		return Repeat, nil
+		return Repeat, contradictFailure(tx, r, report)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"orderd/api"
-	"orderd/internal/cases"
 	"orderd/internal/db"
 	"orderd/internal/errs"
 	"orderd/internal/money"
@@ -15,10 +14,7 @@ import (
 // RefundOrder refunds the payment that paid an order. key is the request's idempotency key. It
 // reports false if that key's refund exists, as it does after the key's record has been purged.
 func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, key, actor string) (r Refund, created bool, err error) {
-	if request.Amount != nil {
-		err = valid.Between("amount", *request.Amount, 1, money.Max)
-	}
-	if err := cmp.Or(err, valid.Text("reason", request.Reason, 1000)); err != nil {
+	if err := checkRefund(request.Amount, request.Reason); err != nil {
 		return r, false, err
 	}
 	o, err := order.Lock(tx, orderNo)
@@ -39,15 +35,21 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 		RefundNo: refundNoOf(p, "key", key), Amount: cmp.Or(api.OrZero(request.Amount), p.Refundable()),
 		Origin: api.RefundOriginShop, Offline: request.Offline, Reason: request.Reason, Actor: actor,
 	}
-	if known, found, err := refunds.Get(tx, db.Key{r.RefundNo}); err != nil || found {
-		if err == nil && request.Amount != nil && r.Amount != known.Amount {
-			err = errs.New(errs.KeyReused, "this Idempotency-Key made refund %s, of another amount", known.RefundNo).By(errs.LayerUniqueIndex)
-		}
-		return known, false, err
+	known, found, err := refundOfKey(tx, r.RefundNo, request.Amount)
+	if err != nil {
+		return r, false, err
+	}
+	if found {
+		return known, false, nil
 	}
 	free := !hasPayment && r.Amount == 0 && o.Status != order.Refunded
 	if free || r.Amount > 0 && r.Amount <= p.Refundable() {
-		if err := order.Restock(tx, o, request.Restock, p.AmountReserved+p.AmountExternal+r.Amount >= p.Amount); err != nil {
+		lost, err := amountLost(tx, p)
+		if err != nil {
+			return r, false, err
+		}
+		lastRefund := p.AmountReserved+p.AmountExternal+lost+r.Amount >= p.Amount
+		if err := order.Restock(tx, o, request.Restock, lastRefund); err != nil {
 			return r, false, err
 		}
 	}
@@ -59,6 +61,69 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 	return r, true, err
 }
 
+// RefundUnapplied refunds a payment that paid no order, whatever became of its case. Its key and
+// results are those of RefundOrder.
+func (s *Service) RefundUnapplied(tx *db.Tx, gateway, payNo string, request api.NewPaymentRefund, key, actor string) (r Refund, created bool, err error) {
+	if err := checkRefund(request.Amount, request.Reason); err != nil {
+		return r, false, err
+	}
+	p, found, err := lockPayment(tx, gateway, payNo)
+	if err != nil {
+		return r, false, err
+	}
+	if !found {
+		return r, false, errs.New(errs.NotFound, "there is no payment %.80q on gateway %.40q", payNo, gateway)
+	}
+	if p.Disposition == Applied {
+		return r, false, errs.New(errs.InvalidTransition, "this payment paid order %s: refund that order", p.OrderNo).By(errs.LayerState)
+	}
+	refundNo := refundNoOf(p, "payment key", key)
+	known, found, err := refundOfKey(tx, refundNo, request.Amount)
+	if err != nil {
+		return r, false, err
+	}
+	if found {
+		return known, false, nil
+	}
+	r, err = s.beginRefund(tx, p, Refund{
+		RefundNo: refundNo,
+		Amount:   cmp.Or(api.OrZero(request.Amount), p.Refundable()),
+		Origin:   api.RefundOriginShop,
+		Offline:  request.Offline,
+		Reason:   request.Reason,
+		Actor:    actor,
+	})
+	if err != nil {
+		return r, false, err
+	}
+	if p.AmountReserved+p.AmountExternal+r.Amount < p.Amount {
+		return r, true, nil
+	}
+	// Should the refund fail, that opens a case of its own.
+	return r, true, clearCasesOfHeldMoney(tx, p, "Nothing of the payment is left to refund.")
+}
+
+func checkRefund(amount *int64, reason string) error {
+	if amount != nil {
+		if err := valid.Between("amount", *amount, 1, money.Max); err != nil {
+			return err
+		}
+	}
+	return valid.Text("reason", reason, 1000)
+}
+
+// refundOfKey finds the refund that a key made before, and refuses the key for another amount.
+func refundOfKey(tx *db.Tx, refundNo string, amount *int64) (known Refund, found bool, err error) {
+	known, found, err = refunds.Get(tx, db.Key{refundNo})
+	if err != nil {
+		return known, false, err
+	}
+	if found && amount != nil && *amount != known.Amount {
+		return known, true, errs.New(errs.KeyReused, "this Idempotency-Key made refund %s, of another amount", refundNo).By(errs.LayerUniqueIndex)
+	}
+	return known, found, nil
+}
+
 // refundFreeOrder ends an order whose total is 0, and which therefore has no payment.
 func (s *Service) refundFreeOrder(tx *db.Tx, o order.Order, none Payment, r Refund) (Refund, error) {
 	r, err := insertRefund(tx, none, r)
@@ -68,43 +133,22 @@ func (s *Service) refundFreeOrder(tx *db.Tx, o order.Order, none Payment, r Refu
 	if r, err = s.endRefund(tx, r, RefundReport{Status: RefundSucceeded}, r.Actor); err != nil {
 		return r, err
 	}
-	_, err = s.Orders.SetRefunded(tx, o, 0, r.Actor)
+	_, err = s.Orders.SetRefunded(tx, o, 0, 0, r.Actor)
 	return r, err
 }
 
-// CheckShippable refuses an order, which the caller holds, whose money is all on its way back.
+// CheckShippable refuses an order, which the caller holds, whose money is all refunded, on its way
+// back, or disputed.
 func CheckShippable(tx *db.Tx, o order.Order) error {
 	p, found, err := appliedTo(tx, o)
-	if found && p.AmountReserved+p.AmountExternal >= p.Amount {
+	switch {
+	case err != nil:
+		return err
+	case !found || p.Refundable() > 0:
+		return nil
+	case p.AmountDisputed > 0:
+		return errs.New(errs.InvalidTransition, "cannot ship an order whose whole payment is disputed or refunded").By(errs.LayerState)
+	default:
 		return errs.New(errs.InvalidTransition, "cannot ship an order that is being refunded in full").By(errs.LayerState)
 	}
-	return err
-}
-
-// LockForCase takes the rows that come before a case in the order of locks.
-func LockForCase(tx *db.Tx, c cases.Case) error {
-	_, _, err := lockPayment(tx, c.Gateway, c.PayNo)
-	return err
-}
-
-// RefundForCase gives back what is left of a case's payment or, if the case is about a failed
-// refund, tries that amount again under a new number.
-func (s *Service) RefundForCase(tx *db.Tx, c cases.Case, actor string) error {
-	p, err := payments.Need(tx, "payment on", db.Key{c.Gateway, c.PayNo})
-	if err != nil {
-		return err
-	}
-	r := Refund{
-		RefundNo: refundNoOf(p, "case", c.CaseNo), Amount: p.Refundable(), Origin: api.RefundOriginShop,
-		Reason: string(p.Disposition) + " payment", Actor: actor,
-	}
-	if c.Kind == CaseRefundFailed {
-		failed, err := refunds.Need(tx, "refund", db.Key{c.RefundNo})
-		if err != nil {
-			return err
-		}
-		r.Amount, r.Reason = failed.Amount, failed.Reason
-	}
-	_, err = s.beginRefund(tx, p, r)
-	return err
 }

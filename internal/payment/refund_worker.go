@@ -3,7 +3,6 @@ package payment
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"orderd/internal/db"
@@ -21,48 +20,87 @@ func (s *Service) sendRefund(ctx context.Context, j job.Job) error {
 	if err != nil || r.Status != RefundPending {
 		return err
 	}
-	p, err := db.One[Payment](s.DB.Read(ctx).Where("gateway = ?", r.Gateway), "payment", "pay_no", r.PayNo)
+	request, err := s.refundRequestOf(ctx, r)
 	if err != nil {
 		return err
 	}
+	request.Resend = j.Tries > 1
 	call, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	report, callErr := s.Gateways[r.Gateway].Refund(call, RefundRequest{
-		RefundNo: r.RefundNo, PayNo: r.PayNo, AttemptNo: p.AttemptNo, Amount: r.Amount, PaymentAmount: p.Amount, Currency: r.Currency,
-		Reason: r.Reason, CallbackURL: s.callbackURL(r.Gateway), CreatedAt: r.CreatedAt, Resend: j.Tries > 1,
-	})
+	report, callErr := s.Gateways[r.Gateway].Refund(call, request)
 	if callErr != nil {
 		report = RefundReport{Status: RefundPending, Reason: callErr.Error(), Stuck: s.DB.Now().Sub(r.CreatedAt) > refundPatience}
 	}
 	report.Reason = valid.Clip(report.Reason)
 
+	if report.Status != RefundPending {
+		return s.DB.Tx(ctx, func(tx *db.Tx) error { return s.enterAnswer(tx, r, report) })
+	}
 	err = s.DB.Tx(ctx, func(tx *db.Tx) error {
 		if _, _, err := lockPayment(tx, r.Gateway, r.PayNo); err != nil {
 			return err
 		}
-		if report.Status == RefundPending {
-			return notePending(tx, r.RefundNo, report)
-		}
-		if now, err := refunds.Need(tx, "refund", db.Key{r.RefundNo}); err != nil || now.Status == RefundSucceeded {
-			return err // its callback came during the call, and outranks a failure that a client inferred
-		}
-		_, err := s.applyReport(tx, r.RefundNo, report)
-		return err
+		return notePending(tx, r.RefundNo, report, callErr == nil)
 	})
-	if report.Status == RefundPending {
-		return cmp.Or(err, callErr, job.ErrNotYet)
+	return cmp.Or(err, callErr, job.ErrNotYet)
+}
+
+// enterAnswer enters the end of a refund that a call to its gateway has reported.
+func (s *Service) enterAnswer(tx *db.Tx, r Refund, report RefundReport) error {
+	if _, _, err := lockPayment(tx, r.Gateway, r.PayNo); err != nil {
+		return err
 	}
+	r, err := refunds.Need(tx, "refund", db.Key{r.RefundNo})
+	if err != nil {
+		return err
+	}
+	if r.Status == RefundSucceeded {
+		return nil // its callback came during the call, and outranks a failure that a client inferred
+	}
+	_, err = s.applyReport(tx, r.RefundNo, report)
 	return err
 }
 
-func notePending(tx *db.Tx, refundNo string, report RefundReport) error {
-	r, err := refunds.Update(tx, db.Key{refundNo}, func(r *Refund) {
-		if r.Status == RefundPending { // its callback may have beaten this answer
-			r.LastError, r.GatewayRefundNo = report.Reason, cmp.Or(r.GatewayRefundNo, report.GatewayRefundNo)
-		}
-	})
-	if err != nil || r.Status != RefundPending || !report.Stuck {
+func (s *Service) refundRequestOf(ctx context.Context, r Refund) (RefundRequest, error) {
+	p, err := db.One[Payment](s.DB.Read(ctx).Where("gateway = ?", r.Gateway), "payment", "pay_no", r.PayNo)
+	if err != nil {
+		return RefundRequest{}, err
+	}
+	return RefundRequest{
+		RefundNo:      r.RefundNo,
+		PayNo:         r.PayNo,
+		AttemptNo:     p.AttemptNo,
+		Amount:        r.Amount,
+		PaymentAmount: p.Amount,
+		Currency:      r.Currency,
+		Reason:        r.Reason,
+		CallbackURL:   s.callbackURL(r.Gateway),
+		CreatedAt:     r.CreatedAt,
+	}, nil
+}
+
+// notePending enters a call that did not end the refund. answered says that the gateway has it.
+func notePending(tx *db.Tx, refundNo string, report RefundReport, answered bool) error {
+	r, err := refunds.Need(tx, "refund", db.Key{refundNo})
+	if err != nil {
 		return err
 	}
-	return r.openCase(tx, CaseRefundStuck, fmt.Sprintf("The refund stays pending, and its amount reserved: %s", report.Reason))
+	if answered && r.Status == RefundFailed && r.LastError == abandonedReason {
+		// This worker froze past its lease, and sent the refund after it had been abandoned.
+		return contradictFailure(tx, r, report)
+	}
+	if r.Status != RefundPending {
+		return nil // its callback has beaten this answer
+	}
+	r, err = refunds.Update(tx, db.Key{refundNo}, func(r *Refund) {
+		r.LastError = report.Reason
+		r.GatewayRefundNo = cmp.Or(r.GatewayRefundNo, report.GatewayRefundNo)
+	})
+	if err != nil {
+		return err
+	}
+	if !report.Stuck {
+		return nil
+	}
+	return reportStuck(tx, r, report.Reason)
 }

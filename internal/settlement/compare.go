@@ -217,7 +217,7 @@ func (c *comparison) placeStrays(ctx context.Context) error {
 		}
 		paid, refundsOurs := records.of(statement.Row{Type: statement.Payment, PayNo: row.PayNo})
 		orderNo, issued := orders[row.AttemptNo]
-		if c.traits.Shared && !issued && !refundsOurs {
+		if c.traits.Shared && !issued && !refundsOurs && !c.Payments.MayHaveIssued(row.AttemptNo) {
 			c.foreign++
 			c.totals.addForeign(row)
 			continue

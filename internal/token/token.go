@@ -59,7 +59,7 @@ func (s *Store) Do(ctx context.Context, f Form, fn func(*db.Tx) (idempotent.Resp
 	if uuid.Validate(f.Token) != nil {
 		return idempotent.Response{}, invalid()
 	}
-	request := idempotent.Request{Scope: "form." + f.BizType + " " + f.Caller, Key: f.Token, Hash: f.Hash}
+	request := f.request()
 	var response idempotent.Response
 	err := s.spend(ctx, f)
 	if err != nil {
@@ -86,6 +86,10 @@ func (s *Store) spend(ctx context.Context, f Form) error {
 	default:
 		return invalid()
 	}
+}
+
+func (f Form) request() idempotent.Request {
+	return idempotent.Request{Scope: idempotent.FormScope + f.BizType + " " + f.Caller, Key: f.Token, Hash: f.Hash}
 }
 
 func (f Form) key() string { return "idempotent:token:" + f.BizType + ":" + f.Token }

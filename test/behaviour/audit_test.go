@@ -25,6 +25,7 @@ func TestTheAuditReportsDamageToEachInvariant(t *testing.T) {
 	d.Keyed("/api/orders/F/refunds", Object{"offline": true}).Is(201)
 	note := Decode[api.Note](d.Keyed("/api/orders/A/notes", Object{"text": "x"}))
 	d.Callback(paid(d, "stray", "nowhere", 1, "CNY")).Is(200)
+	attempt := Decode[api.Attempt](d.Keyed("/api/orders/"+d.Create().OrderNo+"/attempts", Object{"gateway": "custom"}).Is(201))
 	d.Audit()
 
 	for _, damage := range []struct {
@@ -32,6 +33,7 @@ func TestTheAuditReportsDamageToEachInvariant(t *testing.T) {
 		statement, offender string
 	}{
 		{1, "DELETE FROM order_notes", note.ID},
+		{1, "DELETE FROM attempts", attempt.AttemptNo},
 		{2, "UPDATE orders SET tax_amount = 1 WHERE order_no = 'A'", `"A"`},
 		{3, "UPDATE orders SET version = 3 WHERE order_no = 'A'", `"A"`},
 		{3, "UPDATE events SET type = 'order.shipped' WHERE order_no = 'B' AND order_version = 2", `"B" has order.shipped`},
@@ -40,6 +42,7 @@ func TestTheAuditReportsDamageToEachInvariant(t *testing.T) {
 		{4, "UPDATE payment_record SET currency = 'USD' WHERE pay_no = 'pay-E'", `"pay-E"`},
 		{5, "DELETE FROM cases", `"stray"`},
 		{6, "UPDATE refunds SET amount = 10001", `"pay-F" is refunded beyond`},
+		{6, "UPDATE payment_record SET amount_disputed = 1 WHERE pay_no = 'pay-A'", `"pay-A" has an amount_disputed`},
 		{7, "UPDATE products SET stock = 99", `"cup"`},
 		{7, "UPDATE sales SET sold = 1, quantity = 1", `sale "s"`},
 		{7, "UPDATE orders SET customer_id = 'first' WHERE sale_id = 's'", `"first"`},

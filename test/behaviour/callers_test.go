@@ -22,7 +22,7 @@ var mayCall = map[string]string{
 		"listSettlements getSettlement getLedger",
 	"write admin customer": "getFormToken submitOrderForm createOrder cancelOrder startAttempt syncOrder buyInSale",
 	"write admin":          "editOrder shipOrder completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
-	"admin":                "createRefund resolveCase runSettlement",
+	"admin":                "createRefund refundPayment resolveCase runSettlement",
 }
 
 func TestEveryRouteAsEveryCaller(t *testing.T) {

@@ -170,3 +170,11 @@ func (r *receiver) accepted() map[string][]gatewaytest.Callback {
 	}
 	return byID
 }
+
+func refundsOf(d *Deployment, orderNo string) []api.Refund {
+	return List[api.Refund](d.Client, "/api/refunds?order_no="+orderNo)
+}
+
+func resolve(d *Deployment, c api.Case, action string) Reply {
+	return d.Post("/api/cases/"+c.ID+"/resolve", Object{"action": action})
+}

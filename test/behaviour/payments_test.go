@@ -97,10 +97,10 @@ func TestAnOrderDoesNotGetAnEarlyPaymentThatWasRefunded(t *testing.T) {
 	d := Start(t)
 	payNo, callback := d.Provider.PayOutside("A", 10_000, "CNY")
 	d.Callback(callback).Is(200)
-	resolve := "/api/cases/" + openCases(d)[0].ID + "/resolve"
-	d.Post(resolve, Object{"action": "retry"}).Refused(errs.InvalidRequest)
-	require.Equal(t, "key:admin", Decode[api.Case](d.Post(resolve, Object{"action": "refund"}).Is(200)).Actor)
-	d.Post(resolve, Object{"action": "dismiss"}).Refused(errs.InvalidTransition)
+	c := openCases(d)[0]
+	resolve(d, c, "retry").Refused(errs.InvalidRequest)
+	require.Equal(t, "key:admin", Decode[api.Case](resolve(d, c, "refund").Is(200)).Actor)
+	resolve(d, c, "dismiss").Refused(errs.InvalidTransition)
 	d.Create(Object{"order_no": "A"})
 	awaitIdle(d)
 	require.NoError(t, d.App().Payments.SweepWaitingPayments(t.Context()))

@@ -36,7 +36,7 @@ export interface paths {
         /**
          * Create an order from a form
          * @description The same token and body get the same answer. The same token with another body gets `token_used`.
-         *     A refusal gives the token back.
+         *     A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
          */
         post: operations["submitOrderForm"];
         delete?: never;
@@ -124,7 +124,7 @@ export interface paths {
         /**
          * Ship a paid order
          * @description An order already shipped is answered with 200, unless the request names other tracking.
-         *     Refused while pending and succeeded refunds cover the total.
+         *     Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
          */
         post: operations["shipOrder"];
         delete?: never;
@@ -183,7 +183,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Mint a one-hour token for a customer's browser or app */
+        /**
+         * Mint a one-hour token for a customer's browser or app
+         * @description Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
+         */
         post: operations["createCustomerToken"];
         delete?: never;
         options?: never;
@@ -203,6 +206,7 @@ export interface paths {
         /**
          * Start paying an order on a gateway
          * @description Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+         *     Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
          */
         post: operations["startAttempt"];
         delete?: never;
@@ -237,7 +241,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Ask the gateways about an order's attempts now */
+        /**
+         * Ask the gateways about an order's attempts now
+         * @description Honours an `Idempotency-Key` header. A repeat gets the first answer and asks no gateway, so poll without a key.
+         */
         post: operations["syncOrder"];
         delete?: never;
         options?: never;
@@ -297,6 +304,27 @@ export interface paths {
          * @description Needs an `Idempotency-Key`. The amount is reserved at once and sent to the gateway in the background.
          */
         post: operations["createRefund"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/payments/{gateway}/{pay_no}/refunds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Refund a payment that was not applied, in full or in part
+         * @description Needs an `Idempotency-Key`. Works even if the payment's case was dismissed; an open one closes when nothing is left.
+         *     A payment that paid its order gets `invalid_transition`: refund the order.
+         */
+        post: operations["refundPayment"];
         delete?: never;
         options?: never;
         head?: never;
@@ -365,7 +393,8 @@ export interface paths {
         put?: never;
         /**
          * Resolve a case, once
-         * @description The same action again is answered with 200. Another action gets `invalid_transition`.
+         * @description The same action again is answered with 200. Another action gets `invalid_transition`. So does `retry` if the
+         *     payment has had another refund since the failure, and `abandon` if the gateway has the refund.
          */
         post: operations["resolveCase"];
         delete?: never;
@@ -667,7 +696,7 @@ export interface components {
          * @example CNY
          */
         Currency: string;
-        /** @description The shop's own data. Keys have up to 100 characters, values up to 1,000. */
+        /** @description The shop's own data. Keys have up to 100 characters, values up to 1,000. In a request, `[]` is read as `{}`. */
         Metadata: {
             [key: string]: string;
         };
@@ -932,6 +961,21 @@ export interface components {
             /** @description Records a refund that was paid by other means. */
             offline?: boolean;
         };
+        /**
+         * @example {
+         *       "reason": "Paid the wrong amount"
+         *     }
+         */
+        NewPaymentRefund: {
+            /**
+             * Format: int64
+             * @description Left out, all that is left.
+             */
+            amount?: number;
+            reason?: string;
+            /** @description Records a refund that was paid by other means. */
+            offline?: boolean;
+        };
         /** @enum {string} */
         RefundStatus: "pending" | "succeeded" | "failed";
         Refund: {
@@ -973,7 +1017,7 @@ export interface components {
         /** @enum {string} */
         CaseStatus: "open" | "resolved";
         /** @enum {string} */
-        CaseAction: "refund" | "retry" | "dismiss";
+        CaseAction: "refund" | "retry" | "dismiss" | "abandon";
         Case: {
             id: string;
             /** @description The cause, such as `mismatch`, `refund_failed` or `dispute`. */
@@ -1623,6 +1667,12 @@ export interface operations {
             header?: {
                 /** @description From `GET /api/order/token`. Without it the answer is `token_invalid`. */
                 "Idempotent-Token"?: string;
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
             path?: never;
             cookie?: never;
@@ -1639,6 +1689,7 @@ export interface operations {
     listOrders: {
         parameters: {
             query?: {
+                /** @description Left out or empty, a key gets every customer's orders. */
                 customer_id?: string;
                 status?: components["schemas"]["OrderStatus"];
                 /**
@@ -2093,6 +2144,46 @@ export interface operations {
                     "application/json": components["schemas"]["Refund"];
                 };
             };
+            409: components["responses"]["Conflict"];
+            422: components["responses"]["KeyReused"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    refundPayment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example custom */
+                gateway: string;
+                /** @example P-1 */
+                pay_no: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewPaymentRefund"];
+            };
+        };
+        responses: {
+            /** @description The refund. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refund"];
+                };
+            };
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
             422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
