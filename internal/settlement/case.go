@@ -58,6 +58,9 @@ var amountInText = regexp.MustCompile(`[\d.,]+ [A-Z]{3}\b`)
 // sameAmounts reports whether two texts of a case name the same money, on whatever line or day. The
 // text is what the person who dismissed the case saw, and is all that a case keeps of its amounts.
 func sameAmounts(a, b string) bool {
+	// Only the first sentence tells the difference. A second one gives the gateway's answer of the moment.
+	a, _, _ = strings.Cut(a, ". ")
+	b, _, _ = strings.Cut(b, ". ")
 	return slices.Equal(amountInText.FindAllString(a, -1), amountInText.FindAllString(b, -1))
 }
 

@@ -68,3 +68,19 @@ func TestADismissalHoldsOnlyForTheAmountsThatWereDismissed(t *testing.T) {
 	r.run(day, file(farShort))
 	require.Empty(t, r.openCases())
 }
+
+func TestTheGatewaysAnswerInACaseDoesNotUndoItsDismissal(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, now)
+	r.run(day, file(paymentLine("ghost", noon)))
+	c := r.onlyOpenCase()
+	require.NoError(t, r.DB.Tx(t.Context(), func(tx *db.Tx) error {
+		if _, _, err := cases.Lock(tx, c.CaseNo); err != nil {
+			return err
+		}
+		return cases.Revise(tx, c.CaseNo, c.Detail+" The gateway's query gives another payment for its attempt: Q, of 9.00 CNY.")
+	}))
+	r.dismiss(c.CaseNo)
+	r.run(day, file(paymentLine("ghost", noon)))
+	require.Empty(t, r.openCases())
+}

@@ -36,24 +36,27 @@ func realignAlipay(t *table) {
 	}
 	for _, anchor := range alipayAnchors {
 		text := slices.Index(t.folded, anchor.after)
-		if text < 0 {
+		surplus := len(t.cells) - len(t.folded)
+		if t.isSheet {
+			surplus++ // A worksheet drops an empty last cell.
+		}
+		if text < 0 || surplus <= 0 {
 			continue
 		}
 		var shifts []int
-		for shift := range len(t.cells) - text - 1 {
+		for shift := range surplus + 1 {
 			misfits := func(column string) bool {
 				position := slices.Index(t.folded, column)
 				return position >= 0 && !anchor.look.MatchString(t.cell(position+shift))
 			}
-			// A worksheet drops an empty last cell, so a line of the right length may be shifted by one.
-			if shift <= len(t.cells)-len(t.folded)+1 && !slices.ContainsFunc(anchor.columns, misfits) {
+			if !slices.ContainsFunc(anchor.columns, misfits) {
 				shifts = append(shifts, shift)
 			}
 		}
 		switch {
-		case len(shifts) == 1 && (shifts[0] == 0 || len(t.cells) > len(t.folded) || t.isSheet):
+		case len(shifts) == 1:
 			t.cells = slices.Delete(t.cells, text+1, text+1+shifts[0])
-		case len(t.cells) > len(t.names) || len(shifts) > 1 && len(t.cells) > len(t.folded):
+		case len(t.cells) > len(t.names), len(shifts) > 1 && len(t.cells) > len(t.folded):
 			t.refuse("%d cells where the header has %d, and it is not clear which a comma has split; remove it from %s or the remark",
 				len(t.cells), len(t.folded), anchor.after)
 		}

@@ -9,6 +9,8 @@ import (
 
 const looksCut = "ends the file and is shorter than the values above it; the file looks cut short (if it is whole, end it with a line break)"
 
+var digit = regexp.MustCompile(`\d`)
+
 // lastColumn remembers how the last column is written. A file cut within its last cell can leave a
 // valid value, such as 2 of 25.00, which only the lines above give away.
 type lastColumn struct {
@@ -47,5 +49,3 @@ func (t *table) checkTimeIsWhole(text string) {
 		t.refuseCell(fieldTime, looksCut)
 	}
 }
-
-var digit = regexp.MustCompile(`\d`)

@@ -3,6 +3,7 @@ package statement
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -45,12 +46,12 @@ func (t *table) parseTime(text string, zone *time.Location) (time.Time, error) {
 			return time.UnixMilli(int64(count)).In(zone), nil
 		}
 	}
-	readings, clockText := parseDate(text)
+	date, clockText := parseDate(text)
 	clock, zone, ok := parseClock(clockText, zone)
-	if len(readings) == 0 || !ok {
+	if len(date) == 0 || !ok {
 		return time.Time{}, errors.New("is not a date and time: write it like 2026-12-24T09:30:00Z")
 	}
-	day, err := t.chooseDay(readings)
+	day, err := t.chooseDay(date)
 	return onDay(day, clock, zone), err
 }
 
@@ -91,9 +92,18 @@ const (
 	yearFirst
 )
 
-type reading struct {
-	order dateOrder
-	day   time.Time // midnight UTC
+// readings are the days that a date could mean, each at midnight UTC.
+type readings map[dateOrder]time.Time
+
+// keepOrdersOf drops the readings in an order that an earlier date, if there is one, has ruled out.
+func (r readings) keepOrdersOf(earlier readings) {
+	maps.DeleteFunc(r, func(order dateOrder, _ time.Time) bool { return earlier != nil && earlier[order].IsZero() })
+}
+
+// days lists the different days, latest first.
+func (r readings) days() []time.Time {
+	latestFirst := func(a, b time.Time) int { return b.Compare(a) }
+	return slices.Compact(slices.SortedFunc(maps.Values(r), latestFirst))
 }
 
 var (
@@ -108,7 +118,7 @@ var (
 )
 
 // parseDate returns each day in the calendar that text could start with, and the rest of the text.
-func parseDate(text string) (readings []reading, clock string) {
+func parseDate(text string) (days readings, clock string) {
 	text = dateWords.Replace(strings.ToLower(norm.NFKC.String(text)))
 	text = compactDate.ReplaceAllString(text, "$1-$2-$3")
 	text = compactTime.ReplaceAllString(text, "$1-$2-$3 $4:$5:$6")
@@ -116,6 +126,7 @@ func parseDate(text string) (readings []reading, clock string) {
 	if match == nil {
 		return nil, ""
 	}
+	days = readings{}
 	consider := func(order dateOrder, year, month, day string) {
 		if len(year) == 2 {
 			year = "20" + year
@@ -128,7 +139,7 @@ func parseDate(text string) (readings []reading, clock string) {
 		}
 		date := time.Date(atoi(year), number, atoi(day), 0, 0, 0, 0, time.UTC)
 		if date.Year() >= 1970 && date.Month() == number && date.Day() == atoi(day) {
-			readings = append(readings, reading{order, date})
+			days[order] = date
 		}
 	}
 	first, separator, second, third := match[1], match[2], match[3], match[4]
@@ -144,7 +155,7 @@ func parseDate(text string) (readings []reading, clock string) {
 		consider(monthFirst, third, first, second)
 		consider(yearFirst, first, second, third)
 	}
-	return readings, match[5]
+	return days, match[5]
 }
 
 // parseClock reads a time of day, and the zone that it names if that is another than the usual one.
@@ -178,57 +189,42 @@ func parseClock(text string, usual *time.Location) (clock time.Duration, zone *t
 const nearDay = 3 * 24 * time.Hour
 
 // chooseDay picks a reading by the order of the file's other dates, or else by the day being settled.
-func (t *table) chooseDay(readings []reading) (time.Time, error) {
-	if readings[0].order == evident {
-		return readings[0].day, nil
+func (t *table) chooseDay(date readings) (time.Time, error) {
+	if day, ok := date[evident]; ok {
+		return day, nil
 	}
-	if t.dateOrders == nil {
-		t.dateOrders = t.possibleOrders()
+	if t.lastDate == nil {
+		t.lastDate = t.mostTellingDate()
 	}
-	readings = inOrders(readings, t.dateOrders)
-	if len(readings) == 0 {
+	date.keepOrdersOf(t.lastDate)
+	days := date.days()
+	if len(days) == 0 {
 		return time.Time{}, errors.New("has its day and month in another order than the file's other dates")
 	}
-	if days := daysOf(readings); len(days) > 1 {
+	if len(days) > 1 {
 		settled := onDay(t.options.Day, 0, time.UTC)
-		readings = slices.DeleteFunc(readings, func(r reading) bool { return r.day.Sub(settled).Abs() > nearDay })
-		if len(daysOf(readings)) != 1 {
-			return time.Time{}, fmt.Errorf("is ambiguous: it may be %s; write the year first", strings.Join(days, " or "))
+		maps.DeleteFunc(date, func(_ dateOrder, day time.Time) bool { return day.Sub(settled).Abs() > nearDay })
+		if len(date.days()) != 1 {
+			return time.Time{}, fmt.Errorf("is ambiguous: it may be %s or %s; write the year first", days[0].Format(time.DateOnly), days[1].Format(time.DateOnly))
 		}
 	}
-	t.dateOrders = ordersOf(readings)
-	return readings[0].day, nil
+	t.lastDate = date
+	return date.days()[0], nil
 }
 
-// possibleOrders returns the orders in which all of the file's dates are days in the calendar.
-func (t *table) possibleOrders() []dateOrder {
-	orders := []dateOrder{dayFirst, monthFirst, yearFirst}
+// mostTellingDate looks ahead for a date, such as 13/04/2026, that leaves the file the fewest orders.
+func (t *table) mostTellingDate() readings {
+	var telling readings
 	for cell := range t.lookAhead(fieldTime) {
-		readings, _ := parseDate(cell)
-		if fitting := inOrders(readings, orders); len(fitting) > 0 {
-			orders = ordersOf(fitting)
+		date, _ := parseDate(cell)
+		delete(date, evident)
+		date.keepOrdersOf(telling)
+		if len(date) > 0 {
+			telling = date
 		}
-		if len(orders) == 1 {
+		if len(telling) == 1 {
 			break
 		}
 	}
-	return orders
-}
-
-func inOrders(readings []reading, orders []dateOrder) []reading {
-	return slices.DeleteFunc(readings, func(r reading) bool { return !slices.Contains(orders, r.order) })
-}
-
-func ordersOf(readings []reading) (orders []dateOrder) {
-	for _, r := range readings {
-		orders = append(orders, r.order)
-	}
-	return orders
-}
-
-func daysOf(readings []reading) (days []string) {
-	for _, r := range readings {
-		days = append(days, r.day.Format(time.DateOnly))
-	}
-	return slices.Compact(days)
+	return telling
 }

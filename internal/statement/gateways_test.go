@@ -81,6 +81,7 @@ func TestWeChat(t *testing.T) {
 		"gzip":            gzipped("\ufeff" + edit(wechat, "\n", "\r\n")),
 		"awkward subject": edit(wechat, "绿茶", `绿茶\, {"a":"b","c":1},"大`),
 		"re-saved":        edit(wechat, "`", "", ",", ";", "总金额\n", "总金额;;;\n"),
+		"blank lines":     wechat + "\n,,,\n",
 		"revoked":         edit(wechat, "REFUND", "REVOKED"),
 		"workbook":        workbook(false, cells(wechat)...),
 	})

@@ -40,7 +40,7 @@ func (t *table) id(f field) string {
 		t.refuseCell(f, fmt.Sprintf("is longer than %d bytes", maxIDSize))
 	case strings.ContainsFunc(id, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }):
 		t.refuseCell(f, "holds a control character or bytes that are not text: save the file as UTF-8")
-	case errorValue.MatchString(id):
+	case strings.HasPrefix(id, "#") && errorValue.MatchString(id):
 		t.refuseCell(f, "is a spreadsheet's error value")
 	case strings.ContainsAny(id, ".,+") && scientificID.MatchString(id):
 		// A number cell holds every digit of a short id, however the workbook spells it.

@@ -26,13 +26,13 @@ type table struct {
 	sums       map[group]*sum
 	totalsRows []record
 	numbers    numberStyle
-	dateOrders []dateOrder
+	lastDate   readings // in the orders that are still possible
 	longIDs    [fieldCount]longIDs
 	lastColumn lastColumn
 }
 
-// lines makes each line the current one in turn, except those that are empty or the header again.
-func (t *table) lines(visit func() bool) {
+// lines is an iterator. It makes each line the current one in turn, except those that are empty or the header again.
+func (t *table) lines(yield func() bool) {
 	sameText := func(a, b string) bool { return clean(a) == clean(b) }
 	err := t.scan(t.dialect, func(r record) bool {
 		t.record = r
@@ -42,7 +42,7 @@ func (t *table) lines(visit func() bool) {
 		if t.layout.realign != nil {
 			t.layout.realign(t)
 		}
-		return visit() && t.err == nil
+		return yield() && t.err == nil
 	})
 	t.err = cmp.Or(t.err, err)
 }

@@ -69,6 +69,7 @@ func checkWeChatSummary(t *table) {
 		t.refuse("the bill ends without its summary's figures; it is cut short")
 		return
 	}
+	t.record = t.totalsRows[1]
 	rows, currency := 0, yuan
 	var sums [fieldCount]int64
 	for group, sum := range t.sums {
