@@ -139,8 +139,11 @@ func (h header) fits() bool { return h.known > 0 && len(h.missing) == 0 && h.oth
 
 // beats prefers a header that fits, and after it the one that best explains why none does.
 func (h header) beats(other header) bool {
-	if other.fits() {
-		return false
+	switch {
+	case h.fits() || other.fits():
+		return !other.fits()
+	case h.otherFile != "" || other.otherFile != "":
+		return other.otherFile == ""
 	}
-	return h.fits() || other.otherFile == "" && (h.otherFile != "" || h.known > other.known)
+	return h.known > other.known
 }

@@ -61,9 +61,10 @@ func decode(file io.Reader, usual encoding.Encoding) io.Reader {
 
 type lineScanner struct {
 	*bufio.Scanner
-	number       int
-	unterminated bool // the file ends within this line
-	err          error
+	number          int
+	unterminated    bool // the file ends within this line
+	firstLine, size int  // of the current record, which may span lines
+	err             error
 }
 
 // cutLine ends a line at LF, CRLF or CR.
@@ -97,37 +98,42 @@ func (s *lineScanner) next() bool {
 
 // cells splits the current line, and takes in further lines while a quoted cell is open.
 func (s *lineScanner) cells(d dialect) []string {
-	firstLine, size := s.number, len(s.Bytes())
+	s.firstLine, s.size = s.number, len(s.Bytes())
 	rest, more := s.Text(), true
 	cells := make([]string, 0, strings.Count(rest, d.delimiter)+1)
-	for more {
-		if quoted, isQuoted := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); isQuoted {
-			lines := []string{quoted}
-			for d.multiline && closingQuote(lines[len(lines)-1]) < 0 {
-				if size > MaxLineSize || !s.next() {
-					return s.unclosedQuote(firstLine)
-				}
-				lines = append(lines, s.Text())
-				size += len(s.Bytes()) + 1
-			}
-			quoted = strings.Join(lines, "\n")
-			end := closingQuote(quoted)
-			stray, after, found := strings.Cut(quoted[end+1:], d.delimiter)
-			if end >= 0 && strings.TrimSpace(stray) == "" {
-				cells = append(cells, strings.ReplaceAll(quoted[:end], `""`, `"`))
-				rest, more = after, found
-				continue
-			}
-			if s.number != firstLine {
-				return s.unclosedQuote(firstLine)
-			}
-			// No quote ends the cell, so the opening one is part of its text.
-		}
+	for more && s.err == nil {
 		var cell string
-		cell, rest, more = strings.Cut(rest, d.delimiter)
+		cell, rest, more = s.cutCell(rest, d)
 		cells = append(cells, cell)
 	}
 	return cells
+}
+
+// cutCell is strings.Cut for a cell that may be quoted.
+func (s *lineScanner) cutCell(text string, d dialect) (cell, rest string, more bool) {
+	quoted, isQuoted := strings.CutPrefix(strings.TrimLeft(text, " "), `"`)
+	if !isQuoted {
+		return strings.Cut(text, d.delimiter)
+	}
+	lines := []string{quoted}
+	for d.multiline && closingQuote(lines[len(lines)-1]) < 0 {
+		if s.size > MaxLineSize || !s.next() {
+			s.refuseOpenQuote()
+			return "", "", false
+		}
+		lines = append(lines, s.Text())
+		s.size += len(s.Bytes()) + 1
+	}
+	quoted = strings.Join(lines, "\n")
+	end := closingQuote(quoted)
+	stray, rest, more := strings.Cut(quoted[end+1:], d.delimiter)
+	if end >= 0 && strings.TrimSpace(stray) == "" {
+		return strings.ReplaceAll(quoted[:end], `""`, `"`), rest, more
+	}
+	if s.number != s.firstLine {
+		s.refuseOpenQuote()
+	}
+	return strings.Cut(text, d.delimiter) // No quote ends the cell, so the opening one is part of its text.
 }
 
 // closingQuote returns the index of the first quote that is not doubled, or -1.
@@ -143,11 +149,10 @@ func closingQuote(text string) int {
 	return -1
 }
 
-func (s *lineScanner) unclosedQuote(line int) []string {
+func (s *lineScanner) refuseOpenQuote() {
 	if s.err == nil {
-		s.err = errs.Invalid("line %d: a quote opens and does not close; the file is cut short or damaged", line)
+		s.err = errs.Invalid("line %d: a quote opens and does not close; the file is cut short or damaged", s.firstLine)
 	}
-	return nil
 }
 
 func lineTooLong(line int) error {
