@@ -17,7 +17,7 @@ func (r *rig) build(ctx context.Context, name, module string, args ...string) (s
 
 // buildUnbatched patches a copy of one file, so that the product needs no switch for it.
 func (r *rig) buildUnbatched(ctx context.Context) (string, error) {
-	const file, opening = "internal/db/batch.go", "func (d *DB) Batch(ctx context.Context, fn func(*Tx) error) error {"
+	const file, opening = "internal/platform/db/group.go", "func (d *DB) Commit(ctx context.Context, w Write) error {"
 	source, err := os.ReadFile(filepath.Join("..", file))
 	if err != nil {
 		return "", err
@@ -26,9 +26,9 @@ func (r *rig) buildUnbatched(ctx context.Context) (string, error) {
 	if !found {
 		return "", fmt.Errorf("%s no longer has %q", file, opening)
 	}
-	patched, overlay := filepath.Join(r.dir, "batch.go"), filepath.Join(r.dir, "overlay.json")
+	patched, overlay := filepath.Join(r.dir, "group.go"), filepath.Join(r.dir, "overlay.json")
 	err = errors.Join(
-		os.WriteFile(patched, fmt.Appendf(nil, "%s%s return d.Tx(ctx, fn); %s", before, opening, after), 0o600),
+		os.WriteFile(patched, fmt.Appendf(nil, "%s%s return d.Tx(ctx, func(tx *Tx) error { return tx.Apply(w) }); %s", before, opening, after), 0o600),
 		os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, file, patched), 0o600))
 	if err != nil {
 		return "", err

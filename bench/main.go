@@ -20,6 +20,7 @@ type options struct {
 	rounds, pool, stored     int
 	measure, warm, memoryFor time.Duration
 	orderd, bufferPool       string
+	baseline                 string
 	keep                     bool
 }
 
@@ -35,6 +36,7 @@ func main() {
 	flag.DurationVar(&o.memoryFor, "memory-for", memoryTargetSpan, "length of the memory workload's one run")
 	flag.StringVar(&o.bufferPool, "buffer-pool", "4G", "MySQL's innodb_buffer_pool_size")
 	flag.StringVar(&o.orderd, "orderd", "", "measure this `binary` instead of building one")
+	flag.StringVar(&o.baseline, "baseline", "", "compare orderd with this other `binary` of it, in place of the peers")
 	flag.BoolVar(&o.keep, "keep", false, "keep the folder of logs and data")
 	flag.Parse()
 	o.measure = time.Duration(*seconds * float64(time.Second))

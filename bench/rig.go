@@ -34,16 +34,23 @@ func (r *rig) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if r.peer, err = r.build(ctx, "peer", ".", "./peer"); err != nil {
-		return err
-	}
-	if r.unbatched, err = r.buildUnbatched(ctx); err != nil {
-		return err
+	if r.baseline == "" {
+		if err := r.buildPeers(ctx); err != nil {
+			return err
+		}
 	}
 	if err := r.startMySQL(ctx); err != nil {
 		return err
 	}
 	return r.startRedis(ctx)
+}
+
+func (r *rig) buildPeers(ctx context.Context) (err error) {
+	if r.peer, err = r.build(ctx, "peer", ".", "./peer"); err != nil {
+		return err
+	}
+	r.unbatched, err = r.buildUnbatched(ctx)
+	return err
 }
 
 func (r *rig) startMySQL(ctx context.Context) error {

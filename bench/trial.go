@@ -21,14 +21,15 @@ type contender string
 const (
 	orderd    contender = "orderd"
 	unbatched contender = "unbatched" // orderd, patched to give each request a transaction of its own
+	baseline  contender = "baseline"  // another build of orderd, given by -baseline
 	insert    contender = "insert"
 	fiber     contender = "fiber"
 	textbook  contender = "textbook"
 )
 
-var titles = map[contender]string{orderd: "orderd", unbatched: "orderd without batching", insert: "unprotected insert", fiber: "Fiber", textbook: "textbook"}
+var titles = map[contender]string{orderd: "orderd", unbatched: "orderd without batching", baseline: "baseline build", insert: "unprotected insert", fiber: "Fiber", textbook: "textbook"}
 
-func (c contender) isPeer() bool { return c != orderd && c != unbatched }
+func (c contender) isPeer() bool { return c != orderd && c != unbatched && c != baseline }
 
 const (
 	idleSpan          = 1200 * time.Millisecond
@@ -107,6 +108,9 @@ func (t *trial) startContender(ctx context.Context) error {
 	}
 	t.client = &fasthttp.HostClient{Addr: addr, MaxConns: 1024, MaxIdemponentCallAttempts: 1, ReadTimeout: time.Minute}
 	cmd := command(ctx, t.settings(), t.orderd, "serve", "--listen", addr)
+	if t.contender == baseline {
+		cmd = command(ctx, t.settings(), t.baseline, "serve", "--listen", addr)
+	}
 	if t.contender == unbatched {
 		cmd = command(ctx, t.settings(), t.unbatched, "serve", "--listen", addr)
 	} else if t.contender.isPeer() {

@@ -79,7 +79,11 @@ func chooseWorkloads(list string, o options) ([]workload, error) {
 	if named("stored") {
 		names = append(names, "stored-tenth")
 	}
-	if !named("create") && (named("callbacks") || named("one-sku") || named("sold-out")) {
+	if o.baseline != "" {
+		for i := range all {
+			all[i].contenders = []contender{orderd, baseline}
+		}
+	} else if !named("create") && (named("callbacks") || named("one-sku") || named("sold-out")) {
 		names, all[0].contenders = append(names, "create"), []contender{insert}
 	}
 	return slices.DeleteFunc(all, func(w workload) bool { return !named(w.name) }), nil

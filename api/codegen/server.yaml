@@ -1,5 +1,5 @@
 package: httpapi
-output: ../internal/httpapi/routes.gen.go
+output: ../internal/web/httpapi/routes.gen.go
 generate:
   echo-server: true
 additional-imports:

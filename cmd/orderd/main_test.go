@@ -15,7 +15,7 @@ import (
 
 	"orderd/internal/app"
 	"orderd/internal/app/apptest"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 // The test binary is also the program, so that these tests need no second build.

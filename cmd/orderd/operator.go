@@ -10,7 +10,7 @@ import (
 
 	"orderd/internal/app"
 	"orderd/internal/auth"
-	"orderd/internal/db"
+	"orderd/internal/platform/db"
 )
 
 type operatorCommand struct {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"orderd/internal/app"
-	"orderd/internal/render"
-	"orderd/internal/sandbox"
+	"orderd/internal/gateway/sandbox"
+	"orderd/internal/platform/render"
 	"orderd/internal/settlement"
 )
 

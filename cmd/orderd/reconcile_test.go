@@ -12,7 +12,7 @@ import (
 	"orderd/internal/app"
 	"orderd/internal/app/apptest"
 	"orderd/internal/settlement"
-	"orderd/internal/statement"
+	"orderd/internal/settlement/statement"
 )
 
 func TestReconcileBesideAServer(t *testing.T) {

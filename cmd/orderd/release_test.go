@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/internal/app"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 // commandLine is what a script can rely on: the facts of each command, argument and flag.

@@ -10,18 +10,18 @@ import (
 	"time"
 
 	"orderd/internal/auth"
-	"orderd/internal/db"
+	"orderd/internal/gateway/sandbox"
 	"orderd/internal/idempotent"
-	"orderd/internal/metrics"
 	"orderd/internal/order"
 	"orderd/internal/payment"
-	"orderd/internal/sandbox"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/metrics"
+	"orderd/internal/platform/signature"
+	"orderd/internal/platform/tracing"
 	"orderd/internal/settlement"
 	"orderd/internal/shop"
-	"orderd/internal/signature"
 	"orderd/internal/stock"
 	"orderd/internal/token"
-	"orderd/internal/tracing"
 	"orderd/internal/webhook"
 )
 
@@ -39,7 +39,7 @@ type App struct {
 	*Connections
 
 	Auth     *auth.Service
-	Records  *idempotent.Store
+	Keys     *idempotent.Store
 	Tokens   *token.Store
 	Shop     *shop.Shop
 	Payments *payment.Service
@@ -116,14 +116,25 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	if s.Redis.URL == "" {
 		remember = embeddedCacheTTL
 	}
-	orders := order.Book{PublicURL: s.PublicURL, DefaultTTL: s.OrderTTL}
+	orders := order.Service{PublicURL: s.PublicURL, DefaultTTL: s.OrderTTL}
 	a.Auth = auth.New(a.DB, adminKeys...)
-	a.Records = idempotent.New(a.DB, a.Redis, min(remember, s.KeyRetention))
-	a.Tokens = &token.Store{DB: a.DB, Redis: a.Redis, Records: a.Records}
+	a.Keys = idempotent.New(a.DB, a.Redis, min(remember, s.KeyRetention))
+	a.Tokens = &token.Store{Redis: a.Redis, Namespace: a.DB.ID}
 	a.Payments = &payment.Service{DB: a.DB, Orders: orders, Gateways: gateways, AutoRefund: s.AutoRefund, RetryBase: s.RetryBase}
-	a.Shop = &shop.Shop{DB: a.DB, Orders: orders, Payments: a.Payments, ExpiryGrace: s.ExpiryGrace}
 	a.Settlement = &settlement.Service{DB: a.DB, Payments: a.Payments, Locks: a.Locker, Schedule: schedule, Log: log}
 	a.Gate = stock.NewGate(a.DB, a.Redis, a.Locker)
+	a.Shop = &shop.Shop{
+		DB:          a.DB,
+		Tokens:      a.Tokens,
+		Keys:        a.Keys,
+		Auth:        a.Auth,
+		Orders:      orders,
+		Payments:    a.Payments,
+		Gate:        a.Gate,
+		Webhooks:    a.Webhooks,
+		Settlements: a.Settlement,
+		ExpiryGrace: s.ExpiryGrace,
+	}
 	a.Metrics = metrics.New(a.Health)
 	return a, nil
 }

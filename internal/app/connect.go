@@ -10,10 +10,10 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/db"
 	"orderd/internal/gateway/wire"
-	"orderd/internal/kv"
 	"orderd/internal/lock"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/kv"
 )
 
 // Open connects to the database, and with migrate creates or upgrades its schema.

@@ -6,18 +6,17 @@ import (
 
 	"gorm.io/gorm"
 
-	"orderd/api"
 	"orderd/internal/cases"
 	"orderd/internal/event"
-	"orderd/internal/job"
-	"orderd/internal/metrics"
 	"orderd/internal/order"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/metrics"
 )
 
 // Health measures the deployment's queues and cases.
 func (a *App) Health(ctx context.Context) (metrics.Health, error) {
 	h := metrics.Health{RedisUp: a.Redis.Up()}
-	if err := a.DB.Read(ctx).Model(&cases.Case{}).Where("status = ?", api.CaseStatusOpen).Count(&h.OpenCases).Error; err != nil {
+	if err := a.DB.Read(ctx).Model(&cases.Case{}).Where("status = ?", cases.StatusOpen).Count(&h.OpenCases).Error; err != nil {
 		return h, err
 	}
 	for _, queue := range a.queues() {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"orderd/internal/apidocs"
-	"orderd/internal/httpapi"
-	"orderd/internal/limit"
+	"orderd/internal/platform/limit"
+	"orderd/internal/web/apidocs"
+	"orderd/internal/web/httpapi"
 )
 
 const (
@@ -45,10 +45,9 @@ func Listen(ctx context.Context, s Settings, log *slog.Logger) (*Instance, error
 		return nil, err
 	}
 	i := &Instance{App: a, listener: listener, api: &httpapi.Server{
-		Shop: a.Shop, Auth: a.Auth, Records: a.Records, Tokens: a.Tokens, Gate: a.Gate, Webhooks: a.Webhooks, Metrics: a.Metrics, Log: log,
+		Shop: a.Shop, Metrics: a.Metrics, Log: log,
 		CustomerLimit: limit.Window{Redis: a.Redis, Name: a.DB.ID + " customers", Turns: customerWritesPerMinute, Length: time.Minute},
 		TokenTTL:      s.TokenTTL, InFlightMax: s.MaxInFlight, CORSOrigins: a.Settings.CORSOrigins, TrustedProxies: proxies,
-		Settlement: a.Settlement,
 	}}
 	if err := i.route(); err != nil {
 		_ = listener.Close()

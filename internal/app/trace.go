@@ -1,6 +1,6 @@
 package app
 
-import "orderd/internal/tracing"
+import "orderd/internal/platform/tracing"
 
 // traceStores hooks into Redis and SQL, but only if traces are asked for.
 func (a *App) traceStores() error {

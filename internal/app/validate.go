@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"orderd/internal/gateway/wire"
-	"orderd/internal/valid"
+	"orderd/internal/platform/valid"
 )
 
 const apiKeyLengthMin = 24

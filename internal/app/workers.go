@@ -6,13 +6,13 @@ import (
 	"sync"
 	"time"
 
-	"orderd/internal/console"
-	"orderd/internal/console/tally"
-	"orderd/internal/db"
 	"orderd/internal/event"
-	"orderd/internal/job"
 	"orderd/internal/lock"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
 	"orderd/internal/stock"
+	"orderd/internal/web/console"
+	"orderd/internal/web/console/tally"
 	"orderd/internal/webhook"
 )
 
@@ -27,12 +27,12 @@ func (a *App) queues() []job.Queue {
 }
 
 func (a *App) tasks() []job.Task {
-	eventsAdded := job.NewBell()
+	eventsAdded := job.NewWakeup()
 	if len(a.Settings.WebhookURLs) > 0 { // readers of the feed number for themselves, so only webhooks would wait
-		a.DB.Listen(event.TopicAdded, func(context.Context, db.Key) { eventsAdded.Ring() })
+		a.DB.Listen(event.TopicAdded, func(context.Context, db.Subject) { eventsAdded.Send() })
 	}
 	return append(append(a.Webhooks.Tasks(), a.Settlement.Tasks()...),
-		job.Task{Name: "number events", Every: sweepEvery, Bell: eventsAdded, Do: func(ctx context.Context) error { return event.Number(ctx, a.DB) }},
+		job.Task{Name: "number events", Every: sweepEvery, Wakeup: eventsAdded, Do: func(ctx context.Context) error { return event.Number(ctx, a.DB) }},
 		job.Task{Name: "expire orders", Every: sweepEvery, Do: a.Shop.ExpireDue},
 		job.Task{Name: "apply early payments", Every: sweepEvery, Do: a.Payments.SweepWaitingPayments},
 		job.Task{Name: "apply early notices", Every: sweepEvery, Do: a.Payments.SweepEarlyNotices},
@@ -62,7 +62,7 @@ func (a *App) purge(ctx context.Context) error {
 	work := func(ctx context.Context, _ lock.Grant) error {
 		retention := a.Settings.KeyRetention
 		formLife := max(a.Settings.TokenTTL, console.FormTTL) + formLifeMargin
-		return errors.Join(a.Records.Purge(ctx, retention, formLife), webhook.Purge(ctx, a.DB, retention), a.Payments.ReviewEarlyNotices(ctx))
+		return errors.Join(a.Keys.Purge(ctx, retention, formLife), webhook.Purge(ctx, a.DB, retention), a.Payments.ReviewEarlyNotices(ctx))
 	}
 	switch err := a.Locker.Do(ctx, lock.Request{Names: []string{"job:purge"}}, work); {
 	case errors.Is(err, lock.ErrBusy):

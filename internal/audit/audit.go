@@ -8,7 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"orderd/internal/db"
+	"orderd/internal/platform/db"
 )
 
 // findingsMax bounds the offending rows that one check reports.

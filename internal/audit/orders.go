@@ -6,10 +6,9 @@ import (
 
 	"gorm.io/gorm"
 
-	"orderd/api"
-	"orderd/internal/db"
 	"orderd/internal/event"
 	"orderd/internal/order"
+	"orderd/internal/platform/db"
 )
 
 const ordersPerRead = 1000
@@ -81,7 +80,7 @@ func retrace(o storedOrder, history []event.Event) (flaw string) {
 		if e.OrderVersion != int64(i+1) {
 			return fmt.Sprintf("has an event of version %d where that of version %d belongs", e.OrderVersion, i+1)
 		}
-		legal := e.Type == api.EventTypeOrderCreated && i == 0 || e.Type == api.EventTypeOrderUpdated && i > 0
+		legal := e.Type == event.OrderCreated && i == 0 || e.Type == event.OrderUpdated && i > 0
 		for action, announced := range order.Events {
 			if announced == e.Type && i > 0 {
 				next, err := order.Next(status, action)

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 // Role says what a caller may do. The spec's x-callers lists the roles of each operation.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"orderd/internal/errs"
-	"orderd/internal/ident"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"encoding/hex"
 	"time"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/ident"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/valid"
 )
 
 // keyCacheTTL is how long a revoked key may still work.
@@ -51,10 +51,8 @@ func CreateKey(ctx context.Context, d *db.DB, name string, role Role) (key Key, 
 	if err := valid.Name("the name", key.Name, "_.@-"); err != nil {
 		return key, "", err
 	}
-	return key, secret, d.Tx(ctx, func(tx *db.Tx) error {
-		db.Append(tx, key)
-		return nil
-	})
+	err = d.Tx(ctx, func(tx *db.Tx) error { return tx.Create(&key).Error })
+	return key, secret, err
 }
 
 // ListKeys returns every stored key, oldest first.
@@ -66,10 +64,12 @@ func ListKeys(ctx context.Context, d *db.DB) (keys []Key, err error) {
 // RevokeKey takes a key's id, or its name if only one live key has that.
 func RevokeKey(ctx context.Context, d *db.DB, idOrName string) error {
 	return d.Tx(ctx, func(tx *db.Tx) error {
-		result := tx.SQL().Model(&Key{}).Where("? IN (key_id, name) AND revoked_at IS NULL", idOrName).Update("revoked_at", tx.Now)
+		result := tx.Model(&Key{}).Where("? IN (key_id, name) AND revoked_at IS NULL", idOrName).Update("revoked_at", tx.Now)
 		switch {
-		case result.Error != nil || result.RowsAffected == 1:
+		case result.Error != nil:
 			return result.Error
+		case result.RowsAffected == 1:
+			return nil
 		case result.RowsAffected == 0:
 			return db.NotFound("live key", idOrName)
 		default:
@@ -83,7 +83,7 @@ func (s *Service) key(ctx context.Context, hash string) (Caller, error) {
 		return known.(knownKey).caller, nil
 	}
 	caller, err, _ := s.lookups.Do(hash, func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // others wait for it too
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // Others wait for it too.
 		defer cancel()
 		var key Key
 		if err := s.db.Read(ctx).Where("hash = ? AND revoked_at IS NULL", hash).Find(&key).Error; err != nil {

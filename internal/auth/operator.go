@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 )
 
 // Operator is a person who may sign in to the console.
@@ -15,13 +15,8 @@ type Operator struct {
 	Name         string
 	Role         Role
 	PasswordHash string
-	Generation   int64 // sessions of an earlier one have ended
+	Generation   int64 // The sessions of an earlier one have ended.
 	CreatedAt    time.Time
-}
-
-var operators = &db.Table[Operator]{
-	Index: "uk_operator_name", Columns: []string{"name"}, Rank: db.RankCustomer,
-	Key: func(o Operator) db.Key { return db.Key{o.Name} },
 }
 
 // Caller is the operator as flows and events know them.
@@ -37,12 +32,11 @@ func CreateOperator(ctx context.Context, d *db.DB, name string, role Role, passw
 		return err
 	}
 	return d.Tx(ctx, func(tx *db.Tx) error {
-		if _, found, err := operators.Get(tx, db.Key{name}); err != nil {
-			return err
-		} else if found {
+		err := tx.Create(&Operator{Name: name, Role: role, PasswordHash: hash, CreatedAt: tx.Now}).Error
+		if db.IsDuplicate(err) {
 			return errs.Invalid("there is an operator %q already", name)
 		}
-		return operators.Insert(tx, Operator{Name: name, Role: role, PasswordHash: hash, CreatedAt: tx.Now})
+		return err
 	})
 }
 
@@ -74,23 +68,28 @@ func RevokeSessions(ctx context.Context, d *db.DB, name string) error {
 // RemoveOperator also ends the operator's sessions. Events keep the name.
 func RemoveOperator(ctx context.Context, d *db.DB, name string) error {
 	return d.Tx(ctx, func(tx *db.Tx) error {
-		o, err := operators.Need(tx, "operator", db.Key{name})
+		o, err := lockOperator(tx, name)
 		if err != nil {
 			return err
 		}
-		if err := operators.Delete(tx, db.Key{name}); err != nil {
+		if err := tx.Delete(&o).Error; err != nil {
 			return err
 		}
-		return tx.SQL().Where("operator_id = ?", o.ID).Delete(&session{}).Error
+		return tx.Where("operator_id = ?", o.ID).Delete(&session{}).Error
 	})
 }
 
 func changeOperator(ctx context.Context, d *db.DB, name string, change func(*Operator)) error {
 	return d.Tx(ctx, func(tx *db.Tx) error {
-		_, err := operators.Need(tx, "operator", db.Key{name})
-		if err == nil {
-			_, err = operators.Update(tx, db.Key{name}, change)
+		o, err := lockOperator(tx, name)
+		if err != nil {
+			return err
 		}
-		return err
+		change(&o)
+		return tx.Select("role", "password_hash", "generation").Updates(&o).Error
 	})
+}
+
+func lockOperator(tx *db.Tx, name string) (Operator, error) {
+	return db.One[Operator](tx.ForUpdate(), "operator", "name", name)
 }

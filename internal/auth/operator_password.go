@@ -14,8 +14,8 @@ import (
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/sync/semaphore"
 
-	"orderd/internal/errs"
-	"orderd/internal/valid"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 )
 
 const (

@@ -1,15 +1,14 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"time"
 
 	"gorm.io/gorm"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 // SessionTTL is how long a sign-in lasts.
@@ -34,20 +33,23 @@ func SignIn(ctx context.Context, d *db.DB, name, password string) (secret string
 	}
 	var matches bool
 	if o.ID == 0 {
-		_, err = currentCost.hash(ctx, password, nil) // so that the time taken does not give names away
+		_, err = currentCost.hash(ctx, password, nil) // The time taken must not give names away.
 	} else {
 		matches, err = passwordMatches(ctx, password, o.PasswordHash)
 	}
-	if err != nil || !matches {
-		return "", cmp.Or[error](err, errs.New(errs.Unauthorized, "the name or the password is wrong"))
+	if err != nil {
+		return "", err
+	}
+	if !matches {
+		return "", errs.New(errs.Unauthorized, "the name or the password is wrong")
 	}
 	if err := d.Purge(ctx, session{}.TableName(), "expires_at", d.Now(), ""); err != nil {
 		return "", err
 	}
 	secret = rand.Text()
 	return secret, d.Tx(ctx, func(tx *db.Tx) error {
-		db.Append(tx, session{Hash: hashOf(secret), OperatorID: o.ID, Generation: o.Generation, ExpiresAt: tx.Now.Add(SessionTTL)})
-		return nil
+		s := session{Hash: hashOf(secret), OperatorID: o.ID, Generation: o.Generation, ExpiresAt: tx.Now.Add(SessionTTL)}
+		return tx.Create(&s).Error
 	})
 }
 
@@ -62,7 +64,7 @@ func Resume(ctx context.Context, d *db.DB, secret string) (o Operator, err error
 
 // SignOut ends one session.
 func SignOut(ctx context.Context, d *db.DB, secret string) error {
-	return d.Tx(ctx, func(tx *db.Tx) error { return tx.SQL().Where("hash = ?", hashOf(secret)).Delete(&session{}).Error })
+	return d.Tx(ctx, func(tx *db.Tx) error { return tx.Where("hash = ?", hashOf(secret)).Delete(&session{}).Error })
 }
 
 // CountSessions returns how many live sessions an operator has.

@@ -6,15 +6,33 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
 	"orderd/internal/event"
-	"orderd/internal/ident"
-	"orderd/internal/render"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/render"
+	"orderd/internal/platform/valid"
 )
 
 // Kind is the sort of cause. The package that opens a case declares its kinds.
 type Kind string
+
+// Status says whether a case still needs a person.
+type Status string
+
+const (
+	StatusOpen     Status = "open"
+	StatusResolved Status = "resolved"
+)
+
+// Action is a way to resolve a case.
+type Action string
+
+const (
+	Refund  Action = "refund"
+	Retry   Action = "retry"
+	Abandon Action = "abandon"
+	Dismiss Action = "dismiss"
+)
 
 // Cleared is the resolution of a case whose cause went away by itself.
 const Cleared = "cleared"
@@ -24,24 +42,19 @@ type Case struct {
 	db.Serial
 	CaseNo     string
 	Kind       Kind
-	Status     api.CaseStatus
+	Status     Status
 	Detail     string
 	OrderNo    string
 	Gateway    string
 	PayNo      string
 	RefundNo   string
 	EndpointID string
-	Actions    []api.CaseAction `gorm:"serializer:json"`
+	Actions    []Action `gorm:"serializer:json"`
 	Resolution string
 	Note       string
 	Actor      string
 	CreatedAt  time.Time
 	ResolvedAt *time.Time
-}
-
-var table = &db.Table[Case]{
-	Index: "uk_case_no", Columns: []string{"case_no"}, Rank: db.RankCase, Guard: "status",
-	Key: func(c Case) db.Key { return db.Key{c.CaseNo} },
 }
 
 // No is the number of the case that a cause has, or would have.
@@ -52,68 +65,82 @@ func No(kind Kind, cause ...string) string {
 // Open opens c, unless this kind and cause ever had a case. Dismissal is added to its actions.
 func Open(tx *db.Tx, c Case, cause ...string) error {
 	c.CaseNo = No(c.Kind, cause...)
-	if _, found, err := table.Get(tx, db.Key{c.CaseNo}); err != nil || found {
-		return err
+	c.Status = StatusOpen
+	c.Detail = valid.Clip(c.Detail)
+	c.Actions = append(c.Actions, Dismiss)
+	c.CreatedAt = tx.Now
+	err := tx.Create(&c).Error
+	if db.IsDuplicate(err) {
+		return nil
 	}
-	c.Status, c.CreatedAt, c.Detail = api.CaseStatusOpen, tx.Now, valid.Clip(c.Detail)
-	c.Actions = append(c.Actions, api.CaseActionDismiss)
-	c.announce(tx, api.EventTypeCaseOpened, event.System)
-	return table.Insert(tx, c)
-}
-
-// Amend makes an open case say and offer what is true now. It leaves any other alone.
-func Amend(tx *db.Tx, caseNo, detail string, actions ...api.CaseAction) error {
-	c, _, err := Lock(tx, caseNo)
 	if err != nil {
 		return err
 	}
-	if c.Status != api.CaseStatusOpen {
-		return nil
-	}
-	_, err = table.Update(tx, db.Key{caseNo}, func(c *Case) {
-		c.Detail = valid.Clip(detail)
-		c.Actions = append(actions, api.CaseActionDismiss)
-	})
-	return err
+	return c.announce(tx, event.CaseOpened, event.System)
+}
+
+// Amend makes an open case say and offer what is true now. It leaves any other alone.
+func Amend(tx *db.Tx, caseNo, detail string, actions ...Action) error {
+	amended := Case{Detail: valid.Clip(detail), Actions: append(actions, Dismiss)}
+	return tx.Where("case_no = ? AND status = ?", caseNo, StatusOpen).Select("detail", "actions").Updates(&amended).Error
 }
 
 // Lock returns a case, which nobody else can resolve until the transaction ends.
 func Lock(tx *db.Tx, caseNo string) (c Case, found bool, err error) {
-	return table.Get(tx, db.Key{caseNo})
+	return db.Find[Case](tx.ForUpdate().Where("case_no = ?", caseNo))
 }
 
 // Resolve closes a case that the caller has locked and found open.
-func Resolve(tx *db.Tx, caseNo, resolution, note, actor string) (Case, error) {
-	c, err := table.Update(tx, db.Key{caseNo}, func(c *Case) {
-		c.Status, c.Resolution, c.Note, c.Actor, c.ResolvedAt = api.CaseStatusResolved, resolution, note, actor, &tx.Now
-	})
-	c.announce(tx, api.EventTypeCaseResolved, actor)
-	return c, err
+func Resolve(tx *db.Tx, c Case, resolution, note, actor string) (Case, error) {
+	c.Status = StatusResolved
+	c.Resolution = resolution
+	c.Note = note
+	c.Actor = actor
+	c.ResolvedAt = &tx.Now
+	if err := tx.Select("status", "resolution", "note", "actor", "resolved_at").Updates(&c).Error; err != nil {
+		return c, err
+	}
+	return c, c.announce(tx, event.CaseResolved, actor)
 }
 
 // Clear closes a case whose cause is gone, and reports whether there was an open one.
 func Clear(tx *db.Tx, caseNo, why string) (bool, error) {
 	c, _, err := Lock(tx, caseNo)
-	if err != nil || c.Status != api.CaseStatusOpen {
+	if err != nil {
 		return false, err
 	}
-	_, err = Resolve(tx, caseNo, Cleared, why, event.System)
+	if c.Status != StatusOpen {
+		return false, nil
+	}
+	_, err = Resolve(tx, c, Cleared, why, event.System)
 	return true, err
 }
 
-func (c Case) announce(tx *db.Tx, what api.EventType, actor string) {
-	event.Add(tx, event.Event{Type: what, OrderNo: c.OrderNo, Actor: actor, Data: render.JSON(c.View())})
+func (c Case) announce(tx *db.Tx, what event.Type, actor string) error {
+	return event.Add(tx, event.Event{Type: what, OrderNo: c.OrderNo, Actor: actor, Data: render.JSON(c.View())})
 }
 
 // View is the case as callers see it.
 func (c Case) View() api.Case {
 	view := api.Case{
-		ID: c.CaseNo, Kind: string(c.Kind), Status: c.Status, Detail: c.Detail,
-		OrderNo: api.OrNull(c.OrderNo), Gateway: c.Gateway, PayNo: api.OrNull(c.PayNo), RefundNo: c.RefundNo,
-		Resolution: c.Resolution, Note: c.Note, Actor: c.Actor, CreatedAt: c.CreatedAt, ResolvedAt: c.ResolvedAt,
+		ID:         c.CaseNo,
+		Kind:       string(c.Kind),
+		Status:     api.CaseStatus(c.Status),
+		Detail:     c.Detail,
+		OrderNo:    api.OrNull(c.OrderNo),
+		Gateway:    c.Gateway,
+		PayNo:      api.OrNull(c.PayNo),
+		RefundNo:   c.RefundNo,
+		Resolution: c.Resolution,
+		Note:       c.Note,
+		Actor:      c.Actor,
+		CreatedAt:  c.CreatedAt,
+		ResolvedAt: c.ResolvedAt,
 	}
-	if c.Status == api.CaseStatusOpen {
-		view.Actions = c.Actions
+	if c.Status == StatusOpen {
+		for _, action := range c.Actions {
+			view.Actions = append(view.Actions, api.CaseAction(action))
+		}
 	}
 	return view
 }

@@ -17,8 +17,8 @@ import (
 	"orderd/internal/app"
 	"orderd/internal/audit"
 	"orderd/internal/auth"
-	"orderd/internal/kv"
-	"orderd/internal/signature"
+	"orderd/internal/platform/kv"
+	"orderd/internal/platform/signature"
 )
 
 // firstPoll is so long that the demo, by moving the clock, decides when polling happens.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/errs"
 	"orderd/internal/lock"
+	"orderd/internal/platform/errs"
 )
 
 type scene = func() (row, error)

@@ -7,34 +7,67 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
+	"orderd/internal/platform/db"
 )
 
 // System is the actor of what orderd does by itself.
 const System = "system"
 
 const (
-	// TopicAdded is signalled when events have committed, TopicNumbered when they have joined the feed.
-	TopicAdded    db.Topic = "event.added"
+	// TopicAdded is signalled when events have committed.
+	TopicAdded db.Topic = "event.added"
+	// TopicNumbered is signalled when they have joined the feed.
 	TopicNumbered db.Topic = "event.numbered"
+)
+
+// Type says what happened.
+type Type string
+
+const (
+	OrderCreated     Type = "order.created"
+	OrderUpdated     Type = "order.updated"
+	OrderPaid        Type = "order.paid"
+	OrderCancelled   Type = "order.cancelled"
+	OrderShipped     Type = "order.shipped"
+	OrderCompleted   Type = "order.completed"
+	OrderRefunded    Type = "order.refunded"
+	PaymentUnapplied Type = "payment.unapplied"
+	RefundCreated    Type = "refund.created"
+	RefundSucceeded  Type = "refund.succeeded"
+	RefundFailed     Type = "refund.failed"
+	DisputeOpened    Type = "dispute.opened"
+	DisputeWon       Type = "dispute.won"
+	DisputeLost      Type = "dispute.lost"
+	CaseOpened       Type = "case.opened"
+	CaseResolved     Type = "case.resolved"
 )
 
 // Event is one change.
 type Event struct {
 	db.Serial
-	Type         api.EventType
+	Type         Type
 	OrderNo      string
-	OrderVersion int64 // of order.* events
+	OrderVersion int64 // Only the events of the order itself have one.
 	Actor        string
-	Data         []byte // the whole object after the change, as JSON
+	Data         []byte // This is the whole object after the change, as JSON.
 	CreatedAt    time.Time
 }
 
 // Add joins the caller's transaction: the change and its event last or vanish together.
-func Add(tx *db.Tx, e Event) {
+func Add(tx *db.Tx, e Event) error {
 	e.CreatedAt = tx.Now
-	db.AppendThen(tx, e, mark)
-	tx.Signal(TopicAdded, db.Key{})
+	return insert(tx, []Event{e})
+}
+
+// Step is Add for a db.Write.
+func Step(e Event) db.Step { return db.NewStep("insert events", insert, e) }
+
+func insert(tx *db.Tx, events []Event) error {
+	if err := tx.Create(&events).Error; err != nil {
+		return err
+	}
+	tx.Signal(TopicAdded, db.Subject{})
+	return mark(tx, events)
 }
 
 const idFormat = "evt_%d_%x"
@@ -46,20 +79,27 @@ func (e Event) PublicID() string { return fmt.Sprintf(idFormat, e.ID, e.CreatedA
 // View is the event as the feed and webhooks show it.
 func (e Event) View() api.Event {
 	return api.Event{
-		ID: e.PublicID(), Type: e.Type, OrderNo: api.OrNull(e.OrderNo), OrderVersion: api.OrNull(e.OrderVersion),
-		Actor: e.Actor, CreatedAt: e.CreatedAt, Data: e.Data,
+		ID:           e.PublicID(),
+		Type:         api.EventType(e.Type),
+		OrderNo:      api.OrNull(e.OrderNo),
+		OrderVersion: api.OrNull(e.OrderVersion),
+		Actor:        e.Actor,
+		CreatedAt:    e.CreatedAt,
+		Data:         e.Data,
 	}
 }
 
 // Get finds an event by its public id.
-func Get(ctx context.Context, d *db.DB, publicID string) (e Event, err error) {
+func Get(ctx context.Context, d *db.DB, publicID string) (Event, error) {
 	var id, micros int64
-	if _, err := fmt.Sscanf(publicID, idFormat, &id, &micros); err == nil {
-		if err := d.Read(ctx).Where("id = ?", id).Find(&e).Error; err != nil {
-			return e, err
-		}
+	if _, err := fmt.Sscanf(publicID, idFormat, &id, &micros); err != nil {
+		return Event{}, db.NotFound("event", publicID)
 	}
-	if e.ID == 0 || e.PublicID() != publicID {
+	e, found, err := db.Find[Event](d.Read(ctx).Where("id = ?", id))
+	if err != nil {
+		return e, err
+	}
+	if !found || e.PublicID() != publicID {
 		return e, db.NotFound("event", publicID)
 	}
 	return e, nil

@@ -6,14 +6,13 @@ import (
 
 	"gorm.io/gorm"
 
-	"orderd/api"
-	"orderd/internal/db"
+	"orderd/internal/platform/db"
 )
 
 // Filter narrows the feed.
 type Filter struct {
 	OrderNo string
-	Type    api.EventType
+	Type    Type
 }
 
 // Feed returns a page of events, oldest first. Its Next is never empty.

@@ -8,11 +8,9 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
-	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/job"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
 )
 
 const (
@@ -25,7 +23,7 @@ const (
 type place struct {
 	EventID int64
 	Seq     int64
-	Type    api.EventType
+	Type    Type
 }
 
 func (place) TableName() string { return "feed" }
@@ -38,9 +36,9 @@ type counter struct {
 func (counter) TableName() string { return "event_counter" }
 
 // mark commits with a transaction's events, and says from which id on to look for them.
-func mark(q *gorm.DB, added []Event) error {
+func mark(tx *db.Tx, added []Event) error {
 	first := slices.MinFunc(added, func(a, b Event) int { return cmp.Compare(a.ID, b.ID) })
-	return q.Exec("INSERT INTO event_marks (first_id) VALUES (?)", first.ID).Error
+	return tx.Exec("INSERT INTO event_marks (first_id) VALUES (?)", first.ID).Error
 }
 
 // Unnumbered selects the committed events that have no place yet. It is one statement, so it sees
@@ -54,42 +52,58 @@ func Unnumbered(q *gorm.DB) *gorm.DB {
 // after a reader has passed it. Places are handed out under one row's lock, so they commit in
 // order. It returns job.ErrMore if it stopped at its limit.
 func Number(ctx context.Context, d *db.DB) error {
-	if marks, err := readMarks(d.Read(ctx), 1); err != nil || len(marks) == 0 {
+	marks, err := readMarks(d.Read(ctx), 1)
+	if err != nil {
 		return err
 	}
-	var places []place
-	err := d.Tx(ctx, func(tx *db.Tx) error {
-		var c counter
-		if err := tx.SQL().Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Take(&c).Error; err != nil {
-			return err
-		}
-		// Marks first: the query after it then sees the events of every mark that is about to go.
-		marks, err := readMarks(tx.SQL(), numberRowsMax)
-		if places = nil; err != nil || len(marks) == 0 {
-			return err
-		}
-		if err := Unnumbered(tx.SQL()).Select("id AS event_id, type").Order("id").Limit(numberRowsMax).Find(&places).Error; err != nil {
-			return err
-		}
-		for _, p := range places {
-			c.LastSeq++
-			p.Seq = c.LastSeq
-			db.Append(tx, p)
-		}
-		if len(places) == numberRowsMax { // the last mark that it passed stays, and stands for the rest
-			passed, _ := slices.BinarySearch(marks, places[len(places)-1].EventID+1)
-			marks = marks[:max(0, passed-1)]
-		}
-		if err := tx.SQL().Exec(db.DeleteUsingIndex(tx.SQL(), "event_marks", "PRIMARY")+" WHERE first_id IN ?", marks).Error; err != nil {
-			return err
-		}
-		tx.Signal(TopicNumbered, db.Key{})
-		return tx.SQL().Model(&c).Update("last_seq", c.LastSeq).Error
+	if len(marks) == 0 {
+		return nil
+	}
+	var numbered int
+	err = d.Tx(ctx, func(tx *db.Tx) (err error) {
+		numbered, err = numberSome(tx)
+		return err
 	})
-	if err == nil && len(places) == numberRowsMax {
+	if err == nil && numbered == numberRowsMax {
 		return job.ErrMore
 	}
 	return err
+}
+
+func numberSome(tx *db.Tx) (numbered int, err error) {
+	var c counter
+	if err := tx.ForUpdate().Take(&c).Error; err != nil {
+		return 0, err
+	}
+	// The marks are read first, so the next query sees the events of every mark that is about to go.
+	marks, err := readMarks(tx.DB, numberRowsMax)
+	if err != nil {
+		return 0, err
+	}
+	if len(marks) == 0 {
+		return 0, nil
+	}
+	var places []place
+	if err := Unnumbered(tx.DB).Select("id AS event_id, type").Order("id").Limit(numberRowsMax).Find(&places).Error; err != nil {
+		return 0, err
+	}
+	for i := range places {
+		c.LastSeq++
+		places[i].Seq = c.LastSeq
+	}
+	if err := tx.Create(&places).Error; err != nil {
+		return 0, err
+	}
+	if len(places) == numberRowsMax {
+		// The last mark that was passed stays, and stands for the events that are left.
+		passed, _ := slices.BinarySearch(marks, places[len(places)-1].EventID+1)
+		marks = marks[:max(0, passed-1)]
+	}
+	if err := tx.Exec(db.DeleteUsingIndex(tx.DB, "event_marks", "PRIMARY")+" WHERE first_id IN ?", marks).Error; err != nil {
+		return 0, err
+	}
+	tx.Signal(TopicNumbered, db.Subject{})
+	return len(places), tx.Model(&c).Update("last_seq", c.LastSeq).Error
 }
 
 func readMarks(q *gorm.DB, limit int) (firstIDs []int64, err error) {
@@ -101,7 +115,8 @@ func readMarks(q *gorm.DB, limit int) (firstIDs []int64, err error) {
 func CatchUp(ctx context.Context, d *db.DB) (int64, error) {
 	brief, cancel := context.WithTimeout(ctx, catchUpMax)
 	defer cancel()
-	for errors.Is(Number(brief, d), job.ErrMore) { // after a failure the feed is late, never wrong
+	for errors.Is(Number(brief, d), job.ErrMore) {
+		// After any other failure the feed is late, but never wrong.
 	}
 	var c counter
 	err := d.Read(ctx).Take(&c).Error

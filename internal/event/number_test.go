@@ -6,11 +6,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/db/dbtest"
 	"orderd/internal/event"
-	"orderd/internal/job"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/db/dbtest"
+	"orderd/internal/platform/job"
 )
 
 func TestABacklogIsNumberedOnceAndInOrder(t *testing.T) {
@@ -19,7 +18,7 @@ func TestABacklogIsNumberedOnceAndInOrder(t *testing.T) {
 		require.NoError(t, d.Tx(t.Context(), func(tx *db.Tx) error {
 			for range size {
 				added++
-				event.Add(tx, event.Event{Type: api.EventTypeOrderCreated, OrderNo: fmt.Sprint(added), Data: []byte("{}")})
+				require.NoError(t, event.Add(tx, event.Event{Type: event.OrderCreated, OrderNo: fmt.Sprint(added), Data: []byte("{}")}))
 			}
 			return nil
 		}))

@@ -13,13 +13,13 @@ import (
 
 	"orderd/api"
 	"orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/alipay/alipaytest"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe/stripetest"
 	"orderd/internal/gateway/wechat/wechattest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 func TestOnePaymentLifeOnEveryGateway(t *testing.T) {

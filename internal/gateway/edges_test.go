@@ -10,13 +10,13 @@ import (
 
 	"orderd/api"
 	"orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/alipay/alipaytest"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe/stripetest"
 	"orderd/internal/gateway/wechat/wechattest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 // settle settles the shop's day with the statement that orderd fetches.

@@ -1,85 +1,129 @@
 package idempotent
 
+// The cache layer answers a repeat from Redis, without any SQL. The first request sets a "doing" mark
+// with SET NX, and replaces it with its answer. A duplicate that finds the mark waits for that answer.
+//
+// It proves nothing: Redis can be flushed, and the mark's owner can die. So a duplicate waits only a
+// moment, and when Redis fails the cache simply knows nothing. The record layer stands behind it.
+
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/ident"
-	"orderd/internal/kv"
-	"orderd/internal/tracing"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/tracing"
 )
 
 const (
 	markPrefix = "doing "
 	markTTL    = 15 * time.Second
+	// markWait is how long a duplicate trusts the mark.
+	markWait = time.Second
+	// recordWait is how long it then waits at the database, before it is told in_progress.
+	recordWait = 4 * time.Second
 	// Larger answers are replayed from the database alone.
 	cachedBytesMax = 64 << 10
-
-	releaseMark = `if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end return 0`
 )
 
-// cache holds, per key, a "doing" mark and then the answer. When Redis fails it simply knows nothing.
-type cache struct {
-	database string
-	ttl      time.Duration
-	redis    *kv.Client
+// releaseMark deletes a mark only for its owner, since a duplicate may have stored the answer meanwhile.
+const releaseMark = `
+if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
+return 0`
+
+// Claim is what the cache knows of one request's key.
+type Claim struct {
+	key       Key
+	redisKey  string
+	mark      string
+	cached    *record // This is the first answer, if Redis has it.
+	duplicate bool    // Another request with this key is still running.
 }
 
-// mark is one request's claim on a key. With Redis down it is neither ours nor a twin's.
-type mark struct {
-	key, value       string
-	ours, heldByTwin bool
-}
-
-// claim returns the cached answer, or else sets the mark. It waits a while for a twin's mark.
-func (c *cache) claim(ctx context.Context, r Request, wait time.Duration) (*record, mark) {
-	m := mark{key: "idempotent:result:" + ident.Derive("", c.database, r.Scope, r.Key), value: markPrefix + rand.Text()}
+// Claim marks a key as being worked on, unless it has a mark or an answer already.
+func (s *Store) Claim(ctx context.Context, key Key) Claim {
+	if key.Name == "" {
+		return Claim{}
+	}
 	_, span := tracing.Within(ctx, "Redis cache")
 	defer span.End()
-	deadline := time.Now().Add(wait)
+	claim := Claim{
+		key:      key,
+		redisKey: "idempotent:result:" + ident.Derive("", s.db.ID, key.Scope, key.Name),
+		mark:     markPrefix + rand.Text(),
+	}
+
+	deadline := time.Now().Add(markWait)
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		// SET key mark NX GET sets the mark if the key is free, and returns what was there.
 		var reply *redis.StatusCmd
-		c.redis.Share(func(ctx context.Context, p redis.Pipeliner) {
-			reply = p.SetArgs(ctx, m.key, m.value, redis.SetArgs{Mode: "NX", Get: true, TTL: markTTL})
+		s.redis.Share(func(ctx context.Context, p redis.Pipeliner) {
+			reply = p.SetArgs(ctx, claim.redisKey, claim.mark, redis.SetArgs{Mode: "NX", Get: true, TTL: markTTL})
 		})
-		before, err := reply.Result()
-		m.ours = errors.Is(err, redis.Nil) || before == m.value // the second, if the client resent
-		m.heldByTwin = !m.ours && strings.HasPrefix(before, markPrefix)
-		if !m.heldByTwin {
-			return decode(before), m
+		before := reply.Val()
+
+		// The mark that is found can be our own, if the Redis client sent the command twice.
+		claim.duplicate = strings.HasPrefix(before, markPrefix) && before != claim.mark
+		if !claim.duplicate {
+			claim.cached = decode(before)
+			return claim
 		}
 		if ctx.Err() != nil || time.Now().After(deadline) {
-			return nil, m
+			return claim
 		}
 		time.Sleep(pause)
 	}
 }
 
-// store does not wait: a repeat that gets there first finds the mark.
-func (c *cache) store(m mark, stored record, now time.Time) {
-	ttl := c.ttl - now.Sub(stored.CreatedAt)
-	if ttl < time.Millisecond || len(stored.Response) > cachedBytesMax {
-		c.release(m)
+// Answered reports whether the cache has the key's first answer.
+func (c Claim) Answered() bool { return c.cached != nil }
+
+// Replay returns the cached answer, or refuses another request under the same key.
+func (c Claim) Replay() (Answer, error) { return c.cached.replay(c.key, errs.LayerCache) }
+
+// Bound shortens the time of a duplicate, which would otherwise wait as long as the first request runs.
+func (c Claim) Bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if !c.duplicate {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, recordWait)
+}
+
+// cache replaces the mark with the answer. It does not wait: a repeat that gets there first finds the mark.
+func (s *Store) cache(claim Claim, first record) {
+	ttl := s.cacheTTL - s.db.Now().Sub(first.CreatedAt)
+	if ttl < time.Millisecond || len(first.Response) > cachedBytesMax {
+		s.release(claim)
 		return
 	}
-	value := strconv.Itoa(stored.Status) + " " + stored.RequestHash + " " + stored.Etag + " " + string(stored.Response)
-	c.redis.Post(func(ctx context.Context, p redis.Pipeliner) { p.Set(ctx, m.key, value, ttl) })
+	value := encode(first)
+	s.redis.Post(func(ctx context.Context, p redis.Pipeliner) { p.Set(ctx, claim.redisKey, value, ttl) })
 }
 
-func (c *cache) release(m mark) {
-	c.redis.Post(func(ctx context.Context, p redis.Pipeliner) { p.Eval(ctx, releaseMark, []string{m.key}, m.value) })
+func (s *Store) release(claim Claim) {
+	s.redis.Post(func(ctx context.Context, p redis.Pipeliner) {
+		p.Eval(ctx, releaseMark, []string{claim.redisKey}, claim.mark)
+	})
 }
 
+// encode writes an answer as its status, the request's hash, its ETag and its body, with spaces between.
+func encode(r record) string {
+	return strings.Join([]string{strconv.Itoa(r.Status), r.RequestHash, r.Etag, string(r.Response)}, " ")
+}
+
+// decode returns nil for anything that is not an answer.
 func decode(value string) *record {
 	parts := strings.SplitN(value, " ", 4)
+	if len(parts) != 4 {
+		return nil
+	}
 	status, err := strconv.Atoi(parts[0])
-	if err != nil || len(parts) != 4 {
+	if err != nil {
 		return nil
 	}
 	return &record{Status: status, RequestHash: parts[1], Etag: parts[2], Response: []byte(parts[3])}

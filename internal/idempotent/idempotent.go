@@ -1,174 +1,76 @@
-// Package idempotent runs a keyed request once and gives its first answer to every repeat.
-// The database decides; Redis only makes repeats cheap.
+// Package idempotent gives a keyed request one effect, and its first answer to every repeat. It has
+// two layers: the record in the database decides, and the cache in Redis only makes repeats cheap.
+//
+// A write calls Store.Claim, commits its effect together with Record, and ends with Store.Finish.
 package idempotent
 
 import (
 	"context"
+	"errors"
 	"time"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/kv"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/kv"
 )
 
-const (
-	// markWait is how long a duplicate trusts the "doing" mark, whose owner may have died.
-	markWait = time.Second
-	// twinWait is how long a duplicate waits in all before it is told in_progress.
-	twinWait      = 5 * time.Second
-	recallTimeout = 2 * time.Second
-)
-
-// Request identifies one intent.
-type Request struct {
-	Scope string // the operation and the caller
-	Key   string // empty for a request without one, which is simply run
-	Hash  string // of all that makes two requests the same
+// Key identifies one intent. The zero Key stands for a request that has none, which no layer here stops.
+type Key struct {
+	Scope string // This names the operation and the caller.
+	Name  string // The caller chose it.
+	Hash  string // It covers all that makes two requests the same.
 }
 
-// Response is an answer as it is stored and sent.
-type Response struct {
+// Answer is a response as it is stored and sent.
+type Answer struct {
 	Status int
 	ETag   string
 	Body   []byte
 	// Effect names the row that the request made or changed, as "kind:name", for the audit.
 	Effect string
-	// Layer is set on the answer to a repeat, and says what recognised it.
+	// Replayed is set if the request changed nothing, because what it asks for was so already.
+	Replayed bool
+	// Layer is set if a layer recognised the request as a repeat.
 	Layer errs.Layer
 }
 
-// Store keeps answers in idempotent_record, with a cache in front.
+// Store keeps answers in the table idempotent_record, with a cache in front.
 type Store struct {
-	db    *db.DB
-	cache *cache
+	db       *db.DB
+	redis    *kv.Client
+	cacheTTL time.Duration
 }
 
 // New returns a store that caches answers for cacheTTL.
 func New(d *db.DB, client *kv.Client, cacheTTL time.Duration) *Store {
-	return &Store{db: d, cache: &cache{redis: client, database: d.ID, ttl: cacheTTL}}
+	return &Store{db: d, redis: client, cacheTTL: cacheTTL}
 }
 
-// Do returns the answer that r's key already has, or runs fn. The key, fn's effect and its answer
-// commit together. A refusal commits nothing, so its key can be used again. fn may be run more
-// than once, and must do nothing but database work.
-func (s *Store) Do(ctx context.Context, r Request, fn func(*db.Tx) (Response, error)) (Response, error) {
-	if r.Key == "" {
-		var response Response
-		err := s.db.Batch(ctx, func(tx *db.Tx) (err error) {
-			response, err = fn(tx)
-			return err
-		})
-		return response, err
+// Finish ends a claim with the result of the commit, and returns what to tell the caller. Only a
+// success is remembered: a refusal commits nothing, so its key can be used again.
+func (s *Store) Finish(ctx context.Context, claim Claim, answer Answer, failure error) (Answer, error) {
+	if claim.key.Name == "" {
+		return answer, failure
+	}
+	if failure == nil {
+		s.cache(claim, newRecord(claim.key, answer, s.db.Now()))
+		return answer, nil
 	}
 
-	arrived := time.Now()
-	cached, mark := s.cache.claim(ctx, r, markWait)
-	if cached != nil {
-		return cached.replay(r, errs.LayerCache)
-	}
-	if mark.heldByTwin {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, arrived.Add(twinWait))
-		defer cancel()
-	}
-	return s.commit(ctx, r, mark, fn)
-}
-
-// DoOutside is Do for work that cannot be in a transaction, such as a call to a gateway. Its answer
-// is stored afterwards, so the work must be safe to repeat: a crash in between has it run again.
-func (s *Store) DoOutside(ctx context.Context, r Request, work func() (Response, error)) (Response, error) {
-	if r.Key == "" {
-		return work()
-	}
-	cached, mark := s.cache.claim(ctx, r, twinWait)
-	if cached != nil {
-		return cached.replay(r, errs.LayerCache)
-	}
-	stored, found, err := s.read(ctx, r)
-	if err != nil {
-		s.cache.release(mark)
-		return Response{}, err
-	}
+	// Whatever went wrong, a duplicate may have won meanwhile, or a commit's reply may have been lost.
+	first, found, err := s.find(ctx, claim.key)
 	if found {
-		s.cache.store(mark, stored, s.db.Now())
-		return stored.replay(r, errs.LayerRecord)
+		s.cache(claim, first)
+		return first.replay(claim.key, errs.LayerRecord)
 	}
-	response, err := work()
-	if err != nil {
-		s.cache.release(mark)
-		return s.Recall(ctx, r, err)
-	}
-	return s.commit(ctx, r, mark, func(*db.Tx) (Response, error) { return response, nil })
-}
-
-// Within is Do inside the caller's transaction, for a request that has a second key.
-func Within(tx *db.Tx, r Request, fn func(*db.Tx) (Response, error)) (Response, error) {
-	stored, found, err := records.Get(tx, db.Key{r.Scope, r.Key})
-	if err != nil {
-		return Response{}, err
-	}
-	if found {
-		return stored.replay(r, errs.LayerRecord)
-	}
-	response, err := fn(tx)
-	if err != nil {
-		return Response{}, err
-	}
-	return response, records.Insert(tx, newRecord(r, response, tx.Now))
-}
-
-// commit runs fn and stores its answer in one transaction, unless the key has an answer by then.
-func (s *Store) commit(ctx context.Context, r Request, mark mark, fn func(*db.Tx) (Response, error)) (Response, error) {
-	find := records.Get
-	if mark.ours { // Redis has not seen the key, so the database hardly has
-		find = records.Guess
-	}
-	var stored record
-	var first *Response
-	err := s.db.Batch(ctx, func(tx *db.Tx) (err error) {
-		var found bool
-		first = nil
-		if stored, found, err = find(tx, db.Key{r.Scope, r.Key}); err != nil || found {
-			return err
-		}
-		response, err := fn(tx)
-		if err != nil {
-			return err
-		}
-		stored, first = newRecord(r, response, tx.Now), &response
-		return records.Insert(tx, stored)
-	})
-	if err != nil {
-		s.cache.release(mark)
-		if !mark.ours && db.Blocked(err) {
-			err = errs.New(errs.InProgress, "the first request with this key is still running; send it again").By(errs.LayerRecord).Because(err)
-		}
-		return s.Recall(ctx, r, err)
-	}
-	s.cache.store(mark, stored, s.db.Now())
-	if first != nil {
-		return *first, nil
-	}
-	return stored.replay(r, errs.LayerRecord)
-}
-
-// Recall returns the stored answer to a request that has just failed, or else that failure.
-// A twin may have won meanwhile, or a commit whose reply was lost may have happened.
-func (s *Store) Recall(ctx context.Context, r Request, failure error) (Response, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recallTimeout)
-	defer cancel()
-	stored, found, err := s.read(ctx, r)
+	s.release(claim)
 	switch {
-	case err != nil && errs.Definite(failure):
-		return Response{}, err // the refusal may be the twin's doing, so it is not safe to give
-	case !found:
-		return Response{}, failure
+	case err != nil && (errs.Definite(failure) || errors.Is(failure, ErrKeyTaken)):
+		return Answer{}, err // The refusal may be the duplicate's doing, so it is not safe to give.
+	case claim.duplicate && db.Blocked(failure):
+		return Answer{}, errs.New(errs.InProgress, "the first request with this key is still running; send it again").
+			By(errs.LayerRecord).Because(failure)
 	default:
-		return stored.replay(r, errs.LayerRecord)
+		return Answer{}, failure
 	}
-}
-
-func (s *Store) read(ctx context.Context, r Request) (stored record, found bool, err error) {
-	result := s.db.Read(ctx).Where("biz_type = ? AND biz_key = ?", r.Scope, r.Key).Find(&stored)
-	return stored, result.RowsAffected > 0, result.Error
 }

@@ -1,12 +1,28 @@
 package idempotent
 
+// The record layer stops every repeat of a keyed request, through any crash. The key and the answer
+// are inserted in the transaction of the effect, so all three last or vanish together. A repeat's
+// insert is refused by the unique index, which undoes its effect, and it gets the first answer.
+//
+// It cannot stop a caller who makes a new key for each try, and it forgets a key after the retention.
+// The unique index on the order's number, and the state machine, stand behind it.
+
 import (
 	"context"
+	"errors"
 	"time"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
+
+// ErrKeyTaken means that uk_biz_type_key refused the record.
+var ErrKeyTaken = errors.New("the key has an answer already")
+
+// FormScope starts the scope of every key that is a form's token.
+const FormScope = "form."
+
+const findTimeout = 2 * time.Second
 
 type record struct {
 	db.Serial
@@ -22,32 +38,68 @@ type record struct {
 
 func (record) TableName() string { return "idempotent_record" }
 
-var records = &db.Table[record]{
-	Index: "uk_biz_type_key", Columns: []string{"biz_type", "biz_key"}, Rank: db.RankRecord, Immutable: true,
-	Key: func(r record) db.Key { return db.Key{r.BizType, r.BizKey} },
-}
-
-func newRecord(r Request, response Response, now time.Time) record {
+func newRecord(key Key, answer Answer, now time.Time) record {
 	return record{
-		BizType: r.Scope, BizKey: r.Key, RequestHash: r.Hash, CreatedAt: now,
-		Effect: response.Effect, Status: response.Status, Etag: response.ETag, Response: response.Body,
+		BizType:     key.Scope,
+		BizKey:      key.Name,
+		RequestHash: key.Hash,
+		Effect:      answer.Effect,
+		Status:      answer.Status,
+		Etag:        answer.ETag,
+		Response:    answer.Body,
+		CreatedAt:   now,
 	}
 }
 
-func (stored record) replay(r Request, layer errs.Layer) (Response, error) {
-	if stored.RequestHash != r.Hash {
-		return Response{}, errs.New(errs.KeyReused, "this Idempotency-Key was used for another request").By(layer)
+// Record is the step that stores an answer under its keys. It must commit together with the effect.
+func Record(answer Answer, now time.Time, keys ...Key) db.Step {
+	var records []record
+	for _, key := range keys {
+		records = append(records, newRecord(key, answer, now))
 	}
-	return Response{Status: stored.Status, ETag: stored.Etag, Body: stored.Response, Layer: layer}, nil
+	return db.NewStep("insert records", insert, records...)
 }
 
-// FormScope starts the scope of every record whose key is a form's token.
-const FormScope = "form."
+// insert does not look first. If a duplicate has inserted the key and not yet committed, the index
+// makes this wait, and then refuses it or lets it through.
+func insert(tx *db.Tx, records []record) error {
+	err := tx.Create(&records).Error // INSERT INTO idempotent_record …
+	if db.IsDuplicate(err) {
+		return ErrKeyTaken
+	}
+	return err
+}
+
+// Recall returns the answer that is on record for a key, if it has one.
+func (s *Store) Recall(ctx context.Context, key Key) (answer Answer, found bool, err error) {
+	first, found, err := s.find(ctx, key)
+	if !found {
+		return Answer{}, false, err
+	}
+	answer, err = first.replay(key, errs.LayerRecord)
+	return answer, true, err
+}
+
+// find has time of its own, because it often follows a request whose time has run out.
+func (s *Store) find(ctx context.Context, key Key) (first record, found bool, err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), findTimeout)
+	defer cancel()
+	return db.Find[record](s.db.Read(ctx).Where("biz_type = ? AND biz_key = ?", key.Scope, key.Name))
+}
+
+// replay gives the first answer to a repeat, and refuses another request under the same key.
+func (first record) replay(key Key, layer errs.Layer) (Answer, error) {
+	if first.RequestHash != key.Hash {
+		return Answer{}, errs.New(errs.KeyReused, "this Idempotency-Key was used for another request").By(layer)
+	}
+	return Answer{Status: first.Status, ETag: first.Etag, Body: first.Response, Effect: first.Effect, Replayed: true, Layer: layer}, nil
+}
 
 // Purge forgets the keys that are older than retention, a few at a time. A form's record is kept
 // for formLife at least, because a token that outlived its record would act a second time.
 func (s *Store) Purge(ctx context.Context, retention, formLife time.Duration) error {
-	table, now := record{}.TableName(), s.db.Now()
+	table := record{}.TableName()
+	now := s.db.Now()
 	if retention < formLife {
 		notAForm := "biz_type NOT LIKE '" + FormScope + "%'"
 		if err := s.db.Purge(ctx, table, "created_at", now.Add(-retention), notAForm); err != nil {

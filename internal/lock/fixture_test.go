@@ -10,7 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"orderd/internal/errs"
+	"orderd/internal/platform/errs"
 )
 
 const (

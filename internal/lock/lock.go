@@ -15,7 +15,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/errs"
+	"orderd/internal/platform/errs"
 )
 
 // DefaultLease is the lease of a Request that names none.

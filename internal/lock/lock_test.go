@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/errs"
+	"orderd/internal/platform/errs"
 )
 
 func TestExclusive(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 func TestEveryScriptSentTwice(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"orderd/internal/money"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.RunSeeded(m) }

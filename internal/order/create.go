@@ -5,121 +5,122 @@ import (
 	"crypto/rand"
 	"time"
 
+	"gorm.io/gorm"
+
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/ident"
+	"orderd/internal/event"
 	"orderd/internal/money"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/render"
 	"orderd/internal/stock"
 )
 
 const numberPrefix = "ord_"
 
-// Create makes the order and reserves its stock. If its number is taken by the same content, it
-// returns that order as it is now.
-func (b Book) Create(tx *db.Tx, d Draft, actor string) (o Order, created bool, err error) {
+// Create decides a new order. The write inserts it with its event, and reserves its stock.
+func (s Service) Create(q *gorm.DB, d Draft, actor string, now time.Time) (Order, db.Write, error) {
 	r := d.request
-	if d.Numbered() {
-		if known, found, err := Find(tx, *r.OrderNo); err != nil || found {
-			return known, false, cmp.Or(err, d.matches(known))
-		}
+	o := Order{
+		OrderNo:        cmp.Or(api.OrZero(r.OrderNo), ident.New(numberPrefix)),
+		CustomerID:     r.CustomerID,
+		Currency:       r.Currency,
+		Shipping:       (*Shipping)(r.Shipping),
+		Metadata:       r.Metadata,
+		ShippingAmount: api.OrZero(r.ShippingAmount),
+		TaxAmount:      api.OrZero(r.TaxAmount),
+		DiscountAmount: api.OrZero(r.DiscountAmount),
+		ContentHash:    d.contentHash(),
 	}
-	o = Order{
-		OrderNo: api.OrZero(r.OrderNo), CustomerID: r.CustomerID, Currency: r.Currency, Shipping: r.Shipping, Metadata: r.Metadata,
-		ShippingAmount: api.OrZero(r.ShippingAmount), TaxAmount: api.OrZero(r.TaxAmount), DiscountAmount: api.OrZero(r.DiscountAmount),
+	products, err := stock.ReadCatalogue(q, d.skus())
+	if err != nil {
+		return o, nil, err
 	}
-	var inStock bool
-	if o.Items, inStock, err = priceItems(tx, r); err != nil {
-		return o, false, err
+	if o.Items, err = priceItems(r, products); err != nil {
+		return o, nil, err
 	}
 	if o.Amount, err = o.Total(); err != nil {
-		return o, false, err
+		return o, nil, err
 	}
-	if !d.Numbered() {
-		o.OrderNo = ident.New(numberPrefix)
-	} else if !inStock {
-		// A twin may have taken the last units while this request waited for the product.
-		if twin, err := db.One[Order](tx.SQL(), "order", "order_no", o.OrderNo); errs.CodeOf(err) != errs.NotFound {
-			return twin, false, cmp.Or(err, d.matches(twin))
-		}
+	if err := products.CheckStock(o.units()); err != nil {
+		return o, nil, err
 	}
-	if err := stock.Reserve(tx, o.OrderNo, o.units()); err != nil {
-		return o, false, err
-	}
-	o.ContentHash = d.contentHash()
-	o, err = b.insert(tx, o, time.Duration(api.OrZero(r.ExpiresIn))*time.Second, actor)
-	return o, true, err
+
+	ttl := time.Duration(api.OrZero(r.ExpiresIn)) * time.Second
+	o, write, err := s.open(o, ttl, actor, now)
+	return o, append(write, stock.Reserve(o.OrderNo, o.units(), now)), err
 }
 
-// CreateInSale makes a customer's order for one unit of a sale, or returns their live one.
-func (b Book) CreateInSale(tx *db.Tx, saleID string, p api.Purchase, actor string) (o Order, created bool, err error) {
-	orderNo := ident.New(numberPrefix)
-	sale, holder, err := stock.TakeUnit(tx, saleID, p.CustomerID, orderNo)
-	if err != nil {
-		return o, false, err
+// CreateInSale decides a customer's order for one unit of a sale.
+func (s Service) CreateInSale(sale stock.Sale, buyer stock.Buyer, to *api.Shipping, actor string, now time.Time) (Order, db.Write, error) {
+	if err := sale.CheckOpen(now); err != nil {
+		return Order{}, nil, err
 	}
-	if holder != orderNo {
-		// Without a lock: a cancel takes the order first and the sale second.
-		o, err = db.One[Order](tx.SQL(), "order", "order_no", holder)
-		return o, false, err
+	o := Order{
+		OrderNo:    ident.New(numberPrefix),
+		CustomerID: buyer.CustomerID,
+		SaleID:     sale.SaleID,
+		Currency:   sale.Currency,
+		Amount:     sale.UnitAmount,
+		Shipping:   (*Shipping)(to),
+		Items:      []Item{{SKU: sale.SKU, Name: sale.Name, UnitAmount: sale.UnitAmount, Quantity: 1}},
 	}
-	o, err = b.insert(tx, Order{
-		OrderNo: orderNo, CustomerID: p.CustomerID, SaleID: saleID, Currency: sale.Currency, Amount: sale.UnitAmount, Shipping: p.Shipping,
-		Items: []api.Item{{SKU: sale.SKU, Name: sale.Name, UnitAmount: sale.UnitAmount, Quantity: 1}},
-	}, 0, actor)
-	return o, true, err
+	o, write, err := s.open(o, 0, actor, now)
+	return o, append(stock.TakeUnit(buyer, o.OrderNo), write...), err
 }
 
-func (b Book) insert(tx *db.Tx, o Order, ttl time.Duration, actor string) (Order, error) {
-	o.Status, o.Version, o.CheckoutToken = Init, 1, rand.Text()
-	o.CreatedAt, o.UpdatedAt, o.ExpiresAt = tx.Now, tx.Now, db.Stamp(tx.Now.Add(cmp.Or(ttl, b.DefaultTTL)))
-	if err := table.Insert(tx, o); err != nil {
-		return o, err
+// open makes the first version of an order. One that costs nothing is paid at once.
+func (s Service) open(o Order, ttl time.Duration, actor string, now time.Time) (Order, db.Write, error) {
+	o.Status = Init
+	o.Version = 1
+	o.CheckoutToken = rand.Text()
+	o.CreatedAt = now
+	o.UpdatedAt = now
+	o.ExpiresAt = db.Stamp(now.Add(cmp.Or(ttl, s.DefaultTTL)))
+
+	o, announce := s.announce(o, event.OrderCreated, actor)
+	write := db.Write{db.NewStep("insert orders", insert, o), announce}
+	if o.Amount > 0 {
+		return o, write, nil
 	}
-	if o = b.announce(tx, o, api.EventTypeOrderCreated, actor); o.Amount == 0 {
-		return b.Pay(tx, o, tx.Now, actor)
-	}
-	return o, nil
+	o, pay, err := s.Pay(o, now, actor, now)
+	return o, append(write, pay...), err
 }
 
-func (d Draft) matches(o Order) error {
-	if o.ContentHash != d.contentHash() {
-		return errs.New(errs.OrderNoTaken, "order %s exists with other content", o.OrderNo).By(errs.LayerUniqueIndex)
-	}
-	return nil
+// announce returns the step that adds the event of an order's version.
+func (s Service) announce(o Order, what event.Type, actor string) (Order, db.Step) {
+	o.rendered = render.JSON(s.View(o))
+	return o, event.Step(event.Event{
+		Type:         what,
+		OrderNo:      o.OrderNo,
+		OrderVersion: o.Version,
+		Actor:        actor,
+		Data:         o.rendered,
+		CreatedAt:    o.UpdatedAt,
+	})
 }
 
-// priceItems fills in what the request leaves to its products, and says whether they have enough.
-func priceItems(tx *db.Tx, r api.NewOrder) (items []api.Item, inStock bool, err error) {
-	for _, item := range r.Items {
-		items = append(items, api.Item{
-			SKU: item.SKU, Name: item.Name, UnitAmount: api.OrZero(item.UnitAmount), Quantity: item.Quantity, Reference: item.Reference,
-		})
-	}
-	units := Order{Items: items}.units()
-	products, err := stock.LockProducts(tx, units.SKUs())
-	if err != nil {
-		return nil, false, err
-	}
-	inStock = true
-	for i, item := range r.Items {
-		if item.SKU == "" {
-			continue
+// priceItems fills in the names and prices that a request leaves to its products.
+func priceItems(r api.NewOrder, products stock.Catalogue) ([]Item, error) {
+	items := make([]Item, len(r.Items))
+	for i, wanted := range r.Items {
+		p, found := products[wanted.SKU]
+		if wanted.SKU != "" && !found {
+			return nil, errs.Invalid("items[%d].sku: there is no product %q", i, wanted.SKU)
 		}
-		p, found := products[item.SKU]
-		if !found {
-			return nil, false, errs.Invalid("items[%d].sku: there is no product %q", i, item.SKU)
+		if wanted.UnitAmount == nil && p.Currency != r.Currency {
+			return nil, errs.Invalid("currency is %s, but %s is priced in %s", r.Currency, p.SKU, p.Currency)
 		}
-		if item.UnitAmount == nil {
-			if p.Currency != r.Currency {
-				return nil, false, errs.Invalid("currency is %s, but %s is priced in %s", r.Currency, p.SKU, p.Currency)
-			}
-			items[i].UnitAmount = p.UnitAmount
+		items[i] = Item{
+			SKU:        wanted.SKU,
+			Name:       cmp.Or(wanted.Name, p.Name),
+			UnitAmount: *cmp.Or(wanted.UnitAmount, &p.UnitAmount),
+			Quantity:   wanted.Quantity,
+			Reference:  wanted.Reference,
 		}
-		items[i].Name = cmp.Or(item.Name, p.Name)
-		inStock = inStock && units[p.SKU] <= p.Stock
 	}
-	return items, inStock, nil
+	return items, nil
 }
 
 // Total is the items, plus shipping and tax, minus the discount.

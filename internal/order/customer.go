@@ -1,42 +1,51 @@
 package order
 
 import (
+	"slices"
 	"time"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 // unpaidMax keeps one browser from reserving a shop's whole stock.
 const unpaidMax = 20
 
+// customer is a row to lock while a customer's orders are counted.
 type customer struct {
 	db.Serial
 	CustomerID string
 }
 
-var customers = &db.Table[customer]{
-	Index: "uk_customer_id", Columns: []string{"customer_id"}, Rank: db.RankCustomer,
-	Key: func(c customer) db.Key { return db.Key{c.CustomerID} },
+// CapUnpaid is the step that refuses a new order if it is one unpaid order too many for its customer.
+func CapUnpaid(o Order) db.Step {
+	var customerIDs []string
+	if o.Status == Init {
+		customerIDs = []string{o.CustomerID}
+	}
+	return db.NewStep("cap unpaid orders", capUnpaid, customerIDs...)
 }
 
-// LockCustomer makes a customer's creations run one at a time, so that CapUnpaid's count holds.
-func LockCustomer(tx *db.Tx, customerID string) error {
-	if _, found, err := customers.Get(tx, db.Key{customerID}); err != nil || found {
-		return err
+// capUnpaid counts after the insert, and under the customer's lock. So of two racing orders, the one
+// that gets the lock second sees both.
+func capUnpaid(tx *db.Tx, customerIDs []string) error {
+	slices.Sort(customerIDs)
+	for _, id := range slices.Compact(customerIDs) {
+		if err := tx.ForUpdate().FirstOrCreate(&customer{}, customer{CustomerID: id}).Error; err != nil {
+			return err
+		}
+		var unpaid int64
+		err := tx.Table(db.UsingIndex(tx.DB, "orders", "ix_orders_customer")).
+			Where("customer_id = ? AND status = ?", id, Init).
+			Count(&unpaid).Error
+		if err != nil {
+			return err
+		}
+		if unpaid > unpaidMax {
+			refusal := errs.New(errs.RateLimited, "a customer may have %d unpaid orders; pay or cancel one first", unpaidMax)
+			refusal.RetryAfter = time.Minute
+			return refusal
+		}
 	}
-	return customers.Insert(tx, customer{CustomerID: customerID})
-}
-
-// CapUnpaid refuses an order, just created under LockCustomer, that is one too many.
-func CapUnpaid(tx *db.Tx, o Order) error {
-	var unpaid int64
-	err := tx.SQL().Table(db.UsingIndex(tx.SQL(), "orders", "ix_orders_customer")).
-		Where("customer_id = ? AND status = ?", o.CustomerID, Init).Count(&unpaid).Error
-	if err == nil && o.Status == Init && unpaid > unpaidMax {
-		refusal := errs.New(errs.RateLimited, "a customer may have %d unpaid orders; pay or cancel one first", unpaidMax)
-		refusal.RetryAfter = time.Minute
-		return refusal
-	}
-	return err
+	return nil
 }

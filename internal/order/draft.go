@@ -5,11 +5,10 @@ import (
 	"fmt"
 
 	"orderd/api"
-	"orderd/internal/errs"
-	"orderd/internal/ident"
-	"orderd/internal/render"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/render"
+	"orderd/internal/platform/valid"
 	"orderd/internal/stock"
-	"orderd/internal/valid"
 )
 
 const (
@@ -23,16 +22,31 @@ type Draft struct{ request api.NewOrder }
 
 // NewDraft checks a request.
 func NewDraft(r api.NewOrder) (Draft, error) {
-	err := cmp.Or(valid.CustomerID(r.CustomerID), valid.Currency(&r.Currency), checkItems(r.Items),
-		valid.Amount("shipping_amount", api.OrZero(r.ShippingAmount)), valid.Amount("tax_amount", api.OrZero(r.TaxAmount)),
-		valid.Amount("discount_amount", api.OrZero(r.DiscountAmount)), CheckShipping(r.Shipping), checkMetadata(r.Metadata))
+	checks := []error{
+		valid.CustomerID(r.CustomerID),
+		valid.Currency(&r.Currency),
+		checkItems(r.Items),
+		valid.Amount("shipping_amount", api.OrZero(r.ShippingAmount)),
+		valid.Amount("tax_amount", api.OrZero(r.TaxAmount)),
+		valid.Amount("discount_amount", api.OrZero(r.DiscountAmount)),
+		CheckShipping(r.Shipping),
+		checkMetadata(r.Metadata),
+	}
 	if r.OrderNo != nil {
-		err = cmp.Or(err, valid.Name("order_no", *r.OrderNo, "_-"))
+		checks = append(checks, valid.Name("order_no", *r.OrderNo, "_-"))
 	}
 	if r.ExpiresIn != nil {
-		err = cmp.Or(err, valid.Between("expires_in", *r.ExpiresIn, 1, expiresInMax))
+		checks = append(checks, valid.Between("expires_in", *r.ExpiresIn, 1, expiresInMax))
 	}
-	return Draft{r}, err
+	return Draft{r}, cmp.Or(checks...)
+}
+
+// CheckEdit checks a request to edit an order.
+func CheckEdit(edit api.OrderEdit) error {
+	if edit.Shipping == nil && edit.Metadata == nil {
+		return errs.Invalid("send shipping, metadata or both")
+	}
+	return cmp.Or(CheckShipping(edit.Shipping), checkMetadata(api.OrZero(edit.Metadata)))
 }
 
 // contentHash is the same for an amount of 0 as for one left out.
@@ -42,11 +56,21 @@ func (d Draft) contentHash() string {
 	for _, amount := range []**int64{&content.ShippingAmount, &content.TaxAmount, &content.DiscountAmount} {
 		*amount = api.OrNull(api.OrZero(*amount))
 	}
-	return ident.Derive("", string(render.JSON(content)))
+	return render.Hash(content)
 }
 
 // Numbered reports whether the shop chose the order's number.
 func (d Draft) Numbered() bool { return d.request.OrderNo != nil }
+
+func (d Draft) skus() []string {
+	var skus []string
+	for _, item := range d.request.Items {
+		if item.SKU != "" {
+			skus = append(skus, item.SKU)
+		}
+	}
+	return skus
+}
 
 func checkItems(items []api.NewItem) error {
 	if len(items) == 0 || len(items) > itemsMax {
@@ -61,8 +85,12 @@ func checkItems(items []api.NewItem) error {
 }
 
 func checkItem(item api.NewItem) error {
-	err := cmp.Or(valid.Between("quantity", item.Quantity, 1, stock.UnitsMax), valid.Amount("unit_amount", api.OrZero(item.UnitAmount)),
-		valid.Text("name", item.Name, 1000), valid.Text("reference", item.Reference, 255))
+	err := cmp.Or(
+		valid.Between("quantity", item.Quantity, 1, stock.UnitsMax),
+		valid.Amount("unit_amount", api.OrZero(item.UnitAmount)),
+		valid.Text("name", item.Name, 1000),
+		valid.Text("reference", item.Reference, 255),
+	)
 	switch {
 	case item.SKU != "":
 		return cmp.Or(err, valid.Name("sku", item.SKU, "_.-"))
@@ -78,8 +106,11 @@ func CheckShipping(s *api.Shipping) error {
 	if s == nil {
 		return nil
 	}
-	return cmp.Or(valid.Text("shipping.name", s.Name, 255), valid.Text("shipping.phone", s.Phone, 255),
-		valid.Text("shipping.address", s.Address, 1000))
+	return cmp.Or(
+		valid.Text("shipping.name", s.Name, 255),
+		valid.Text("shipping.phone", s.Phone, 255),
+		valid.Text("shipping.address", s.Address, 1000),
+	)
 }
 
 func checkMetadata(metadata api.Metadata) error {

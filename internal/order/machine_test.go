@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"orderd/internal/errs"
 	"orderd/internal/order"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.RunSeeded(m) }
@@ -23,7 +23,7 @@ func TestTheMachineAgreesWithAModelOfHistories(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		status, history := order.Init, []order.Action{}
 		for _, action := range rapid.SliceOfN(actions, 10, 30).Draw(t, "actions") {
-			require.Equal(t, slices.Contains(history, action), order.Made(status, action))
+			require.Equal(t, slices.Contains(history, action), order.Passed(status, action))
 			longer := append(slices.Clone(history), action)
 			legal := slices.ContainsFunc(histories, func(h []order.Action) bool { return slices.Equal(h[:min(len(h), len(longer))], longer) })
 			next, err := order.Next(status, action)

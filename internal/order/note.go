@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/ident"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/valid"
 )
 
 // Note is a remark by staff. It is not part of the order, so it changes no version.
@@ -28,11 +28,11 @@ func AddNote(tx *db.Tx, orderNo, text, actor string) (Note, error) {
 	if err := valid.Required("text", text, 10_000); err != nil {
 		return note, err
 	}
-	if _, err := Lock(tx, orderNo); err != nil {
+	if _, err := Read(tx.DB, orderNo); err != nil {
 		return note, err
 	}
-	db.Append(tx, note)
-	return note, nil
+	err := tx.Create(&note).Error
+	return note, err
 }
 
 // View is the note as callers see it.

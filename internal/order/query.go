@@ -4,13 +4,29 @@ import (
 	"context"
 	"time"
 
-	"orderd/internal/db"
+	"gorm.io/gorm"
+
+	"orderd/internal/platform/db"
 )
 
-// Get reads an order.
+// Get reads an order outside any transaction.
 func Get(ctx context.Context, d *db.DB, orderNo string) (Order, error) {
-	return db.One[Order](d.Read(ctx), "order", "order_no", orderNo)
+	return Read(d.Read(ctx), orderNo)
 }
+
+// Read reads an order without locking it.
+func Read(q *gorm.DB, orderNo string) (Order, error) {
+	return db.One[Order](q, "order", "order_no", orderNo)
+}
+
+// Find is Read for an order that need not exist.
+func Find(q *gorm.DB, orderNo string) (o Order, found bool, err error) {
+	return db.Find[Order](q.Where("order_no = ?", orderNo))
+}
+
+// Lock holds an order still until the transaction ends. It is for a flow that decides from other rows
+// too, such as the order's refunds, whose changes the order's version does not count.
+func Lock(tx *db.Tx, orderNo string) (Order, error) { return Read(tx.ForUpdate(), orderNo) }
 
 // Filter narrows a list by the fields that are set. The range includes From and excludes To.
 type Filter struct {
@@ -40,9 +56,12 @@ func List(ctx context.Context, d *db.DB, f Filter, page db.Page) (db.List[Order]
 		q = q.Where("created_at < ?", db.Stamp(f.To))
 	}
 	if before > 0 {
-		var last Order
-		if err := d.Read(ctx).Select("id, created_at").Where("id = ?", before).Find(&last).Error; err != nil || last.ID == 0 {
+		last, found, err := db.Find[Order](d.Read(ctx).Select("id, created_at").Where("id = ?", before))
+		if err != nil {
 			return db.List[Order]{}, err
+		}
+		if !found {
+			return db.List[Order]{}, nil
 		}
 		at := db.Stamp(last.CreatedAt)
 		q = q.Where("created_at <= ? AND (created_at < ? OR id < ?)", at, at, before)

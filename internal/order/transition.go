@@ -5,13 +5,16 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
+	"orderd/internal/event"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/render"
+	"orderd/internal/platform/valid"
 	"orderd/internal/stock"
-	"orderd/internal/valid"
 )
 
-// The methods here take the order as the transaction has just locked it.
+// Each method here takes an order as it was read, and returns it as it will be, with the write that
+// makes it so. That write fails with ErrStale if the order has changed meanwhile.
 
 // CancelReason says who ended an unpaid order.
 type CancelReason string
@@ -22,122 +25,69 @@ const (
 	ByShop     CancelReason = "shop"
 )
 
-func (b Book) move(tx *db.Tx, o Order, action Action, actor string, edit func(*Order)) (Order, error) {
+// move asks the state machine, and then makes the order's next version.
+func (s Service) move(o Order, action Action, set columns, actor string, now time.Time) (Order, db.Write, error) {
 	next, err := Next(o.Status, action)
 	if err != nil {
-		return o, err
+		return o, nil, err
 	}
-	return b.change(tx, o.OrderNo, Events[action], actor, func(o *Order) {
-		o.Status = next
-		edit(o)
-	})
+	o.Status = next
+	set["status"] = next
+	o, write := s.nextVersion(o, set, Events[action], actor, now)
+	return o, write, nil
 }
 
 // Pay marks the order paid in full.
-func (b Book) Pay(tx *db.Tx, o Order, at time.Time, actor string) (Order, error) {
-	return b.move(tx, o, ActionPay, actor, func(o *Order) { o.AmountPaid, o.PaidAt = o.Amount, &at })
+func (s Service) Pay(o Order, paidAt time.Time, actor string, now time.Time) (Order, db.Write, error) {
+	o.AmountPaid = o.Amount
+	o.PaidAt = &paidAt
+	return s.move(o, ActionPay, columns{"amount_paid": o.AmountPaid, "paid_at": paidAt}, actor, now)
 }
 
 // Cancel ends an unpaid order and returns its stock.
-func (b Book) Cancel(tx *db.Tx, o Order, reason CancelReason, actor string) (Order, error) {
-	o, err := b.move(tx, o, ActionCancel, actor, func(o *Order) { o.CancelReason = reason })
-	if err != nil {
-		return o, err
-	}
-	return o, release(tx, o, "cancelled")
+func (s Service) Cancel(o Order, reason CancelReason, actor string, now time.Time) (Order, db.Write, error) {
+	o.CancelReason = reason
+	o, write, err := s.move(o, ActionCancel, columns{"cancel_reason": reason}, actor, now)
+	return o, append(write, release(o, o.units(), "cancelled")), err
 }
 
 // Ship marks the order shipped.
-func (b Book) Ship(tx *db.Tx, o Order, s api.Shipment, actor string) (Order, error) {
-	if err := cmp.Or(valid.Text("carrier", s.Carrier, 255), valid.Text("tracking_no", s.TrackingNo, 255)); err != nil {
-		return o, err
+func (s Service) Ship(o Order, with api.Shipment, actor string, now time.Time) (Order, db.Write, error) {
+	if err := cmp.Or(valid.Text("carrier", with.Carrier, 255), valid.Text("tracking_no", with.TrackingNo, 255)); err != nil {
+		return o, nil, err
 	}
-	return b.move(tx, o, ActionShip, actor, func(o *Order) { o.Carrier, o.TrackingNo = s.Carrier, s.TrackingNo })
+	o.Carrier = with.Carrier
+	o.TrackingNo = with.TrackingNo
+	return s.move(o, ActionShip, columns{"carrier": o.Carrier, "tracking_no": o.TrackingNo}, actor, now)
 }
 
 // Complete marks the order delivered.
-func (b Book) Complete(tx *db.Tx, o Order, actor string) (Order, error) {
-	return b.move(tx, o, ActionComplete, actor, func(*Order) {})
+func (s Service) Complete(o Order, actor string, now time.Time) (Order, db.Write, error) {
+	return s.move(o, ActionComplete, columns{}, actor, now)
 }
 
-// SetRefunded records the succeeded refunds of the applied payment. When they and what was lost in
-// disputes reach the total of an order that has not shipped, it ends and its stock returns.
-func (b Book) SetRefunded(tx *db.Tx, o Order, refunded, lost int64, actor string) (Order, error) {
-	set := func(o *Order) { o.AmountRefunded = refunded }
-	_, refusal := Next(o.Status, ActionRefund)
-	if ends := refusal == nil && refunded+lost >= o.Amount; !ends {
-		if refunded == o.AmountRefunded {
-			return o, nil
+// Edit replaces the order's shipping, its metadata or both. The edit has passed CheckEdit.
+func (s Service) Edit(o Order, edit api.OrderEdit, actor string, now time.Time) (Order, db.Write, error) {
+	set := columns{}
+	if edit.Shipping != nil {
+		if o.Status != Init && o.Status != Paid {
+			return o, nil, errs.New(errs.InvalidTransition, "cannot change the shipping of an order that is %s", o.Status).By(errs.LayerState)
 		}
-		return b.change(tx, o.OrderNo, api.EventTypeOrderUpdated, actor, set)
+		o.Shipping = (*Shipping)(edit.Shipping)
+		set["shipping"] = string(render.JSON(o.Shipping))
 	}
-	o, err := b.move(tx, o, ActionRefund, actor, set)
-	if err != nil {
-		return o, err
+	if edit.Metadata != nil {
+		o.Metadata = *edit.Metadata
+		set["metadata"] = string(render.JSON(o.Metadata))
 	}
-	return o, release(tx, o, "refunded")
+	o, write := s.nextVersion(o, set, event.OrderUpdated, actor, now)
+	return o, write, nil
 }
 
-// Edit changes the version that the editor saw, or nothing.
-func (b Book) Edit(tx *db.Tx, o Order, version int64, edit api.OrderEdit, actor string) (Order, error) {
-	switch err := cmp.Or(CheckShipping(edit.Shipping), checkMetadata(api.OrZero(edit.Metadata))); {
-	case err != nil:
-		return o, err
-	case edit.Shipping == nil && edit.Metadata == nil:
-		return o, errs.Invalid("send shipping, metadata or both")
-	case version != o.Version:
-		return o, errs.New(errs.VersionConflict, "order %s is at version %d, not %d", o.OrderNo, o.Version, version).By(errs.LayerVersion)
-	case edit.Shipping != nil && o.Status != Init && o.Status != Paid:
-		return o, errs.New(errs.InvalidTransition, "cannot change the shipping of an order that is %s", o.Status).By(errs.LayerState)
+// release is the step that returns the units of an order that is ending. It ends once, so they return once.
+func release(o Order, units stock.Units, reason string) db.Step {
+	if o.SaleID != "" && len(units) > 0 {
+		return stock.FreeUnit(o.SaleID, o.CustomerID, o.OrderNo)
 	}
-	return b.change(tx, o.OrderNo, api.EventTypeOrderUpdated, actor, func(o *Order) {
-		o.Shipping = cmp.Or(edit.Shipping, o.Shipping)
-		o.Metadata = *cmp.Or(edit.Metadata, &o.Metadata)
-	})
-}
-
-// Restock returns goods that came back, up to what the order still has out. If the refund that
-// names them is ending an unshipped order, they wait for that: should it fail, they can still ship.
-func Restock(tx *db.Tx, o Order, returns []api.Units, lastRefund bool) error {
-	if len(returns) == 0 {
-		return nil
-	}
-	if len(returns) > itemsMax {
-		return errs.Invalid("restock has more than %d entries", itemsMax)
-	}
-	left, err := unreturned(tx, o)
-	if err != nil {
-		return err
-	}
-	units := stock.Units{}
-	for i, r := range returns {
-		if most := left[r.SKU] - units[r.SKU]; r.Quantity < 1 || r.Quantity > most {
-			return errs.Invalid("restock[%d].quantity must be at least 1, and the order has %d of %.64q left to return", i, most, r.SKU)
-		}
-		units[r.SKU] += r.Quantity
-	}
-	if lastRefund && o.Status == Paid {
-		return nil
-	}
-	return stock.Return(tx, o.OrderNo, units, "restocked")
-}
-
-func unreturned(tx *db.Tx, o Order) (stock.Units, error) {
-	if o.Status == Refunded {
-		return nil, nil // a sale's unit went back to its sale, which leaves no movement
-	}
-	return stock.Unreturned(tx, o.OrderNo, o.units())
-}
-
-// release returns the units of an order that has just ended. It ends once, so they return once.
-func release(tx *db.Tx, o Order, reason string) error {
-	left, err := stock.Unreturned(tx, o.OrderNo, o.units())
-	switch {
-	case err != nil || len(left) == 0:
-		return err
-	case o.SaleID != "":
-		return stock.FreeUnit(tx, o.SaleID, o.CustomerID, o.OrderNo)
-	default:
-		return stock.Return(tx, o.OrderNo, left, reason)
-	}
+	return stock.Return(o.OrderNo, units, reason, o.UpdatedAt)
 }

@@ -6,19 +6,12 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/job"
-	"orderd/internal/order"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/job"
 )
 
 const attemptQueue = "attempts"
-
-const (
-	AttemptPending = api.AttemptStatusPending
-	AttemptPaid    = api.AttemptStatusPaid
-	AttemptClosed  = api.AttemptStatusClosed
-	AttemptFailed  = api.AttemptStatusFailed
-)
 
 // Attempt is one try to pay an order on one gateway.
 type Attempt struct {
@@ -27,7 +20,7 @@ type Attempt struct {
 	OrderNo   string
 	Gateway   string
 	Method    Method
-	Status    api.AttemptStatus
+	Status    AttemptStatus
 	// ClosingAt is when orderd decided to close it. It stays pending until the gateway agrees.
 	ClosingAt *time.Time
 	Amount    int64
@@ -36,41 +29,11 @@ type Attempt struct {
 	ReturnURL string
 	PayerID   string
 	ClientIP  string
-	Checkout  *Checkout `gorm:"serializer:json"` // nil until the gateway has answered
+	// Checkout is nil until the gateway has answered.
+	Checkout  *Checkout `gorm:"serializer:json"`
 	LastError string
 	CreatedAt time.Time
 	ExpiresAt time.Time
-}
-
-// attemptOwner is the part of an attempt that never changes. It is read before the order is locked.
-type attemptOwner struct {
-	db.Serial
-	AttemptNo, OrderNo, Gateway string
-}
-
-func (attemptOwner) TableName() string { return "attempts" }
-
-var (
-	attempts = &db.Table[Attempt]{
-		Index: "uk_attempt_no", Columns: []string{"attempt_no"}, Rank: db.RankAttempt,
-		Key: func(a Attempt) db.Key { return db.Key{a.AttemptNo} },
-	}
-	attemptsByOrder = &db.Lookup[Attempt]{
-		Column: "order_no", Rank: db.RankAttempt, Value: func(a Attempt) string { return a.OrderNo },
-	}
-	attemptOwners = &db.Table[attemptOwner]{
-		Index: "uk_attempt_no", Columns: []string{"attempt_no"}, Rank: db.RankRecord, Immutable: true,
-		Key: func(a attemptOwner) db.Key { return db.Key{a.AttemptNo} },
-	}
-)
-
-// orderOfAttempt reports whether a notice names an attempt that orderd issued on that gateway.
-func orderOfAttempt(tx *db.Tx, n Notice) (orderNo string, issued bool, err error) {
-	if n.AttemptNo == "" {
-		return "", false, nil
-	}
-	owner, found, err := attemptOwners.Get(tx, db.Key{n.AttemptNo})
-	return owner.OrderNo, found && owner.Gateway == n.Gateway, err
 }
 
 // Live reports whether a customer should still be sent to pay it.
@@ -78,66 +41,107 @@ func (a Attempt) Live(now time.Time) bool {
 	return a.Status == AttemptPending && a.ClosingAt == nil && now.Before(a.ExpiresAt)
 }
 
-// CloseAttempts has the pending attempts of an order, which the caller holds, closed at their
-// gateways. It returns when the latest of those that are still pending began to close, if any is.
-func CloseAttempts(tx *db.Tx, orderNo string) (closingSince time.Time, err error) {
-	all, err := attemptsByOrder.All(tx, orderNo)
+// attemptOf returns the attempt that a notice names, if orderd issued it on that gateway.
+func (s *Service) attemptOf(ctx context.Context, n Notice) (a Attempt, issued bool, err error) {
+	if n.AttemptNo == "" {
+		return a, false, nil
+	}
+	return db.Find[Attempt](s.DB.Read(ctx).Where("attempt_no = ? AND gateway = ?", n.AttemptNo, n.Gateway))
+}
+
+func (s *Service) getAttempt(ctx context.Context, attemptNo string) (Attempt, error) {
+	return db.One[Attempt](s.DB.Read(ctx), "attempt", "attempt_no", attemptNo)
+}
+
+func lockAttempt(tx *db.Tx, attemptNo string) (Attempt, error) {
+	return db.One[Attempt](tx.ForUpdate(), "attempt", "attempt_no", attemptNo)
+}
+
+// markPaid is the step that ends an attempt as paid, whatever its status. For the zero Attempt it does nothing.
+func markPaid(a Attempt) db.Step {
+	var attemptNos []string
+	if a.ID != 0 {
+		attemptNos = []string{a.AttemptNo}
+	}
+	return db.NewStep("mark attempts paid", markAttemptsPaid, attemptNos...)
+}
+
+func markAttemptsPaid(tx *db.Tx, attemptNos []string) error {
+	attempts := db.UsingIndex(tx.DB, "attempts", "uk_attempt_no")
+	return tx.Exec("UPDATE "+attempts+" SET status = ?, last_error = '' WHERE attempt_no IN ?", AttemptPaid, attemptNos).Error
+}
+
+// CloseAttempts is the step that has an order's pending attempts closed at their gateways. It follows
+// the update of the order, so it sees every attempt that was started before.
+func CloseAttempts(orderNo string) db.Step {
+	return db.NewStep("close attempts", closeAttempts, orderNo)
+}
+
+func closeAttempts(tx *db.Tx, orderNos []string) error {
+	var open []Attempt
+	err := tx.Select("attempt_no", "gateway").
+		Where("order_no IN ? AND status = ? AND closing_at IS NULL", orderNos, AttemptPending).
+		Find(&open).Error
 	if err != nil {
-		return closingSince, err
+		return err
 	}
-	for _, a := range all {
-		key := db.Key{a.AttemptNo}
-		if a, _, err = attempts.Get(tx, key); err != nil {
-			return closingSince, err
+	for _, a := range open {
+		err := tx.Exec("UPDATE attempts SET closing_at = ? WHERE attempt_no = ? AND closing_at IS NULL", tx.Now, a.AttemptNo).Error
+		if err != nil {
+			return err
 		}
-		if a.Status != AttemptPending {
-			continue
-		}
-		if a.ClosingAt == nil {
-			if a, err = attempts.Update(tx, key, func(a *Attempt) { a.ClosingAt = &tx.Now }); err != nil {
-				return closingSince, err
-			}
-			if err := a.wake(tx, 0); err != nil {
-				return closingSince, err
-			}
-		}
-		if a.ClosingAt.After(closingSince) {
-			closingSince = *a.ClosingAt
+		if err := a.wake(tx); err != nil {
+			return err
 		}
 	}
-	return closingSince, nil
+	return nil
 }
 
-func (a Attempt) wake(tx *db.Tx, delay time.Duration) error {
-	return job.Wake(tx, attemptQueue, a.Gateway, a.AttemptNo, delay)
+// MayStillBePaid reports whether an order has a pending attempt whose gateway has not yet had the grace
+// period to close it.
+func (s *Service) MayStillBePaid(ctx context.Context, orderNo string, grace time.Duration) (bool, error) {
+	_, found, err := db.Find[Attempt](s.DB.Read(ctx).Select("id").
+		Where("order_no = ? AND status = ?", orderNo, AttemptPending).
+		Where("closing_at IS NULL OR closing_at > ?", s.DB.Now().Add(-grace)))
+	return found, err
 }
 
-// recordFailure ends a pending attempt. It never touches the order, which another may have paid.
-func recordFailure(tx *db.Tx, n Notice, issued bool) (Outcome, error) {
-	if !issued {
-		return Fresh, nil
+// wake has a worker look at the attempt now.
+func (a Attempt) wake(tx *db.Tx) error { return job.Wake(tx, attemptQueue, a.Gateway, a.AttemptNo) }
+
+// recordFailure ends a pending attempt. It never touches the order, which another attempt may have paid.
+func recordFailure(tx *db.Tx, n Notice) (Outcome, error) {
+	a, err := lockAttempt(tx, n.AttemptNo)
+	if err != nil {
+		return Outcome{}, err
 	}
-	if _, err := order.Lock(tx, n.OrderNo); err != nil {
-		return "", err
+	if !a.Status.canBecome(AttemptFailed) {
+		return repeatStoppedBy(errs.LayerState), nil
 	}
-	key := db.Key{n.AttemptNo}
-	a, _, err := attempts.Get(tx, key)
-	if err != nil || a.Status != AttemptPending {
-		return Repeat, err
+	a.Status = AttemptFailed
+	a.LastError = cmp.Or(n.Reason, "the payment failed")
+	if err := tx.Select("status", "last_error").Updates(&a).Error; err != nil {
+		return Outcome{}, err
 	}
-	if a, err = attempts.Update(tx, key, func(a *Attempt) {
-		a.Status, a.LastError = AttemptFailed, cmp.Or(n.Reason, "the payment failed")
-	}); err != nil {
-		return "", err
-	}
-	return Fresh, a.wake(tx, 0) // to make sure that it cannot be paid after all
+	// The worker closes it at the gateway, to make sure that it cannot be paid after all.
+	return Fresh, a.wake(tx)
 }
 
 func (s *Service) requestOf(a Attempt) AttemptRequest {
 	return AttemptRequest{
-		AttemptNo: a.AttemptNo, OrderNo: a.OrderNo, Amount: a.Amount, Currency: a.Currency, Subject: a.Subject, Method: a.Method,
-		CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, ReturnURL: a.ReturnURL, CallbackURL: s.callbackURL(a.Gateway),
-		PayerID: a.PayerID, ClientIP: a.ClientIP, Ref: api.OrZero(a.Checkout).Ref,
+		AttemptNo:   a.AttemptNo,
+		OrderNo:     a.OrderNo,
+		Amount:      a.Amount,
+		Currency:    a.Currency,
+		Subject:     a.Subject,
+		Method:      a.Method,
+		CreatedAt:   a.CreatedAt,
+		ExpiresAt:   a.ExpiresAt,
+		ReturnURL:   a.ReturnURL,
+		CallbackURL: s.callbackURL(a.Gateway),
+		PayerID:     a.PayerID,
+		ClientIP:    a.ClientIP,
+		Ref:         api.OrZero(a.Checkout).Ref,
 	}
 }
 
@@ -145,14 +149,18 @@ func (s *Service) requestOf(a Attempt) AttemptRequest {
 func (a Attempt) View() api.Attempt {
 	checkout := api.OrZero(a.Checkout)
 	return api.Attempt{
-		AttemptNo: a.AttemptNo, OrderNo: a.OrderNo, Gateway: a.Gateway, Method: string(a.Method), Status: a.Status,
-		PayURL: checkout.PayURL, QRCode: checkout.QRCode, PayParams: checkout.PayParams,
-		LastError: api.OrNull(a.LastError), CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt,
+		AttemptNo: a.AttemptNo,
+		OrderNo:   a.OrderNo,
+		Gateway:   a.Gateway,
+		Method:    string(a.Method),
+		Status:    api.AttemptStatus(a.Status),
+		PayURL:    checkout.PayURL,
+		QRCode:    checkout.QRCode,
+		PayParams: checkout.PayParams,
+		LastError: api.OrNull(a.LastError),
+		CreatedAt: a.CreatedAt,
+		ExpiresAt: a.ExpiresAt,
 	}
-}
-
-func (s *Service) getAttempt(ctx context.Context, attemptNo string) (Attempt, error) {
-	return db.One[Attempt](s.DB.Read(ctx), "attempt", "attempt_no", attemptNo)
 }
 
 // ListAttempts returns the attempts that match the set fields of like.

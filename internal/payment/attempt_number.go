@@ -3,7 +3,7 @@ package payment
 import (
 	"regexp"
 
-	"orderd/internal/ident"
+	"orderd/internal/platform/ident"
 )
 
 // An attempt's number ends in two characters that stand for its database. On a gateway account that

@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/job"
 	"orderd/internal/order"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/valid"
 )
 
 const (
-	attemptLifeMax      = 2 * time.Hour // that of a QR code at Alipay and WeChat Pay
+	attemptLifeMax      = 2 * time.Hour // A QR code lasts that long at Alipay and WeChat Pay.
 	attemptsPerOrderMax = 100
 )
 
@@ -66,6 +66,8 @@ func (s *Service) checkAttempt(r *api.NewAttempt) error {
 	return valid.Text("payer_id", r.PayerID, 128)
 }
 
+// liveAttempt locks the order, because it decides from the order's other attempts, and a payment or a
+// cancel that commits later must find the new one in order to close it.
 func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a Attempt, created bool, err error) {
 	o, err := order.Lock(tx, orderNo)
 	if err != nil {
@@ -78,69 +80,103 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 		return a, false, errs.New(errs.InvalidTransition, "cannot pay an order that has expired").By(errs.LayerState)
 	}
 	var all []Attempt
-	if err := tx.SQL().Where("order_no = ?", orderNo).Find(&all).Error; err != nil {
+	if err := tx.Where("order_no = ?", orderNo).Find(&all).Error; err != nil {
 		return a, false, err
 	}
-	linkLife := cmp.Or(s.Gateways[r.Gateway].Traits().LinkLife[Method(r.Method)], attemptLifeMax)
 	for _, a := range all {
-		if a.Live(tx.Now) && tx.Now.Sub(a.CreatedAt) < linkLife && a.Gateway == r.Gateway && a.Method == Method(r.Method) && (a.Method != MethodJSAPI || a.PayerID == r.PayerID) {
+		if s.serves(a, r, tx.Now) {
 			return a, false, nil
 		}
 	}
 	if len(all) >= attemptsPerOrderMax {
 		return a, false, errs.New(errs.RateLimited, "an order may have %d attempts", attemptsPerOrderMax)
 	}
+
 	a = Attempt{
-		AttemptNo: s.newAttemptNo(), OrderNo: orderNo, Gateway: r.Gateway, Method: Method(r.Method), Status: AttemptPending,
-		Amount: o.Amount, Currency: o.Currency, Subject: o.Items[0].Name, PayerID: r.PayerID, ClientIP: r.ClientIP,
+		AttemptNo: s.newAttemptNo(),
+		OrderNo:   orderNo,
+		Gateway:   r.Gateway,
+		Method:    Method(r.Method),
+		Status:    AttemptPending,
+		Amount:    o.Amount,
+		Currency:  o.Currency,
+		Subject:   o.Items[0].Name,
+		PayerID:   r.PayerID,
+		ClientIP:  r.ClientIP,
 		ReturnURL: cmp.Or(r.ReturnURL, s.Orders.CheckoutURL(o)),
-		CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(min(o.ExpiresAt.Sub(tx.Now), attemptLifeMax)),
+		CreatedAt: tx.Now,
+		ExpiresAt: tx.Now.Add(min(o.ExpiresAt.Sub(tx.Now), attemptLifeMax)),
 	}
 	if err := s.Gateways[r.Gateway].Accepts(s.requestOf(a)); err != nil {
 		return a, false, err
 	}
-	if err := attempts.Insert(tx, a); err != nil {
+	if err := tx.Create(&a).Error; err != nil {
 		return a, false, err
 	}
-	// Due when the call that follows must have ended, in case this instance dies first.
-	return a, true, job.Add(tx, attemptQueue, a.Gateway, a.AttemptNo, callTimeout)
+	// The job is due when the call that follows must have ended, in case this instance dies first.
+	return a, true, job.Add(tx, attemptQueue, a.Gateway, callTimeout, a.AttemptNo)
 }
 
-// open creates an attempt at its gateway and stores the answer. Twins in this process share the call.
+// serves reports whether a customer who asks for r can be given an attempt that exists.
+func (s *Service) serves(a Attempt, r api.NewAttempt, now time.Time) bool {
+	if a.Gateway != r.Gateway || a.Method != Method(r.Method) {
+		return false
+	}
+	if a.Method == MethodJSAPI && a.PayerID != r.PayerID {
+		return false
+	}
+	linkLife := cmp.Or(s.Gateways[a.Gateway].Traits().LinkLife[a.Method], attemptLifeMax)
+	return a.Live(now) && now.Sub(a.CreatedAt) < linkLife
+}
+
+// open creates an attempt at its gateway and stores the answer. Duplicates in this process share the call.
 func (s *Service) open(ctx context.Context, attemptNo string) (Attempt, error) {
-	opened, err, _ := s.opening.Do(attemptNo, func() (any, error) {
-		a, err := s.getAttempt(ctx, attemptNo)
-		if err != nil || a.Checkout != nil {
-			return a, err
-		}
-		call, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		checkout, callErr := s.Gateways[a.Gateway].Create(call, s.requestOf(a))
-		_, rejected := errors.AsType[*Rejection](callErr)
-		err = s.DB.Batch(ctx, func(tx *db.Tx) error {
-			updated, err := attempts.Update(tx, db.Key{attemptNo}, func(a *Attempt) {
-				switch {
-				case a.Checkout != nil: // a twin on another instance was first
-				case callErr == nil:
-					a.Checkout, a.LastError = &checkout, ""
-				case rejected && a.Status == AttemptPending:
-					a.Status, a.LastError = AttemptFailed, valid.Clip(callErr.Error())
-				default:
-					a.LastError = valid.Clip(callErr.Error())
-				}
-			})
-			if a = updated; err != nil {
-				return err
-			}
-			if !a.Live(tx.Now) {
-				return a.wake(tx, 0) // it may have been closed here before it existed there
-			}
-			return job.Hasten(tx, attemptQueue, attemptNo, s.RetryBase)
-		})
-		if err == nil && a.Checkout == nil && !rejected {
-			err = gatewayError(a.Gateway, callErr)
-		}
-		return a, err
-	})
+	opened, err, _ := s.opening.Do(attemptNo, func() (any, error) { return s.createAtGateway(ctx, attemptNo) })
 	return opened.(Attempt), err
+}
+
+func (s *Service) createAtGateway(ctx context.Context, attemptNo string) (Attempt, error) {
+	a, err := s.getAttempt(ctx, attemptNo)
+	if err != nil {
+		return a, err
+	}
+	if a.Checkout != nil {
+		return a, nil
+	}
+	call, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	checkout, callErr := s.Gateways[a.Gateway].Create(call, s.requestOf(a))
+	_, rejected := errors.AsType[*Rejection](callErr)
+
+	err = s.DB.Tx(ctx, func(tx *db.Tx) (err error) {
+		if a, err = lockAttempt(tx, attemptNo); err != nil {
+			return err
+		}
+		switch {
+		case a.Checkout != nil:
+			// A duplicate on another instance was first.
+		case callErr == nil:
+			a.Checkout = &checkout
+			a.LastError = ""
+		case rejected && a.Status.canBecome(AttemptFailed):
+			a.Status = AttemptFailed
+			a.LastError = valid.Clip(callErr.Error())
+		default:
+			a.LastError = valid.Clip(callErr.Error())
+		}
+		if err := tx.Select("checkout", "status", "last_error").Updates(&a).Error; err != nil {
+			return err
+		}
+		if !a.Live(tx.Now) {
+			return a.wake(tx) // It may have been closed here before it existed there.
+		}
+		return job.Hasten(tx, attemptQueue, attemptNo, s.RetryBase)
+	})
+	if err != nil {
+		return a, err
+	}
+	if a.Checkout == nil && !rejected {
+		return a, gatewayError(a.Gateway, callErr)
+	}
+	return a, nil
 }

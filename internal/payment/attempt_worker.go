@@ -1,16 +1,15 @@
 package payment
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"orderd/internal/db"
-	"orderd/internal/job"
 	"orderd/internal/order"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/valid"
 )
 
 const (
@@ -23,15 +22,18 @@ const (
 // never loses a payment.
 func (s *Service) watchAttempt(ctx context.Context, j job.Job) error {
 	a, err := s.getAttempt(ctx, j.Subject)
-	if err != nil || a.Status == AttemptPaid {
+	if err != nil {
 		return err
+	}
+	if a.Status == AttemptPaid {
+		return nil
 	}
 	live := a.Live(s.DB.Now())
 	if live && a.Checkout == nil {
-		if _, err = s.open(ctx, a.AttemptNo); err == nil {
-			return job.ErrNotYet
+		if _, err := s.open(ctx, a.AttemptNo); err != nil {
+			return err
 		}
-		return err
+		return job.ErrNotYet
 	}
 	state, err := s.inquire(ctx, a, !live)
 	switch {
@@ -40,7 +42,7 @@ func (s *Service) watchAttempt(ctx context.Context, j job.Job) error {
 	case state == RemotePaid, state == RemoteClosed:
 		return nil
 	case state == RemoteUnknown && !live && (a.Checkout == nil || s.DB.Now().After(a.ExpiresAt.Add(linkOverhang))):
-		return nil // nobody has a link that could still bring it into being
+		return nil // Nobody has a link that could still bring it into being.
 	default:
 		return job.ErrNotYet
 	}
@@ -81,33 +83,43 @@ func (s *Service) inquire(ctx context.Context, a Attempt, closeIt bool) (RemoteS
 		ask = CloseAttempt
 	}
 	report, callErr := ask(ctx, s.Gateways[a.Gateway], s.requestOf(a))
-	if callErr == nil && report.State == RemotePaid {
-		return RemotePaid, s.DB.Batch(ctx, func(tx *db.Tx) error {
-			_, err := s.Record(tx, Notice{
-				Type: PaymentSucceeded, Gateway: a.Gateway, AttemptNo: a.AttemptNo,
-				PayNo: report.PayNo, Amount: report.Amount, Currency: report.Currency, OccurredAt: report.PaidAt,
-			})
-			return err
-		})
-	}
-	status, lastError := AttemptPending, ""
 	if callErr != nil {
-		lastError, callErr = valid.Clip(callErr.Error()), gatewayError(a.Gateway, callErr)
-	} else if report.State == RemoteClosed || report.State == RemoteUnknown && closeIt {
-		status = AttemptClosed
+		if err := s.noteAnswer(ctx, a, AttemptPending, valid.Clip(callErr.Error())); err != nil {
+			return "", err
+		}
+		return "", gatewayError(a.Gateway, callErr)
 	}
-	if a.Status != AttemptPending || status == a.Status && lastError == a.LastError {
-		return report.State, callErr
-	}
-	err := s.DB.Batch(ctx, func(tx *db.Tx) error {
-		_, err := attempts.Update(tx, db.Key{a.AttemptNo}, func(a *Attempt) {
-			if a.Status == AttemptPending {
-				a.Status, a.LastError = status, lastError
-			}
+
+	switch {
+	case report.State == RemotePaid:
+		_, err := s.Record(ctx, Notice{
+			Type:       PaymentSucceeded,
+			Gateway:    a.Gateway,
+			AttemptNo:  a.AttemptNo,
+			PayNo:      report.PayNo,
+			Amount:     report.Amount,
+			Currency:   report.Currency,
+			OccurredAt: report.PaidAt,
 		})
-		return err
+		return report.State, err
+	case report.State == RemoteClosed, report.State == RemoteUnknown && closeIt:
+		return report.State, s.noteAnswer(ctx, a, AttemptClosed, "")
+	default:
+		return report.State, s.noteAnswer(ctx, a, AttemptPending, "")
+	}
+}
+
+// noteAnswer stores what a poll found of an attempt that is not paid, if that is news.
+func (s *Service) noteAnswer(ctx context.Context, a Attempt, status AttemptStatus, lastError string) error {
+	newError := a.Status == AttemptPending && lastError != a.LastError
+	if !newError && !a.Status.canBecome(status) {
+		return nil
+	}
+	return s.DB.Tx(ctx, func(tx *db.Tx) error {
+		// A callback may have ended the attempt during the call.
+		return tx.Exec("UPDATE attempts SET status = ?, last_error = ? WHERE attempt_no = ? AND status = ?",
+			status, lastError, a.AttemptNo, a.Status).Error
 	})
-	return report.State, cmp.Or(callErr, err)
 }
 
 // Sync asks the gateways about an order's unpaid attempts now, and returns the order. A gateway
@@ -131,8 +143,11 @@ func (s *Service) Sync(ctx context.Context, orderNo string) (order.Order, error)
 	}
 	failure := calls.Wait()
 	o, err := order.Get(ctx, s.DB, orderNo)
-	if err == nil && o.Status == order.Init {
-		err = failure
+	if err != nil {
+		return o, err
 	}
-	return o, err
+	if o.Status == order.Init {
+		return o, failure
+	}
+	return o, nil
 }

@@ -8,12 +8,22 @@ import (
 
 	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
 	"orderd/internal/event"
-	"orderd/internal/ident"
 	"orderd/internal/money"
 	"orderd/internal/order"
-	"orderd/internal/render"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/render"
+)
+
+// DisputeStatus says how far a dispute has come.
+type DisputeStatus string
+
+const (
+	StatusDisputeOpen DisputeStatus = "open"
+	StatusDisputeWon  DisputeStatus = "won"
+	StatusDisputeLost DisputeStatus = "lost"
 )
 
 // Dispute is a customer's claim, through their bank, to have a payment back.
@@ -24,95 +34,88 @@ type Dispute struct {
 	PayNo     string
 	DisputeNo string
 	OrderNo   string
-	Status    api.DisputeStatus
+	Status    DisputeStatus
 	Amount    int64
 	Currency  string
 	OpenedAt  time.Time
 }
 
-var disputes = &db.Table[Dispute]{
-	Index: "uk_dispute_id", Columns: []string{"dispute_id"}, Rank: db.RankRefund,
-	Key: func(d Dispute) db.Key { return db.Key{d.DisputeID} },
-}
-
-// recordDispute enters a notice on a payment that the caller holds. The dispute ends the same in
+// recordDispute enters a notice on a payment that the caller has locked. The dispute ends the same in
 // whatever order its notices come: a verdict opens it if need be, and a win is final, since a lost
 // dispute can still be won on appeal.
-func (s *Service) recordDispute(tx *db.Tx, p Payment, n Notice) (Outcome, error) {
+func (s *Service) recordDispute(tx *db.Tx, p *Payment, n Notice) (Outcome, error) {
 	disputeID := ident.Derive("dis_", p.Gateway, p.PayNo, n.DisputeNo)
-	d, found, err := disputes.Get(tx, db.Key{disputeID})
+	d, found, err := db.Find[Dispute](tx.Where("dispute_id = ?", disputeID))
 	if err != nil {
-		return "", err
+		return Outcome{}, err
 	}
 	if !found {
 		if d, err = openDispute(tx, p, n, disputeID); err != nil {
-			return "", err
+			return Outcome{}, err
 		}
 	}
 	switch {
-	case n.Type == DisputeWon && d.Status != api.DisputeStatusWon:
-		return Fresh, s.winDispute(tx, d)
-	case n.Type == DisputeLost && d.Status == api.DisputeStatusOpen:
-		return Fresh, s.loseDispute(tx, d, cmp.Or(n.Amount, d.Amount))
-	case n.Type == DisputeLost && d.Status == api.DisputeStatusLost:
-		return s.repeatLoss(tx, p, d, n.Amount)
+	case n.Type == DisputeWon && d.Status != StatusDisputeWon:
+		return Fresh, s.winDispute(tx, p, d)
+	case n.Type == DisputeLost && d.Status == StatusDisputeOpen:
+		return Fresh, s.loseDispute(tx, p, d, cmp.Or(n.Amount, d.Amount))
+	case n.Type == DisputeLost && d.Status == StatusDisputeLost:
+		return repeatStoppedBy(errs.LayerState), s.repeatLoss(tx, *p, d, n.Amount)
 	case found:
-		return Repeat, nil
+		return repeatStoppedBy(errs.LayerState), nil
 	default:
 		return Fresh, nil
 	}
 }
 
-func openDispute(tx *db.Tx, p Payment, n Notice, disputeID string) (Dispute, error) {
+func openDispute(tx *db.Tx, p *Payment, n Notice, disputeID string) (Dispute, error) {
 	d := Dispute{
 		DisputeID: disputeID,
 		Gateway:   p.Gateway,
 		PayNo:     p.PayNo,
 		DisputeNo: n.DisputeNo,
 		OrderNo:   p.OrderNo,
-		Status:    api.DisputeStatusOpen,
+		Status:    StatusDisputeOpen,
 		Amount:    cmp.Or(n.Amount, p.Amount),
 		Currency:  p.Currency,
 		OpenedAt:  n.OccurredAt,
 	}
-	if err := disputes.Insert(tx, d); err != nil {
+	if err := tx.Create(&d).Error; err != nil {
 		return d, err
 	}
-	if _, err := d.enter(tx, api.EventTypeDisputeOpened, +d.Amount); err != nil {
+	if err := d.enter(tx, p, event.DisputeOpened, +d.Amount); err != nil {
 		return d, err
 	}
 	detail := "The customer disputes " + money.Display(d.Amount, d.Currency) + ". Answer it at the gateway."
-	return d, cases.Open(tx, p.about(CaseDispute, detail), d.DisputeID)
+	return d, cases.Open(tx, p.newCase(CaseDispute, detail), d.DisputeID)
 }
 
 // loseDispute replaces the amount that was claimed with the one that was lost.
-func (s *Service) loseDispute(tx *db.Tx, claimed Dispute, amount int64) error {
-	d, err := disputes.Update(tx, db.Key{claimed.DisputeID}, func(d *Dispute) {
-		d.Status = api.DisputeStatusLost
-		d.Amount = amount
-	})
-	if err != nil {
+func (s *Service) loseDispute(tx *db.Tx, p *Payment, d Dispute, amount int64) error {
+	claimed := d.Amount
+	d.Status = StatusDisputeLost
+	d.Amount = amount
+	if err := tx.Select("status", "amount").Updates(&d).Error; err != nil {
 		return err
 	}
-	p, err := d.enter(tx, api.EventTypeDisputeLost, d.Amount-claimed.Amount)
-	if err != nil {
+	if err := d.enter(tx, p, event.DisputeLost, d.Amount-claimed); err != nil {
 		return err
 	}
 	detail := "The dispute was lost, and " + money.Display(d.Amount, d.Currency) + " went back to the customer."
 	if err := cases.Amend(tx, cases.No(CaseDispute, d.DisputeID), detail); err != nil {
 		return err
 	}
-	return s.updateOrder(tx, p, gatewayActor(p.Gateway))
+	return s.updateOrder(tx, *p, gatewayActor(p.Gateway))
 }
 
 // repeatLoss acknowledges a loss that is on record. Its first amount stands.
-func (s *Service) repeatLoss(tx *db.Tx, p Payment, d Dispute, amount int64) (Outcome, error) {
+func (s *Service) repeatLoss(tx *db.Tx, p Payment, d Dispute, amount int64) error {
 	if amount == 0 {
-		return Repeat, nil
+		return nil
 	}
 	if amount == d.Amount {
 		// An earlier release may have recorded the loss, and left the order as it was.
-		return Repeat, s.updateOrder(tx, p, gatewayActor(p.Gateway))
+		return s.updateOrder(tx, p, gatewayActor(p.Gateway))
 	}
 	detail := fmt.Sprintf("The dispute is on record as lost for %s. The gateway has since reported it as lost for %s.",
 		money.Display(d.Amount, d.Currency), money.Display(amount, d.Currency))
@@ -121,16 +124,15 @@ func (s *Service) repeatLoss(tx *db.Tx, p Payment, d Dispute, amount int64) (Out
 
 // winDispute frees the disputed amount. If the order has ended meanwhile, the shop now holds money
 // for goods that it will not send, so a person is told.
-func (s *Service) winDispute(tx *db.Tx, d Dispute) error {
-	d, err := disputes.Update(tx, db.Key{d.DisputeID}, func(d *Dispute) { d.Status = api.DisputeStatusWon })
-	if err != nil {
+func (s *Service) winDispute(tx *db.Tx, p *Payment, d Dispute) error {
+	d.Status = StatusDisputeWon
+	if err := tx.Select("status").Updates(&d).Error; err != nil {
 		return err
 	}
 	if _, err := cases.Clear(tx, cases.No(CaseDispute, d.DisputeID), "The dispute was won."); err != nil {
 		return err
 	}
-	p, err := d.enter(tx, api.EventTypeDisputeWon, -d.Amount)
-	if err != nil {
+	if err := d.enter(tx, p, event.DisputeWon, -d.Amount); err != nil {
 		return err
 	}
 	if p.Disposition != Applied || p.Refundable() == 0 {
@@ -145,27 +147,27 @@ func (s *Service) winDispute(tx *db.Tx, d Dispute) error {
 	}
 	detail := "A dispute of " + money.Display(d.Amount, d.Currency) + " was won after the order had ended unshipped. " +
 		"The shop has that money again: refund it, or send the goods under a new order."
-	c := p.about(CaseDisputeReversed, detail)
+	c := p.newCase(CaseDisputeReversed, detail)
 	if s.canCall(p.Gateway) {
-		c.Actions = []api.CaseAction{api.CaseActionRefund}
+		c.Actions = []cases.Action{cases.Refund}
 	}
 	return cases.Open(tx, c, d.DisputeID)
 }
 
-// disputesOf returns the disputes of a payment that the caller holds.
+// disputesOf returns the disputes of a payment that the caller has locked.
 func disputesOf(tx *db.Tx, p Payment) (all []Dispute, err error) {
-	err = tx.SQL().Where("order_no = ? AND gateway = ? AND pay_no = ?", p.OrderNo, p.Gateway, p.PayNo).Find(&all).Error
+	err = tx.Where("order_no = ? AND gateway = ? AND pay_no = ?", p.OrderNo, p.Gateway, p.PayNo).Find(&all).Error
 	return all, err
 }
 
-// amountLost sums the lost disputes of a payment that the caller holds.
+// amountLost sums the lost disputes of a payment that the caller has locked.
 func amountLost(tx *db.Tx, p Payment) (lost int64, err error) {
 	if p.AmountDisputed == 0 {
 		return 0, nil
 	}
 	all, err := disputesOf(tx, p)
 	for _, d := range all {
-		if d.Status == api.DisputeStatusLost {
+		if d.Status == StatusDisputeLost {
 			lost += d.Amount
 		}
 	}
@@ -173,15 +175,24 @@ func amountLost(tx *db.Tx, p Payment) (lost int64, err error) {
 }
 
 // enter announces a step of the dispute, and adds its change to the payment's disputed amount.
-func (d Dispute) enter(tx *db.Tx, what api.EventType, change int64) (Payment, error) {
-	event.Add(tx, event.Event{Type: what, OrderNo: d.OrderNo, Actor: gatewayActor(d.Gateway), Data: render.JSON(d.View())})
-	return payments.Update(tx, db.Key{d.Gateway, d.PayNo}, func(p *Payment) { p.AmountDisputed += change })
+func (d Dispute) enter(tx *db.Tx, p *Payment, what event.Type, change int64) error {
+	p.AmountDisputed += change
+	if err := p.saveTotals(tx); err != nil {
+		return err
+	}
+	return event.Add(tx, event.Event{Type: what, OrderNo: d.OrderNo, Actor: gatewayActor(d.Gateway), Data: render.JSON(d.View())})
 }
 
 // View is the dispute as callers see it.
 func (d Dispute) View() api.Dispute {
 	return api.Dispute{
-		Gateway: d.Gateway, PayNo: d.PayNo, DisputeNo: d.DisputeNo, OrderNo: d.OrderNo,
-		Status: d.Status, Amount: d.Amount, Currency: d.Currency, OpenedAt: d.OpenedAt,
+		Gateway:   d.Gateway,
+		PayNo:     d.PayNo,
+		DisputeNo: d.DisputeNo,
+		OrderNo:   d.OrderNo,
+		Status:    api.DisputeStatus(d.Status),
+		Amount:    d.Amount,
+		Currency:  d.Currency,
+		OpenedAt:  d.OpenedAt,
 	}
 }

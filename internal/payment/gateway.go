@@ -142,15 +142,6 @@ type RefundRequest struct {
 	GatewayRefundNo string
 }
 
-// RefundStatus is the state of a refund, here and at the gateway.
-type RefundStatus string
-
-const (
-	RefundPending   RefundStatus = "pending"
-	RefundSucceeded RefundStatus = "succeeded"
-	RefundFailed    RefundStatus = "failed"
-)
-
 // RefundReport is a gateway's word on a refund.
 type RefundReport struct {
 	Status          RefundStatus
@@ -192,6 +183,8 @@ type Notice struct {
 	Currency     string    `json:"currency,omitempty"` // in capitals; may be empty for refunds and disputes
 	Reason       string    `json:"reason,omitempty"`
 	OccurredAt   time.Time `json:"occurred_at"` // zero if the gateway does not say
+	// Undated is set when OccurredAt is only the time at which the notice came.
+	Undated bool `json:"-"`
 }
 
 // Rejection is a gateway's definite refusal to create an attempt: asking again will not help.

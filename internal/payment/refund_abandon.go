@@ -5,10 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/job"
-	"orderd/internal/valid"
+	"orderd/internal/cases"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/valid"
 )
 
 // A refund is abandoned in three steps: hold its job so that no worker sends it, ask the gateway,
@@ -56,12 +57,12 @@ func (s *Service) Release(ctx context.Context, absence Absence) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
-	_ = job.Release(ctx, s.DB, absence.held) // if this fails, the hold lapses
+	_ = job.Release(ctx, s.DB, absence.held) // If this fails, the hold lapses.
 }
 
-// Abandon fails a refund, whose payment the caller holds, and so frees its amount.
-func (s *Service) Abandon(tx *db.Tx, refundNo string, absence Absence, actor string) error {
-	r, err := refunds.Need(tx, "refund", db.Key{refundNo})
+// Abandon fails a case's refund, and so frees its amount.
+func (s *Service) Abandon(tx *db.Tx, c cases.Case, absence Absence, actor string) error {
+	p, r, err := lockRefund(tx, refundOf(c))
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (s *Service) Abandon(tx *db.Tx, refundNo string, absence Absence, actor str
 	if !held {
 		return refundBeingSent()
 	}
-	_, err = s.endRefund(tx, r, RefundReport{Status: RefundFailed, Reason: abandonedReason}, actor)
+	_, err = s.endRefund(tx, &p, r, RefundReport{Status: RefundFailed, Reason: abandonedReason}, actor)
 	return err
 }
 

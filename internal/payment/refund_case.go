@@ -5,9 +5,9 @@ import (
 
 	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/money"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 // LockForCase takes the rows that come before a case in the order of locks.
@@ -16,23 +16,28 @@ func LockForCase(tx *db.Tx, c cases.Case) error {
 	return err
 }
 
-// RefundForCase gives back what is left of a case's payment or, if the case is about a failed
+// refundOf names the refund that a case is about.
+func refundOf(c cases.Case) Refund {
+	return Refund{Gateway: c.Gateway, PayNo: c.PayNo, RefundNo: c.RefundNo}
+}
+
+// RefundForCase follows LockForCase. It gives back what is left of a case's payment or, if the case is about a failed
 // refund, tries that amount again under a new number.
 func (s *Service) RefundForCase(tx *db.Tx, c cases.Case, actor string) error {
-	p, err := payments.Need(tx, "payment on", db.Key{c.Gateway, c.PayNo})
+	p, err := read(tx.DB, c.Gateway, c.PayNo)
 	if err != nil {
 		return err
 	}
 	r := Refund{
 		RefundNo: refundNoOf(p, "case", c.CaseNo),
 		Amount:   p.Refundable(),
-		Origin:   api.RefundOriginShop,
+		Origin:   OriginShop,
 		Reason:   string(p.Disposition) + " payment",
 		Actor:    actor,
 	}
 	switch c.Kind {
 	case CaseRefundFailed:
-		failed, err := refundToRetry(tx, c.RefundNo)
+		failed, err := refundToRetry(tx, c)
 		if err != nil {
 			return err
 		}
@@ -40,13 +45,13 @@ func (s *Service) RefundForCase(tx *db.Tx, c cases.Case, actor string) error {
 	case CaseDisputeReversed:
 		r.Reason = "the order had ended"
 	}
-	_, err = s.beginRefund(tx, p, r)
+	_, err = s.beginRefund(tx, &p, r)
 	return err
 }
 
 // refundToRetry returns a failed refund, unless someone may have made up for it already.
-func refundToRetry(tx *db.Tx, refundNo string) (Refund, error) {
-	failed, err := refunds.Need(tx, "refund", db.Key{refundNo})
+func refundToRetry(tx *db.Tx, c cases.Case) (Refund, error) {
+	_, failed, err := lockRefund(tx, refundOf(c))
 	if err != nil {
 		return failed, err
 	}
@@ -81,7 +86,7 @@ func refundSinceFailure(tx *db.Tx, failed Refund) (other Refund, found bool, err
 			return r, true, nil
 		}
 		// The notice of a refund made at the gateway may have overtaken that of the failure.
-		if r.Origin == api.RefundOriginGateway && api.OrZero(r.SucceededAt).After(api.OrZero(failed.FailedAt)) {
+		if r.Origin == OriginGateway && api.OrZero(r.SucceededAt).After(api.OrZero(failed.FailedAt)) {
 			return r, true, nil
 		}
 	}
@@ -98,12 +103,11 @@ func contradictFailure(tx *db.Tx, failed Refund, report RefundReport) error {
 	if found {
 		detail := fmt.Sprintf("The refund is on record as failed, and refund %s was made since. The gateway has now reported the first as %s. "+
 			"Look both up there: the customer may have been paid twice.", other.RefundNo, report.Status)
-		return cases.Open(tx, failed.about(CaseContradiction, detail), failed.RefundNo, other.RefundNo)
+		return cases.Open(tx, failed.newCase(CaseContradiction, detail), failed.RefundNo, other.RefundNo)
 	}
-	// A report that gives no time of its own is stamped with tx.Now.
-	datedAfterFailure := report.OccurredAt.After(api.OrZero(failed.FailedAt)) && !report.OccurredAt.Equal(tx.Now)
+	datedAfterFailure := report.OccurredAt.After(api.OrZero(failed.FailedAt))
 	if failed.SucceededAt != nil && !datedAfterFailure {
-		return nil // the success that came before the failure, delivered again
+		return nil // This is the success that came before the failure, delivered again.
 	}
 	detail := fmt.Sprintf("The refund is on record as failed, but the gateway has reported it as %s. "+
 		"It stays failed here: look it up there before a retry.", report.Status)

@@ -7,95 +7,130 @@ import (
 	"strconv"
 	"time"
 
-	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
 	"orderd/internal/money"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 )
 
-// recordRefund enters a gateway's word on a refund of a payment that the caller holds.
-func (s *Service) recordRefund(tx *db.Tx, p Payment, n Notice) (Outcome, error) {
-	report := RefundReport{Status: RefundSucceeded, GatewayRefundNo: n.GatewayRefundNo, Reason: n.Reason, OccurredAt: n.OccurredAt}
-	if n.Type == RefundRefused {
-		report.Status = RefundFailed
-	}
+// recordRefund enters a gateway's word on a refund of a locked payment.
+func (s *Service) recordRefund(tx *db.Tx, p *Payment, n Notice) (Outcome, error) {
 	all, err := refundsOf(tx, p.Gateway, p.PayNo)
 	if err != nil {
-		return "", err
+		return Outcome{}, err
 	}
-	known := slices.IndexFunc(all, func(r Refund) bool {
-		return n.RefundNo != "" && r.MerchantNo == n.RefundNo || n.GatewayRefundNo != "" && r.GatewayRefundNo == n.GatewayRefundNo
-	})
-	if known >= 0 {
-		r := all[known]
-		if report.Status == RefundSucceeded && !n.RunningTotal && n.Amount != 0 && n.Amount != r.Amount {
-			detail := fmt.Sprintf("The refund is on record as %s, but the gateway reported %s.",
-				money.Display(r.Amount, r.Currency), money.Display(n.Amount, r.Currency))
-			if err := cases.Open(tx, r.about(CaseContradiction, detail), r.RefundNo, strconv.FormatInt(n.Amount, 10)); err != nil {
-				return "", err
-			}
+	if i := slices.IndexFunc(all, n.names); i >= 0 {
+		if err := checkRefundAmount(tx, all[i], n); err != nil {
+			return Outcome{}, err
 		}
-		return s.applyReport(tx, r.RefundNo, report)
+		return s.applyReport(tx, p, all[i], n.report())
 	}
+
 	if n.RunningTotal {
-		for _, r := range all {
-			if r.Status == RefundPending {
-				return tooEarly, nil // the total may or may not include it
-			}
-			// A notice that was delayed knows nothing of the refunds that orderd has made since.
-			later := r.Origin != api.RefundOriginGateway && r.SucceededAt != nil && r.SucceededAt.After(n.OccurredAt.Add(time.Second))
-			if !r.Offline && !later {
-				n.Amount -= r.returned()
-			}
+		if n.Amount, err = n.beyond(all); err != nil {
+			return Outcome{}, err
 		}
 		if n.Amount <= 0 {
-			return Repeat, nil
+			return overtaken, nil
 		}
 	}
 	if n.Amount == 0 {
-		return contradict(tx, p, "The gateway reported a refund that orderd does not know, without an amount.", n.RefundNo, n.GatewayRefundNo)
+		detail := "The gateway reported a refund that orderd does not know, without an amount."
+		return overtaken, contradict(tx, *p, detail, n.RefundNo, n.GatewayRefundNo)
 	}
-	return Fresh, s.recordExternalRefund(tx, p, n, report)
+	return Fresh, s.recordExternalRefund(tx, p, n)
 }
 
-// applyReport enters what the gateway says of a known refund, whose payment the caller holds.
-func (s *Service) applyReport(tx *db.Tx, refundNo string, report RefundReport) (Outcome, error) {
-	r, err := refunds.Need(tx, "refund", db.Key{refundNo})
+// names reports whether the notice is about a refund, by either of its numbers.
+func (n Notice) names(r Refund) bool {
+	byOurs := n.RefundNo != "" && n.RefundNo == r.MerchantNo
+	byTheirs := n.GatewayRefundNo != "" && n.GatewayRefundNo == r.GatewayRefundNo
+	return byOurs || byTheirs
+}
+
+func (n Notice) report() RefundReport {
+	report := RefundReport{Status: RefundSucceeded, GatewayRefundNo: n.GatewayRefundNo, Reason: n.Reason}
+	if n.Type == RefundRefused {
+		report.Status = RefundFailed
+	}
+	if !n.Undated {
+		report.OccurredAt = n.OccurredAt
+	}
+	return report
+}
+
+// beyond is the part of a running total that the refunds on record do not explain.
+func (n Notice) beyond(known []Refund) (int64, error) {
+	amount := n.Amount
+	for _, r := range known {
+		if r.Status == RefundPending {
+			return 0, errTooEarly // The total may or may not include it.
+		}
+		// A notice that was delayed knows nothing of the refunds that orderd has made since.
+		later := r.Origin != OriginGateway && r.SucceededAt != nil && r.SucceededAt.After(n.OccurredAt.Add(time.Second))
+		if !r.Offline && !later {
+			amount -= r.returned()
+		}
+	}
+	return amount, nil
+}
+
+// checkRefundAmount opens a case if the gateway reports a success of another amount than was asked for.
+func checkRefundAmount(tx *db.Tx, r Refund, n Notice) error {
+	statesAmount := n.Type == RefundDone && !n.RunningTotal && n.Amount != 0
+	if !statesAmount || n.Amount == r.Amount {
+		return nil
+	}
+	detail := fmt.Sprintf("The refund is on record as %s, but the gateway reported %s.",
+		money.Display(r.Amount, r.Currency), money.Display(n.Amount, r.Currency))
+	return cases.Open(tx, r.newCase(CaseContradiction, detail), r.RefundNo, strconv.FormatInt(n.Amount, 10))
+}
+
+// applyReport enters the end that the gateway reports of a known refund, whose payment is locked.
+func (s *Service) applyReport(tx *db.Tx, p *Payment, r Refund, report RefundReport) (Outcome, error) {
 	switch {
-	case err != nil || r.Status == report.Status:
-		return Repeat, err
-	case r.Status != RefundFailed:
-		_, err := s.endRefund(tx, r, report, gatewayActor(r.Gateway))
+	case r.Status.canBecome(report.Status):
+		_, err := s.endRefund(tx, p, r, report, gatewayActor(r.Gateway))
 		return Fresh, err
+	case r.Status == report.Status:
+		return repeatStoppedBy(errs.LayerState), nil
 	default:
-		return Repeat, contradictFailure(tx, r, report)
+		return repeatStoppedBy(errs.LayerState), contradictFailure(tx, r, report)
 	}
 }
 
-func (s *Service) recordExternalRefund(tx *db.Tx, p Payment, n Notice, report RefundReport) error {
+// recordExternalRefund enters a refund that was made in the gateway's dashboard.
+func (s *Service) recordExternalRefund(tx *db.Tx, p *Payment, n Notice) error {
 	// Staff will quote the gateway's number, so it is kept unless it is unfit or taken.
 	refundNo := cmp.Or(n.RefundNo, n.GatewayRefundNo)
-	_, taken, err := refunds.Get(tx, db.Key{refundNo})
+	_, taken, err := db.Find[Refund](tx.Where("refund_no = ?", refundNo))
 	if err != nil {
 		return err
 	}
 	if taken || valid.Name("", refundNo, "_-") != nil {
-		refundNo = refundNoOf(p, "external", refundNo)
+		refundNo = refundNoOf(*p, "external", refundNo)
 	}
-	r, err := insertRefund(tx, p, Refund{
-		RefundNo: refundNo, MerchantNo: n.RefundNo, GatewayRefundNo: n.GatewayRefundNo, Amount: n.Amount,
-		Origin: api.RefundOriginGateway, Actor: gatewayActor(p.Gateway),
+	r, err := insertRefund(tx, *p, Refund{
+		RefundNo:        refundNo,
+		MerchantNo:      n.RefundNo,
+		GatewayRefundNo: n.GatewayRefundNo,
+		Amount:          n.Amount,
+		Origin:          OriginGateway,
+		Actor:           gatewayActor(p.Gateway),
 	})
 	if err != nil {
 		return err
 	}
-	if r, err = s.endRefund(tx, r, report, r.Actor); err != nil {
+	if r, err = s.endRefund(tx, p, r, n.report(), r.Actor); err != nil {
 		return err
 	}
-	if total := p.AmountReserved + p.AmountExternal + r.returned(); r.returned() > 0 && total > p.Amount {
-		return r.openCase(tx, CaseRefundOverlap, fmt.Sprintf("With this refund, made at the gateway, refunds come to %s of a payment of %s.",
-			money.Display(total, p.Currency), money.Display(p.Amount, p.Currency)))
+
+	total := p.AmountReserved + p.AmountExternal
+	if r.Status != RefundSucceeded || total <= p.Amount {
+		return nil
 	}
-	return nil
+	detail := fmt.Sprintf("With this refund, made at the gateway, refunds come to %s of a payment of %s.",
+		money.Display(total, p.Currency), money.Display(p.Amount, p.Currency))
+	return r.openCase(tx, CaseRefundOverlap, detail)
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/money"
 	"orderd/internal/order"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 )
 
 // RefundOrder refunds the payment that paid an order. key is the request's idempotency key. It
@@ -17,14 +17,15 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 	if err := checkRefund(request.Amount, request.Reason); err != nil {
 		return r, false, err
 	}
+	// The order is locked, because it must not ship between this look at its money and the commit.
 	o, err := order.Lock(tx, orderNo)
 	if err != nil {
 		return r, false, err
 	}
-	if !order.Made(o.Status, order.ActionPay) {
+	if !order.Passed(o.Status, order.ActionPay) {
 		return r, false, errs.New(errs.InvalidTransition, "cannot refund an order that is %s", o.Status).By(errs.LayerState)
 	}
-	p, hasPayment, err := appliedTo(tx, o)
+	p, hasPayment, err := lockApplied(tx, o)
 	if err != nil {
 		return r, false, err
 	}
@@ -32,8 +33,12 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 		p = Payment{OrderNo: o.OrderNo, Currency: o.Currency}
 	}
 	r = Refund{
-		RefundNo: refundNoOf(p, "key", key), Amount: cmp.Or(api.OrZero(request.Amount), p.Refundable()),
-		Origin: api.RefundOriginShop, Offline: request.Offline, Reason: request.Reason, Actor: actor,
+		RefundNo: refundNoOf(p, "key", key),
+		Amount:   cmp.Or(api.OrZero(request.Amount), p.Refundable()),
+		Origin:   OriginShop,
+		Offline:  request.Offline,
+		Reason:   request.Reason,
+		Actor:    actor,
 	}
 	known, found, err := refundOfKey(tx, r.RefundNo, request.Amount)
 	if err != nil {
@@ -42,21 +47,25 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 	if found {
 		return known, false, nil
 	}
+
 	free := !hasPayment && r.Amount == 0 && o.Status != order.Refunded
-	if free || r.Amount > 0 && r.Amount <= p.Refundable() {
-		lost, err := amountLost(tx, p)
-		if err != nil {
+	if !free {
+		if err := p.checkRefundable(r.Amount); err != nil {
 			return r, false, err
 		}
-		lastRefund := p.AmountReserved+p.AmountExternal+lost+r.Amount >= p.Amount
-		if err := order.Restock(tx, o, request.Restock, lastRefund); err != nil {
-			return r, false, err
-		}
+	}
+	lost, err := amountLost(tx, p)
+	if err != nil {
+		return r, false, err
+	}
+	lastRefund := p.AmountReserved+p.AmountExternal+lost+r.Amount >= p.Amount
+	if err := order.Restock(tx, o, request.Restock, lastRefund); err != nil {
+		return r, false, err
 	}
 	if free {
 		r, err = s.refundFreeOrder(tx, o, p, r)
 	} else {
-		r, err = s.beginRefund(tx, p, r)
+		r, err = s.beginRefund(tx, &p, r)
 	}
 	return r, true, err
 }
@@ -85,10 +94,10 @@ func (s *Service) RefundUnapplied(tx *db.Tx, gateway, payNo string, request api.
 	if found {
 		return known, false, nil
 	}
-	r, err = s.beginRefund(tx, p, Refund{
+	r, err = s.beginRefund(tx, &p, Refund{
 		RefundNo: refundNo,
 		Amount:   cmp.Or(api.OrZero(request.Amount), p.Refundable()),
-		Origin:   api.RefundOriginShop,
+		Origin:   OriginShop,
 		Offline:  request.Offline,
 		Reason:   request.Reason,
 		Actor:    actor,
@@ -96,7 +105,7 @@ func (s *Service) RefundUnapplied(tx *db.Tx, gateway, payNo string, request api.
 	if err != nil {
 		return r, false, err
 	}
-	if p.AmountReserved+p.AmountExternal+r.Amount < p.Amount {
+	if p.AmountReserved+p.AmountExternal < p.Amount {
 		return r, true, nil
 	}
 	// Should the refund fail, that opens a case of its own.
@@ -114,7 +123,7 @@ func checkRefund(amount *int64, reason string) error {
 
 // refundOfKey finds the refund that a key made before, and refuses the key for another amount.
 func refundOfKey(tx *db.Tx, refundNo string, amount *int64) (known Refund, found bool, err error) {
-	known, found, err = refunds.Get(tx, db.Key{refundNo})
+	known, found, err = db.Find[Refund](tx.Where("refund_no = ?", refundNo))
 	if err != nil {
 		return known, false, err
 	}
@@ -130,17 +139,16 @@ func (s *Service) refundFreeOrder(tx *db.Tx, o order.Order, none Payment, r Refu
 	if err != nil {
 		return r, err
 	}
-	if r, err = s.endRefund(tx, r, RefundReport{Status: RefundSucceeded}, r.Actor); err != nil {
+	if r, err = saveEnd(tx, r, RefundReport{Status: RefundSucceeded}, r.Actor); err != nil {
 		return r, err
 	}
-	_, err = s.Orders.SetRefunded(tx, o, 0, 0, r.Actor)
-	return r, err
+	return r, s.Orders.SetRefunded(tx, o, 0, 0, r.Actor)
 }
 
-// CheckShippable refuses an order, which the caller holds, whose money is all refunded, on its way
+// CheckShippable refuses an order, which the caller has locked, whose money is all refunded, on its way
 // back, or disputed.
 func CheckShippable(tx *db.Tx, o order.Order) error {
-	p, found, err := appliedTo(tx, o)
+	p, found, err := lockApplied(tx, o)
 	switch {
 	case err != nil:
 		return err

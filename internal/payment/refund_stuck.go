@@ -1,9 +1,8 @@
 package payment
 
 import (
-	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
+	"orderd/internal/platform/db"
 )
 
 // reportStuck opens a stuck refund's case, or keeps the open one true. A dismissed case is followed
@@ -15,11 +14,11 @@ func reportStuck(tx *db.Tx, r Refund, reason string) error {
 	case err != nil:
 		return err
 	case !found:
-		return r.openCase(tx, CaseRefundStuck, detail, api.CaseActionAbandon)
-	case latest.Status == api.CaseStatusOpen:
-		return cases.Amend(tx, latest.CaseNo, detail, api.CaseActionAbandon)
+		return r.openCase(tx, CaseRefundStuck, detail, cases.Abandon)
+	case latest.Status == cases.StatusOpen:
+		return cases.Amend(tx, latest.CaseNo, detail, cases.Abandon)
 	case tx.Now.Sub(*latest.ResolvedAt) > refundPatience:
-		return cases.Open(tx, r.about(CaseRefundStuck, detail, api.CaseActionAbandon), r.RefundNo, latest.CaseNo)
+		return cases.Open(tx, r.newCase(CaseRefundStuck, detail, cases.Abandon), r.RefundNo, latest.CaseNo)
 	default:
 		return nil
 	}

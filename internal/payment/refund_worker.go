@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"orderd/internal/db"
-	"orderd/internal/job"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/valid"
 )
 
 // refundPatience is how long a gateway may fail to give an answer before a person is told.
@@ -17,8 +17,11 @@ const refundPatience = 24 * time.Hour
 // gateway says that it succeeded or failed.
 func (s *Service) sendRefund(ctx context.Context, j job.Job) error {
 	r, err := GetRefund(ctx, s.DB, j.Subject)
-	if err != nil || r.Status != RefundPending {
+	if err != nil {
 		return err
+	}
+	if r.Status != RefundPending {
+		return nil
 	}
 	request, err := s.refundRequestOf(ctx, r)
 	if err != nil {
@@ -37,32 +40,26 @@ func (s *Service) sendRefund(ctx context.Context, j job.Job) error {
 		return s.DB.Tx(ctx, func(tx *db.Tx) error { return s.enterAnswer(tx, r, report) })
 	}
 	err = s.DB.Tx(ctx, func(tx *db.Tx) error {
-		if _, _, err := lockPayment(tx, r.Gateway, r.PayNo); err != nil {
-			return err
-		}
-		return notePending(tx, r.RefundNo, report, callErr == nil)
+		return notePending(tx, r, report, callErr == nil)
 	})
 	return cmp.Or(err, callErr, job.ErrNotYet)
 }
 
 // enterAnswer enters the end of a refund that a call to its gateway has reported.
 func (s *Service) enterAnswer(tx *db.Tx, r Refund, report RefundReport) error {
-	if _, _, err := lockPayment(tx, r.Gateway, r.PayNo); err != nil {
-		return err
-	}
-	r, err := refunds.Need(tx, "refund", db.Key{r.RefundNo})
+	p, r, err := lockRefund(tx, r)
 	if err != nil {
 		return err
 	}
 	if r.Status == RefundSucceeded {
-		return nil // its callback came during the call, and outranks a failure that a client inferred
+		return nil // Its callback came during the call, and outranks a failure that a client inferred.
 	}
-	_, err = s.applyReport(tx, r.RefundNo, report)
+	_, err = s.applyReport(tx, &p, r, report)
 	return err
 }
 
 func (s *Service) refundRequestOf(ctx context.Context, r Refund) (RefundRequest, error) {
-	p, err := db.One[Payment](s.DB.Read(ctx).Where("gateway = ?", r.Gateway), "payment", "pay_no", r.PayNo)
+	p, err := Get(ctx, s.DB, r.Gateway, r.PayNo)
 	if err != nil {
 		return RefundRequest{}, err
 	}
@@ -80,8 +77,8 @@ func (s *Service) refundRequestOf(ctx context.Context, r Refund) (RefundRequest,
 }
 
 // notePending enters a call that did not end the refund. answered says that the gateway has it.
-func notePending(tx *db.Tx, refundNo string, report RefundReport, answered bool) error {
-	r, err := refunds.Need(tx, "refund", db.Key{refundNo})
+func notePending(tx *db.Tx, r Refund, report RefundReport, answered bool) error {
+	_, r, err := lockRefund(tx, r)
 	if err != nil {
 		return err
 	}
@@ -90,13 +87,11 @@ func notePending(tx *db.Tx, refundNo string, report RefundReport, answered bool)
 		return contradictFailure(tx, r, report)
 	}
 	if r.Status != RefundPending {
-		return nil // its callback has beaten this answer
+		return nil // Its callback has beaten this answer.
 	}
-	r, err = refunds.Update(tx, db.Key{refundNo}, func(r *Refund) {
-		r.LastError = report.Reason
-		r.GatewayRefundNo = cmp.Or(r.GatewayRefundNo, report.GatewayRefundNo)
-	})
-	if err != nil {
+	r.LastError = report.Reason
+	r.GatewayRefundNo = cmp.Or(r.GatewayRefundNo, report.GatewayRefundNo)
+	if err := tx.Select("last_error", "gateway_refund_no").Updates(&r).Error; err != nil {
 		return err
 	}
 	if !report.Stuck {

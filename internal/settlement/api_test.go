@@ -14,8 +14,8 @@ import (
 
 	"orderd/api"
 	"orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	gt "orderd/internal/gateway/gatewaytest"
+	"orderd/internal/platform/errs"
 )
 
 // startShop runs an orderd whose daily settlement is twelve hours away.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"orderd/internal/cases"
-	"orderd/internal/db"
-	"orderd/internal/statement"
+	"orderd/internal/platform/db"
+	"orderd/internal/settlement/statement"
 )
 
 // watchAwaited returns a sweep for rows that a statement listed before orderd had them. Each round
@@ -51,7 +51,7 @@ func (s *Service) watchAwaited() func(context.Context) error {
 // arrive does for a record that came late what the run would have done: it enters the fee and
 // compares the amount.
 func (d Difference) arrive(tx *db.Tx) error {
-	taken := tx.SQL().Model(&Difference{}).Where("id = ? AND awaited = ?", d.ID, true).Update("awaited", false)
+	taken := tx.Model(&Difference{}).Where("id = ? AND awaited = ?", d.ID, true).Update("awaited", false)
 	if taken.Error != nil || taken.RowsAffected == 0 {
 		return taken.Error
 	}
@@ -64,7 +64,7 @@ func (d Difference) arrive(tx *db.Tx) error {
 			return err
 		}
 	}
-	if err := tx.SQL().Select("*").Updates(&d).Error; err != nil {
+	if err := tx.Select("*").Updates(&d).Error; err != nil {
 		return err
 	}
 	return putEntries(tx, []entry{{d.Type, d.RecordID, d.SettlementID, d.Fee.Amount, d.Fee.Currency}})

@@ -11,9 +11,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/db"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/db"
 	"orderd/internal/settlement"
 )
 
@@ -35,7 +35,7 @@ func fill(t testing.TB, d *db.DB, count int) {
 				Amount: 2500, Currency: "CNY", PaidAt: paidAt, CreatedAt: paidAt,
 			})
 		}
-		require.NoError(t, d.Tx(t.Context(), func(tx *db.Tx) error { return tx.SQL().CreateInBatches(rows, 200).Error }))
+		require.NoError(t, d.Tx(t.Context(), func(tx *db.Tx) error { return tx.CreateInBatches(rows, 200).Error }))
 	}
 }
 

@@ -8,9 +8,8 @@ import (
 
 	"gorm.io/gorm"
 
-	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
+	"orderd/internal/platform/db"
 )
 
 // CaseWrongStatement is the one case of a statement that has no row of the day it was given for.
@@ -43,10 +42,10 @@ func (d *Difference) openCase(tx *db.Tx) error {
 		switch {
 		case !found:
 			return cases.Open(tx, wanted, cause...)
-		case earlier.Status == api.CaseStatusOpen && earlier.Detail == wanted.Detail:
+		case earlier.Status == cases.StatusOpen && earlier.Detail == wanted.Detail:
 			return nil
-		case earlier.Status == api.CaseStatusOpen:
-			return cases.Revise(tx, d.CaseNo, wanted.Detail)
+		case earlier.Status == cases.StatusOpen:
+			return cases.Amend(tx, d.CaseNo, wanted.Detail)
 		case earlier.Resolution != cases.Cleared && sameAmounts(earlier.Detail, wanted.Detail):
 			return nil // It stays dismissed.
 		}
@@ -67,5 +66,5 @@ func sameAmounts(a, b string) bool {
 // withOpenCase selects, as d, the differences that still wait for a person.
 func withOpenCase(q *gorm.DB) *gorm.DB {
 	return q.Table("settlement_differences d").
-		Joins("JOIN cases c ON c.case_no = d.case_no AND c.status = ?", api.CaseStatusOpen)
+		Joins("JOIN cases c ON c.case_no = d.case_no AND c.status = ?", cases.StatusOpen)
 }

@@ -8,23 +8,22 @@ import (
 
 	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
 	gt "orderd/internal/gateway/gatewaytest"
+	"orderd/internal/platform/db"
 )
 
 func (r *rig) onlyOpenCase() cases.Case {
 	r.t.Helper()
-	open := gt.Must(cases.List(r.t.Context(), r.DB, cases.Case{Status: api.CaseStatusOpen}, db.Page{})).Rows
+	open := gt.Must(cases.List(r.t.Context(), r.DB, cases.Case{Status: cases.StatusOpen}, db.Page{})).Rows
 	require.Len(r.t, open, 1)
 	return open[0]
 }
 
 func (r *rig) dismiss(caseNo string) {
 	require.NoError(r.t, r.DB.Tx(r.t.Context(), func(tx *db.Tx) error {
-		if _, _, err := cases.Lock(tx, caseNo); err != nil {
-			return err
-		}
-		_, err := cases.Resolve(tx, caseNo, string(api.CaseActionDismiss), "", "test")
+		c, _, err := cases.Lock(tx, caseNo)
+		require.NoError(r.t, err)
+		_, err = cases.Resolve(tx, c, string(api.CaseActionDismiss), "", "test")
 		return err
 	}))
 }
@@ -78,7 +77,7 @@ func TestTheGatewaysAnswerInACaseDoesNotUndoItsDismissal(t *testing.T) {
 		if _, _, err := cases.Lock(tx, c.CaseNo); err != nil {
 			return err
 		}
-		return cases.Revise(tx, c.CaseNo, c.Detail+" The gateway's query gives another payment for its attempt: Q, of 9.00 CNY.")
+		return cases.Amend(tx, c.CaseNo, c.Detail+" The gateway's query gives another payment for its attempt: Q, of 9.00 CNY.")
 	}))
 	r.dismiss(c.CaseNo)
 	r.run(day, file(paymentLine("ghost", noon)))

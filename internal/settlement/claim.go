@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 const (
@@ -26,18 +26,19 @@ type account struct {
 
 func (account) TableName() string { return "settlement_gateways" }
 
-var accounts = &db.Table[account]{
-	Index: "uk_settlement_gateway", Columns: []string{"gateway"}, Rank: db.RankRecord,
-	Key: func(a account) db.Key { return db.Key{a.Gateway} },
+// openAccount locks a gateway's row, which it makes if need be.
+func openAccount(tx *db.Tx, gateway string) (account, error) {
+	var a account
+	fresh := account{ClaimedUntil: tx.Now, CreatedAt: tx.Now}
+	err := tx.ForUpdate().Attrs(fresh).FirstOrCreate(&a, account{Gateway: gateway}).Error
+	return a, err
 }
 
-func openAccount(tx *db.Tx, gateway string) (account, error) {
-	a, found, err := accounts.Get(tx, db.Key{gateway})
-	if err != nil || found {
-		return a, err
-	}
-	a = account{Gateway: gateway, ClaimedUntil: tx.Now, CreatedAt: tx.Now}
-	return a, accounts.Insert(tx, a)
+// lease gives a locked account to the run that has the token, for a while.
+func (a account) lease(tx *db.Tx, token string) error {
+	a.Claim = token
+	a.ClaimedUntil = tx.Now.Add(claimLease)
+	return tx.Select("claim", "claimed_until").Updates(&a).Error
 }
 
 var errClaimed = errs.New(errs.Unavailable, "another run has taken over this gateway's settlement; try again")
@@ -93,8 +94,7 @@ func (c *claim) take(tx *db.Tx) error {
 	if a.Claim != "" && a.ClaimedUntil.After(tx.Now) {
 		return errClaimed
 	}
-	_, err = accounts.Update(tx, db.Key{c.gateway}, func(a *account) { a.Claim, a.ClaimedUntil = c.token, tx.Now.Add(claimLease) })
-	return err
+	return a.lease(tx, c.token)
 }
 
 func (c *claim) renew(tx *db.Tx) error { return c.extend(tx, c.token) }
@@ -107,8 +107,7 @@ func (c *claim) extend(tx *db.Tx, token string) error {
 	if a.Claim != c.token {
 		return errClaimed
 	}
-	_, err = accounts.Update(tx, db.Key{c.gateway}, func(a *account) { a.Claim, a.ClaimedUntil = token, tx.Now.Add(claimLease) })
-	return err
+	return a.lease(tx, token)
 }
 
 // tx commits only while the claim stands, so a run that froze past its lease writes no more.

@@ -6,9 +6,9 @@ import (
 	"context"
 	"slices"
 
-	"orderd/internal/errs"
 	"orderd/internal/payment"
-	"orderd/internal/statement"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 // DifferencesMax is the most that a run may find. Beyond it the file is surely not this day's.

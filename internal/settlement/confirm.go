@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"orderd/internal/errs"
 	"orderd/internal/payment"
-	"orderd/internal/statement"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"orderd/api"
-	"orderd/internal/db"
 	"orderd/internal/money"
-	"orderd/internal/statement"
+	"orderd/internal/platform/db"
+	"orderd/internal/settlement/statement"
 )
 
 // Kind is the way in which the two books differ. It is also the kind of the case.

@@ -7,8 +7,8 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"orderd/internal/db"
-	"orderd/internal/statement"
+	"orderd/internal/platform/db"
+	"orderd/internal/settlement/statement"
 )
 
 const (
@@ -32,7 +32,7 @@ func putEntries(tx *db.Tx, entries []entry) error {
 		Columns:   []clause.Column{{Name: "type"}, {Name: "record_id"}, {Name: "settlement_id"}},
 		DoUpdates: clause.AssignmentColumns([]string{"fee", "fee_currency"}),
 	}
-	return tx.SQL().Clauses(keepLatest).CreateInBatches(entries, entriesPerInsert).Error
+	return tx.Clauses(keepLatest).CreateInBatches(entries, entriesPerInsert).Error
 }
 
 // listing is where a record is listed.
@@ -107,7 +107,7 @@ func (c *comparison) pruneEntries(ctx context.Context, typ statement.Type) error
 		}
 		for ids := range slices.Chunk(stale, keysPerQuery) {
 			err := c.claim.tx(ctx, func(tx *db.Tx) error {
-				return tx.SQL().Where("type = ? AND record_id IN ? AND settlement_id = ?", typ, ids, c.day.ID).Delete(&entry{}).Error
+				return tx.Where("type = ? AND record_id IN ? AND settlement_id = ?", typ, ids, c.day.ID).Delete(&entry{}).Error
 			})
 			if err != nil {
 				return err

@@ -15,17 +15,17 @@ import (
 
 	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
-	"orderd/internal/db/dbtest"
 	"orderd/internal/gateway/custom"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
-	"orderd/internal/job"
 	"orderd/internal/lock"
 	"orderd/internal/order"
 	"orderd/internal/payment"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/db/dbtest"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/testenv"
 	"orderd/internal/settlement"
-	"orderd/internal/testenv"
 )
 
 const header = "type,pay_no,refund_no,order_no,amount,currency,fee,occurred_at\n"
@@ -56,7 +56,7 @@ func newRig(t testing.TB, now string) *rig {
 	}
 	r.Service = &settlement.Service{
 		DB: d, Log: slog.New(slog.DiscardHandler), Schedule: gt.Must(settlement.ParseSchedule("02:00", "UTC")),
-		Payments: &payment.Service{DB: d, Orders: order.Book{DefaultTTL: time.Hour}, Gateways: gateways, AutoRefund: true},
+		Payments: &payment.Service{DB: d, Orders: order.Service{DefaultTTL: time.Hour}, Gateways: gateways, AutoRefund: true},
 	}
 	return r
 }
@@ -133,14 +133,16 @@ func (r *rig) order(orderNo string, amount int64, currency string) {
 	draft := gt.Must(order.NewDraft(api.NewOrder{
 		OrderNo: &orderNo, CustomerID: "c", Currency: currency, Items: []api.NewItem{{Name: "tea", UnitAmount: &amount, Quantity: 1}},
 	}))
-	require.NoError(r.t, r.DB.Tx(r.t.Context(), func(tx *db.Tx) error { _, _, err := r.Payments.Orders.Create(tx, draft, "test"); return err }))
+	_, write, err := r.Payments.Orders.Create(r.DB.Read(r.t.Context()), draft, "test", r.DB.Now())
+	require.NoError(r.t, err)
+	require.NoError(r.t, r.DB.Commit(r.t.Context(), write))
 }
 
 func (r *rig) notify(n payment.Notice) {
 	if n.Gateway == "" {
 		n.Gateway = "custom"
 	}
-	require.NoError(r.t, r.DB.Tx(r.t.Context(), func(tx *db.Tx) error { _, err := r.Payments.Record(tx, n); return err }))
+	gt.Must(r.Payments.Record(r.t.Context(), n))
 }
 
 // pay records a payment of 25.00 CNY for an order of its own, and returns its line of a statement.
@@ -189,14 +191,14 @@ func found(report settlement.Report) (words []string) {
 }
 
 // cases words the cases of a status as found does differences.
-func (r *rig) cases(status api.CaseStatus) (words []string) {
+func (r *rig) cases(status cases.Status) (words []string) {
 	for _, c := range gt.Must(cases.List(r.t.Context(), r.DB, cases.Case{Status: status}, db.Page{Limit: new(1000)})).Rows {
 		words = append(words, strings.TrimSpace(fmt.Sprint(c.Kind, " ", c.PayNo, " ", c.RefundNo)))
 	}
 	return words
 }
 
-func (r *rig) openCases() []string { return r.cases(api.CaseStatusOpen) }
+func (r *rig) openCases() []string { return r.cases(cases.StatusOpen) }
 
 func (r *rig) ledger() []settlement.LedgerRow {
 	return gt.Must(settlement.Ledger(r.t.Context(), r.DB, settlement.LedgerFilter{}, db.Page{Limit: new(1000)})).Rows

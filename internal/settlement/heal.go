@@ -4,10 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/payment"
-	"orderd/internal/statement"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 // comparisonsMax allows for payments to be healed, then the refunds that only those show to be ours.
@@ -90,10 +89,8 @@ func (r *run) record(ctx context.Context, row statement.Row) error {
 	if row.Type == statement.Refund {
 		n.Type = payment.RefundDone
 	}
-	err := r.claim.tx(ctx, func(tx *db.Tx) error {
-		_, err := r.Payments.Record(tx, n)
-		return err
-	})
+	// A fact is safe to record at any time, so this needs no claim.
+	_, err := r.Payments.Record(ctx, n)
 	if errs.Definite(err) {
 		return nil // such as a payment that names no order: it stays missing, and gets a case
 	}

@@ -10,9 +10,9 @@ import (
 	"gorm.io/gorm"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/statement"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 // LedgerFilter narrows the ledger. Zero fields do not, and To is exclusive.

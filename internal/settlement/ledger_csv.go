@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"time"
 
-	"orderd/internal/db"
 	"orderd/internal/money"
+	"orderd/internal/platform/db"
 )
 
 const exportBatch = 1000

@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 	"orderd/internal/settlement"
 )
 

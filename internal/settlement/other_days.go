@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"orderd/internal/cases"
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/statement"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 // This file deals with a statement that is not, or not only, the day's.
@@ -116,7 +116,7 @@ func (c *comparison) storeWrongStatement(ctx context.Context) (Report, error) {
 		if err != nil {
 			return err
 		}
-		return tx.SQL().Where("gateway = ? AND date = ?", c.Gateway, c.Date).Take(&c.day).Error // for its id
+		return tx.Where("gateway = ? AND date = ?", c.Gateway, c.Date).Take(&c.day).Error // for its id
 	})
 	if err != nil {
 		return Report{}, err
@@ -125,7 +125,7 @@ func (c *comparison) storeWrongStatement(ctx context.Context) (Report, error) {
 		if err := c.replaceWholeDayDifference(tx); err != nil {
 			return err
 		}
-		err := tx.SQL().Where("settlement_id = ?", c.day.ID).Order("id").Find(&report.Differences.Rows).Error
+		err := tx.Where("settlement_id = ?", c.day.ID).Order("id").Find(&report.Differences.Rows).Error
 		if err != nil {
 			return err
 		}
@@ -157,7 +157,7 @@ func (c *comparison) storeWrongStatement(ctx context.Context) (Report, error) {
 
 func (c *comparison) replaceWholeDayDifference(tx *db.Tx) error {
 	var earlier []Difference
-	if err := tx.SQL().Where("settlement_id = ? AND type = ?", c.day.ID, wholeDay).Find(&earlier).Error; err != nil {
+	if err := tx.Where("settlement_id = ? AND type = ?", c.day.ID, wholeDay).Find(&earlier).Error; err != nil {
 		return err
 	}
 	d := Difference{
@@ -171,7 +171,7 @@ func (c *comparison) replaceWholeDayDifference(tx *db.Tx) error {
 	if err := d.openCase(tx); err != nil {
 		return err
 	}
-	if err := tx.SQL().Create(&d).Error; err != nil {
+	if err := tx.Create(&d).Error; err != nil {
 		return err
 	}
 	if len(earlier) == 0 {

@@ -10,9 +10,9 @@ import (
 
 	"gorm.io/gorm"
 
-	"orderd/internal/db"
 	"orderd/internal/payment"
-	"orderd/internal/statement"
+	"orderd/internal/platform/db"
+	"orderd/internal/settlement/statement"
 )
 
 // keysPerQuery keeps an IN list within what both engines answer from an index.

@@ -6,8 +6,8 @@ import (
 	"io"
 	"time"
 
-	"orderd/internal/errs"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 const (

@@ -12,10 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
+	"orderd/internal/cases"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 	"orderd/internal/settlement"
 )
 
@@ -165,7 +166,7 @@ func TestAMissingPaymentsCaseClosesWhenItArrives(t *testing.T) {
 	r.startInstance()
 	r.pay("same", noon)
 	r.pay("other", noon)
-	r.eventually(func() bool { return len(r.cases(api.CaseStatusResolved)) == 2 })
+	r.eventually(func() bool { return len(r.cases(cases.StatusResolved)) == 2 })
 	require.ElementsMatch(t, []string{"amount_differs other", "missing_here never"}, r.openCases())
 	require.Equal(t, []string{"missing_here same healed", "amount_differs other", "missing_here never"},
 		found(gt.Must(settlement.Get(t.Context(), r.DB, "custom", day, db.Page{}))))
@@ -213,7 +214,7 @@ func TestADeadRunsClaimRunsOut(t *testing.T) {
 	r := newRig(t, now)
 	r.run(day, file())
 	require.NoError(t, r.DB.Tx(t.Context(), func(tx *db.Tx) error {
-		return tx.SQL().Exec("UPDATE settlement_gateways SET claim = 'dead'").Error
+		return tx.Exec("UPDATE settlement_gateways SET claim = 'dead'").Error
 	}))
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"orderd/internal/cases"
-	"orderd/internal/db"
 	"orderd/internal/event"
-	"orderd/internal/job"
 	"orderd/internal/lock"
 	"orderd/internal/payment"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/valid"
 )
 
 // LockName is the lock under which an instance starts the daily settlement.
@@ -168,7 +168,7 @@ func (s *Service) queueDays(ctx context.Context, start time.Time) error {
 			return err
 		}
 		for _, date := range dates {
-			if err := s.DB.Tx(ctx, func(tx *db.Tx) error { return job.Wake(tx, queueName, name, name+"/"+date, 0) }); err != nil {
+			if err := s.DB.Tx(ctx, func(tx *db.Tx) error { return job.Wake(tx, queueName, name, name+"/"+date) }); err != nil {
 				return err
 			}
 		}

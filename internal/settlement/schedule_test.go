@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/db"
 	gt "orderd/internal/gateway/gatewaytest"
-	"orderd/internal/job"
 	"orderd/internal/lock"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
 	"orderd/internal/settlement"
 )
 

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/lock"
 	"orderd/internal/payment"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 // Service settles the days of every configured gateway.
@@ -34,12 +34,20 @@ type Service struct {
 }
 
 // Status says how a day's latest run ended.
-type Status = api.SettlementStatus
+type Status string
 
 const (
-	Unsettled      = api.SettlementStatusUnsettled
-	Balanced       = api.SettlementStatusBalanced
-	HasDifferences = api.SettlementStatusDifferences
+	Unsettled      Status = "unsettled"
+	Balanced       Status = "balanced"
+	HasDifferences Status = "differences"
+)
+
+// Source says where a day's statement came from.
+type Source string
+
+const (
+	FromGateway Source = "gateway"
+	FromFile    Source = "file"
 )
 
 // Day is one gateway's day, as its latest run left it.
@@ -50,7 +58,7 @@ type Day struct {
 	Status  Status
 	// Final is set by a run that began after the day's end. Until then the daily job owes one.
 	Final       bool
-	Source      api.SettlementSource
+	Source      Source
 	Matched     int64
 	Differences int64
 	// Carried counts orderd's rows that are not listed, but that a neighbouring day may yet list.
@@ -67,15 +75,10 @@ type Day struct {
 
 func (Day) TableName() string { return "settlements" }
 
-var days = &db.Table[Day]{
-	Index: "uk_settlement_day", Columns: []string{"gateway", "date"}, Rank: db.RankOrder,
-	Key: func(d Day) db.Key { return db.Key{d.Gateway, d.Date} },
-}
-
 // View is the day as callers see it.
 func (d Day) View() api.Settlement {
 	return api.Settlement{
-		Gateway: d.Gateway, Date: d.Date, Status: d.Status, Final: d.Final, Source: d.Source, Matched: d.Matched,
+		Gateway: d.Gateway, Date: d.Date, Status: api.SettlementStatus(d.Status), Final: d.Final, Source: api.SettlementSource(d.Source), Matched: d.Matched,
 		DifferenceCount: d.Differences, OpenCases: d.OpenCases, Carried: d.Carried, Foreign: d.ForeignRows, Totals: d.Totals,
 		Runs: d.Runs, Actor: d.Actor, LastError: api.OrNull(d.LastError), SettledAt: d.SettledAt,
 	}
@@ -178,13 +181,12 @@ func startOfDay(at time.Time, zone *time.Location) time.Time {
 
 // changeDay updates the day's row, which it makes if need be.
 func changeDay(tx *db.Tx, gateway, date string, change func(*Day)) (Day, error) {
-	key := db.Key{gateway, date}
-	_, found, err := days.Get(tx, key)
-	if err == nil && !found {
-		err = days.Insert(tx, Day{Gateway: gateway, Date: date, Status: Unsettled})
-	}
+	var d Day
+	err := tx.ForUpdate().Attrs(Day{Status: Unsettled}).FirstOrCreate(&d, Day{Gateway: gateway, Date: date}).Error
 	if err != nil {
-		return Day{}, err
+		return d, err
 	}
-	return days.Update(tx, key, change)
+	change(&d)
+	err = tx.Save(&d).Error
+	return d, err
 }

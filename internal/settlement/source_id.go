@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"orderd/internal/errs"
-	"orderd/internal/statement"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 // sources finds the payments of a Stripe report that was saved without payment_intent_id. Such a

@@ -12,10 +12,10 @@ import (
 
 	"orderd/api"
 	"orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe"
 	"orderd/internal/gateway/stripe/stripetest"
+	"orderd/internal/platform/errs"
 )
 
 // withoutColumns returns a report as saved without some of its columns.

@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 
-	"orderd/internal/errs"
-	"orderd/internal/statement"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 // Spool keeps a statement in a temporary file while it is settled, for it is read more than once.

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
-	"orderd/internal/statement"
+	"orderd/internal/platform/db"
+	"orderd/internal/settlement/statement"
 )
 
 const casesPerTx = 100
@@ -27,7 +26,7 @@ func (c *comparison) store(ctx context.Context, healed []statement.Row) (report 
 		if err != nil {
 			return err
 		}
-		return tx.SQL().Where("gateway = ? AND date = ?", c.Gateway, c.Date).Take(&c.day).Error // for its id
+		return tx.Where("gateway = ? AND date = ?", c.Gateway, c.Date).Take(&c.day).Error // for its id
 	})
 	if err != nil {
 		return report, err
@@ -77,7 +76,7 @@ func (c *comparison) storeDifferences(ctx context.Context) error {
 					return err
 				}
 			}
-			return tx.SQL().Create(chunk).Error
+			return tx.Create(chunk).Error
 		})
 		if err != nil {
 			return err
@@ -99,7 +98,7 @@ func (c *comparison) storeDifferences(ctx context.Context) error {
 
 // retire deletes differences of an earlier run, and clears the cases of those that are gone.
 func (c *comparison) retire(tx *db.Tx, earlier []Difference) error {
-	if err := tx.SQL().Delete(earlier).Error; err != nil {
+	if err := tx.Delete(earlier).Error; err != nil {
 		return err
 	}
 	var caseNos []string
@@ -112,7 +111,7 @@ func (c *comparison) retire(tx *db.Tx, earlier []Difference) error {
 	}
 	// What another day's statement lists can still be missing here; any other cause is gone for both days.
 	var standing []string
-	err := tx.SQL().Model(&Difference{}).Where("case_no IN ?", caseNos).
+	err := tx.Model(&Difference{}).Where("case_no IN ?", caseNos).
 		Where("+settlement_id = ? OR +awaited", c.day.ID).Pluck("case_no", &standing).Error
 	if err != nil {
 		return err
@@ -132,7 +131,7 @@ func (c *comparison) clearListed(ctx context.Context) error {
 	for after := int64(0); ; {
 		var open []cases.Case
 		err := c.DB.Read(ctx).Select("id, case_no, pay_no, refund_no").
-			Where("kind = ? AND status = ? AND gateway = ? AND id > ?", MissingAtGateway, api.CaseStatusOpen, c.Gateway, after).
+			Where("kind = ? AND status = ? AND gateway = ? AND id > ?", MissingAtGateway, cases.StatusOpen, c.Gateway, after).
 			Order("id").Limit(keysPerQuery).Find(&open).Error
 		if err != nil || len(open) == 0 {
 			return err
@@ -189,9 +188,9 @@ func (c *comparison) finish(ctx context.Context) error {
 
 // stamp notes on the day who ran it last, when, and from what.
 func (r *run) stamp(d *Day, now time.Time) {
-	d.Source = api.SettlementSourceFile
+	d.Source = FromFile
 	if r.fetched {
-		d.Source = api.SettlementSourceGateway
+		d.Source = FromGateway
 	}
 	d.Runs++
 	d.Actor = r.Actor

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"orderd/api"
-	"orderd/internal/errs"
-	"orderd/internal/statement"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 // totalMax keeps each sum, and the net of three of them, far from overflow.

@@ -1,81 +1,104 @@
 package shop
 
 import (
-	"cmp"
+	"context"
+	"errors"
+	"net/http"
 
 	"orderd/api"
 	"orderd/internal/auth"
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/order"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
-// Draft checks a request for an order. A customer chooses products, never prices.
-func Draft(r api.NewOrder, by auth.Caller) (d order.Draft, err error) {
-	if by.Role == auth.Customer {
-		forbidden := map[string]bool{
-			"order_no": r.OrderNo != nil, "expires_in": r.ExpiresIn != nil, "discount_amount": r.DiscountAmount != nil,
-			"shipping_amount": r.ShippingAmount != nil, "tax_amount": r.TaxAmount != nil,
+// CreateOrder is the story of a create. However often it is called with one token, one key or one order
+// number, there is one order.
+func (s *Shop) CreateOrder(ctx context.Context, r Request, wanted api.NewOrder) (Answer, error) {
+	draft, err := checkOrder(wanted, r.By)
+	if err != nil {
+		return Answer{}, err
+	}
+
+	// The token. A form that comes again with other content ends here.
+	if err := s.spendToken(ctx, r); err != nil {
+		return s.finishForm(ctx, r, Answer{}, err)
+	}
+
+	// The cache. A repeat whose answer is in Redis ends here, without any SQL.
+	claim := s.Keys.Claim(ctx, r.key())
+	if claim.Answered() {
+		answer, err := claim.Replay()
+		return s.finishForm(ctx, r, answer, err)
+	}
+	bounded, cancel := claim.Bound(ctx)
+	defer cancel()
+
+	// The record. The key, the order, its event and its stock commit together. If the key is taken,
+	// none of it is written, and Finish replays the first answer.
+	answer, err := s.insertOrder(bounded, r, draft)
+
+	// The unique index. A taken number refuses the insert in the same way, and the caller gets the order
+	// that has it. That goes before any other refusal: the first order may have taken the last unit.
+	if draft.Numbered() && (errors.Is(err, order.ErrNumberTaken) || errs.Definite(err)) {
+		answer, err = s.firstOrder(bounded, r, draft, err)
+	}
+
+	answer, err = s.Keys.Finish(ctx, claim, answer, err)
+	return s.finishForm(ctx, r, answer, err)
+}
+
+// insertOrder decides the order from plain reads, as a value, and commits that with the request's record.
+func (s *Shop) insertOrder(ctx context.Context, r Request, draft order.Draft) (Answer, error) {
+	o, write, err := s.Orders.Create(s.DB.Read(ctx), draft, r.By.Actor, s.DB.Now())
+	if err != nil {
+		return Answer{}, err
+	}
+	if draft.Numbered() {
+		waiting, err := s.Payments.HasWaiting(ctx, o.OrderNo)
+		if err != nil {
+			return Answer{}, err
 		}
-		for _, item := range r.Items {
-			if item != (api.NewItem{SKU: item.SKU, Quantity: item.Quantity}) {
-				forbidden["an item's name, unit_amount or reference"] = true
-			}
-		}
-		for field, sent := range forbidden {
-			if sent {
-				return d, errs.New(errs.Forbidden, "a customer token may not set %s", field)
-			}
+		if waiting {
+			return s.insertPaidOrder(ctx, r, o, write)
 		}
 	}
-	if r.CustomerID, err = customerOf(r.CustomerID, by); err != nil {
-		return d, err
-	}
-	return order.NewDraft(r)
+	return s.commitOrder(ctx, r, o, write)
 }
 
-// Purchase checks a request to buy in a sale.
-func Purchase(p api.Purchase, by auth.Caller) (_ api.Purchase, err error) {
-	p.CustomerID, err = customerOf(p.CustomerID, by)
-	return p, cmp.Or(err, valid.CustomerID(p.CustomerID), order.CheckShipping(p.Shipping))
+// commitOrder puts the record in front of a new order's write, so that a duplicate waits on the key and
+// takes nothing else. The write shares its transaction with others that are waiting at this moment.
+func (s *Shop) commitOrder(ctx context.Context, r Request, o order.Order, create db.Write) (Answer, error) {
+	answer, record := r.record(s.orderAnswer(http.StatusCreated, o), o.CreatedAt)
+	write := append(db.Write{record}, create...)
+	if r.By.Role == auth.Customer {
+		write = append(write, order.CapUnpaid(o))
+	}
+	return answer, s.DB.Commit(ctx, write)
 }
 
-func customerOf(named string, by auth.Caller) (string, error) {
-	if by.Role == auth.Customer && named != "" && named != by.CustomerID {
-		return "", errs.New(errs.Forbidden, "a customer token may not set another customer_id")
-	}
-	return cmp.Or(by.CustomerID, named), nil
+// insertPaidOrder is for an order whose payment arrived before it did. Its answer shows it paid.
+func (s *Shop) insertPaidOrder(ctx context.Context, r Request, o order.Order, create db.Write) (Answer, error) {
+	return s.commit(ctx, r, func(tx *db.Tx) (Answer, error) {
+		if err := tx.Apply(create); err != nil {
+			return Answer{}, err
+		}
+		if err := s.Payments.ApplyWaiting(tx, o.OrderNo); err != nil {
+			return Answer{}, err
+		}
+		paid, err := order.Read(tx.DB, o.OrderNo)
+		return s.orderAnswer(http.StatusCreated, paid), err
+	})
 }
 
-// Create makes an order, and gives it any payment that arrived first.
-func (s *Shop) Create(tx *db.Tx, d order.Draft, by auth.Caller) (order.Order, bool, error) {
-	o, created, err := capped(tx, by, func() (order.Order, bool, error) { return s.Orders.Create(tx, d, by.Actor) })
-	if err != nil || !created || !d.Numbered() {
-		return o, created, err
+// firstOrder answers a refused create with the order that has its number, if there is one.
+func (s *Shop) firstOrder(ctx context.Context, r Request, draft order.Draft, refusal error) (Answer, error) {
+	first, found, err := order.First(s.DB.Read(ctx), draft)
+	if err != nil {
+		return Answer{}, err
 	}
-	if err := s.Payments.ApplyWaiting(tx, o.OrderNo); err != nil {
-		return o, false, err
+	if !found {
+		return Answer{}, refusal
 	}
-	o, err = order.Lock(tx, o.OrderNo)
-	return o, true, err
-}
-
-// Buy makes a customer's one order in a sale.
-func (s *Shop) Buy(tx *db.Tx, saleID string, p api.Purchase, by auth.Caller) (order.Order, bool, error) {
-	return capped(tx, by, func() (order.Order, bool, error) { return s.Orders.CreateInSale(tx, saleID, p, by.Actor) })
-}
-
-// capped holds a customer token, but not the shop, to the limit on unpaid orders.
-func capped(tx *db.Tx, by auth.Caller, create func() (order.Order, bool, error)) (o order.Order, created bool, err error) {
-	if by.Role != auth.Customer {
-		return create()
-	}
-	if err := order.LockCustomer(tx, by.CustomerID); err != nil {
-		return o, false, err
-	}
-	if o, created, err = create(); err == nil && created {
-		err = order.CapUnpaid(tx, o)
-	}
-	return o, created, err
+	return s.store(ctx, r, s.repeatAnswer(first, errs.LayerUniqueIndex))
 }

@@ -1,65 +1,146 @@
 package stock
 
 import (
-	"orderd/internal/db"
-	"orderd/internal/errs"
+	"errors"
+	"time"
+
+	"gorm.io/gorm"
+
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 const topicUnitFreed db.Topic = "sale.freed"
 
-// buyer is a customer who holds a unit of a sale, or once did.
-type buyer struct {
+// ErrHoldsUnit means that the customer has a live order in the sale already.
+var ErrHoldsUnit = errors.New("the customer holds a unit of the sale")
+
+// Buyer is a customer who holds a unit of a sale, or once did. The unique index uk_sale_customer
+// allows each customer one row in a sale.
+type Buyer struct {
 	db.Serial
 	SaleID     string
 	CustomerID string
-	OrderNo    string // empty once the unit is given back
+	OrderNo    string // It is empty while the customer holds no unit.
 }
 
-func (buyer) TableName() string { return "sale_buyers" }
+func (Buyer) TableName() string { return "sale_buyers" }
 
-var buyers = &db.Table[buyer]{
-	Index: "uk_sale_customer", Columns: []string{"sale_id", "customer_id"}, Rank: db.RankSale, Guard: "order_no",
-	Key: func(b buyer) db.Key { return db.Key{b.SaleID, b.CustomerID} },
+// HotRow is the sale, which every purchase updates.
+func (b Buyer) HotRow() db.HotRow { return db.HotRow{Table: "sales", Column: "sale_id", Key: b.SaleID} }
+
+// ReadBuyer returns a customer's place in a sale. One who has never bought has a row without an id.
+func ReadBuyer(q *gorm.DB, saleID, customerID string) (Buyer, error) {
+	b := Buyer{SaleID: saleID, CustomerID: customerID}
+	err := q.Where("sale_id = ? AND customer_id = ?", saleID, customerID).Find(&b).Error
+	return b, err
 }
 
-// TakeUnit is the last word on a purchase. It gives the customer a unit for orderNo, unless they
-// hold one already, and returns the number of the order that has their unit.
-func TakeUnit(tx *db.Tx, saleID, customerID, orderNo string) (s Sale, holder string, err error) {
-	if s, err = sales.Need(tx, "sale", db.Key{saleID}); err != nil {
-		return s, "", err
+// CheckOpen refuses a purchase from a sale that had nothing to sell when it was read.
+func (s Sale) CheckOpen(now time.Time) error {
+	if s.Closed || now.Before(s.StartsAt) || !now.Before(s.EndsAt) {
+		return errClosed(s.SaleID)
 	}
-	key := db.Key{saleID, customerID}
-	b, known, err := buyers.Get(tx, key)
-	switch {
-	case err != nil || b.OrderNo != "":
-		return s, b.OrderNo, err
-	case s.Closed || tx.Now.Before(s.StartsAt) || !tx.Now.Before(s.EndsAt):
-		return s, "", errClosed(saleID)
-	case s.Sold >= s.Quantity:
-		return s, "", errSoldOut(saleID)
-	case known:
-		_, err = buyers.Update(tx, key, func(b *buyer) { b.OrderNo = orderNo })
-	default:
-		err = buyers.Insert(tx, buyer{SaleID: saleID, CustomerID: customerID, OrderNo: orderNo})
+	if s.Sold >= s.Quantity {
+		return errSoldOut(s.SaleID)
 	}
-	if err != nil {
-		return s, "", err
-	}
-	s, err = changeSale(tx, saleID, func(s *Sale) { s.Sold++ })
-	return s, orderNo, err
+	return nil
 }
 
-// FreeUnit frees a buyer and their unit. After the sale's end the unit goes to the product.
-func FreeUnit(tx *db.Tx, saleID, customerID, orderNo string) error {
-	s, err := changeSale(tx, saleID, func(s *Sale) { s.Sold-- })
+// TakeUnit is the write that gives a buyer a unit for an order. It is the last word on a purchase,
+// and fails with ErrHoldsUnit, errs.SoldOut or errs.SaleClosed.
+func TakeUnit(b Buyer, orderNo string) db.Write {
+	b.OrderNo = orderNo
+	claim := db.NewStep("insert buyers", insertBuyers, b)
+	if b.ID != 0 {
+		claim = db.NewStep("renew buyers", renewBuyers, b)
+	}
+	return db.Write{claim, db.NewStep("count units sold", countSold, b)}
+}
+
+func insertBuyers(tx *db.Tx, buyers []Buyer) error {
+	err := tx.Create(&buyers).Error
+	if db.IsDuplicate(err) {
+		return ErrHoldsUnit
+	}
+	return err
+}
+
+// renewBuyers is for customers who gave a unit back, and now buy again.
+func renewBuyers(tx *db.Tx, buyers []Buyer) error {
+	for _, b := range buyers {
+		result := tx.Exec("UPDATE sale_buyers SET order_no = ? WHERE id = ? AND order_no = ''", b.OrderNo, b.ID)
+		if result.Error != nil {
+			return result.Error
+		}
+		if result.RowsAffected == 0 {
+			return ErrHoldsUnit
+		}
+	}
+	return nil
+}
+
+func countSold(tx *db.Tx, buyers []Buyer) error {
+	sold := map[string]int64{}
+	for _, b := range buyers {
+		sold[b.SaleID]++
+	}
+	for saleID, units := range sold {
+		result := tx.Exec(`UPDATE sales SET sold = sold + ?, revision = revision + 1
+			WHERE sale_id = ? AND sold + ? <= quantity AND NOT closed`, units, saleID, units)
+		if result.Error != nil {
+			return result.Error
+		}
+		if result.RowsAffected == 0 {
+			return whyNotSold(tx, saleID)
+		}
+	}
+	return nil
+}
+
+func whyNotSold(tx *db.Tx, saleID string) error {
+	s, err := db.One[Sale](tx.DB, "sale", "sale_id", saleID)
 	if err != nil {
 		return err
 	}
-	key := db.Key{saleID, customerID}
-	if _, err = buyers.Update(tx, key, func(b *buyer) { b.OrderNo = "" }); err == nil && s.Closed {
-		_, err = move(tx, Movement{SKU: s.SKU, Quantity: 1, Reason: "unsold", OrderNo: orderNo, SaleID: saleID})
+	if s.Closed {
+		return errClosed(saleID)
 	}
-	tx.Signal(topicUnitFreed, key)
+	return errSoldOut(saleID)
+}
+
+// FreeUnit is the step that frees a buyer and their unit. After the sale's end the unit goes to the product.
+func FreeUnit(saleID, customerID, orderNo string) db.Step {
+	return db.NewStep("free units", freeUnits, Buyer{SaleID: saleID, CustomerID: customerID, OrderNo: orderNo})
+}
+
+func freeUnits(tx *db.Tx, buyers []Buyer) error {
+	for _, b := range buyers {
+		if err := freeUnit(tx, b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func freeUnit(tx *db.Tx, b Buyer) error {
+	s, _, err := LockSale(tx, b.SaleID)
+	if err != nil {
+		return err
+	}
+	s.Sold--
+	if err := saveSale(tx, &s, "sold"); err != nil {
+		return err
+	}
+	err = tx.Exec("UPDATE sale_buyers SET order_no = '' WHERE sale_id = ? AND customer_id = ?", b.SaleID, b.CustomerID).Error
+	if err != nil {
+		return err
+	}
+	tx.Signal(topicUnitFreed, db.Subject{b.SaleID, b.CustomerID})
+	if !s.Closed {
+		return nil
+	}
+	_, err = moveOne(tx, Movement{SKU: s.SKU, Quantity: 1, Reason: "unsold", OrderNo: b.OrderNo, SaleID: s.SaleID})
 	return err
 }
 

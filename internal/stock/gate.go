@@ -8,11 +8,11 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/singleflight"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/kv"
 	"orderd/internal/lock"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/kv"
+	"orderd/internal/platform/valid"
 )
 
 // A gate is two keys in one hash slot. KEYS[1] is a hash of the sale's terms, with a "seen" field
@@ -51,8 +51,8 @@ type Gate struct {
 // NewGate returns a gate that follows this instance's changes at once. Repair sees to the rest.
 func NewGate(d *db.DB, client *kv.Client, locker *lock.Locker) *Gate {
 	g := &Gate{db: d, redis: client, locker: locker}
-	d.Listen(topicSaleChanged, func(ctx context.Context, sale db.Key) { _ = g.rebuild(ctx, sale[0], rebuildWait) })
-	d.Listen(topicUnitFreed, func(ctx context.Context, buyer db.Key) {
+	d.Listen(topicSaleChanged, func(ctx context.Context, sale db.Subject) { _ = g.rebuild(ctx, sale[0], rebuildWait) })
+	d.Listen(topicUnitFreed, func(ctx context.Context, buyer db.Subject) {
 		_ = free.Run(ctx, client, g.keys(buyer[0]), buyer[1]).Err()
 	})
 	return g
@@ -90,7 +90,7 @@ func (g *Gate) Pass(ctx context.Context, saleID, customerID string, buy func() e
 	}
 	err = buy()
 	if verdict == "admitted" && err != nil {
-		_ = g.redis.ZRem(ctx, g.keys(saleID)[1], customerID).Err() // else Repair does it
+		_ = g.redis.ZRem(ctx, g.keys(saleID)[1], customerID).Err() // If this fails, Repair does it.
 	}
 	return err
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/job"
 	"orderd/internal/lock"
+	"orderd/internal/platform/job"
 )
 
 const (
@@ -40,8 +40,12 @@ func (g *Gate) Repair(ctx context.Context) error {
 	return job.Sweep(ctx, live, repairSalesMax+1, func(ctx context.Context, s Sale) error {
 		keys := g.keys(s.SaleID)
 		holders, err := g.redis.ZCard(ctx, keys[1]).Result()
-		if err != nil || holders == s.Sold && g.redis.HGet(ctx, keys[0], "revision").Val() == strconv.FormatInt(s.Revision, 10) {
+		if err != nil {
 			return err
+		}
+		revision := g.redis.HGet(ctx, keys[0], "revision").Val()
+		if holders == s.Sold && revision == strconv.FormatInt(s.Revision, 10) {
+			return nil
 		}
 		if err := g.rebuild(ctx, s.SaleID, 0); !errors.Is(err, lock.ErrBusy) {
 			return err
@@ -60,7 +64,7 @@ func (g *Gate) rebuild(ctx context.Context, saleID string, wait time.Duration) e
 		if err != nil {
 			return err
 		}
-		var all []buyer
+		var all []Buyer
 		if err := g.db.Read(ctx).Where("sale_id = ?", saleID).Find(&all).Error; err != nil {
 			return err
 		}

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 )
 
 // UnitsMax bounds one quantity, so that sums of them cannot overflow.
@@ -27,7 +27,7 @@ type Movement struct {
 	db.Serial
 	SKU       string
 	Quantity  int64
-	Stock     int64 // after it
+	Stock     int64 // This is the product's stock after the movement.
 	Reason    string
 	OrderNo   string
 	SaleID    string
@@ -36,19 +36,51 @@ type Movement struct {
 
 func (Movement) TableName() string { return "stock_movements" }
 
-// move is the only way that stock changes.
-func move(tx *db.Tx, m Movement) (Movement, error) {
-	p, err := products.Need(tx, "product", db.Key{m.SKU})
+// HotRow is the product, which every order for it updates.
+func (m Movement) HotRow() db.HotRow { return db.HotRow{Table: "products", Column: "sku", Key: m.SKU} }
+
+// move is the only way that stock changes. The movements of one product add up to one update, whose
+// condition keeps the stock from going below zero. It fills in each movement's Stock.
+func move(tx *db.Tx, movements []Movement) error {
+	sums := Units{}
+	for _, m := range movements {
+		sums[m.SKU] += m.Quantity
+	}
+	for _, sku := range sums.SKUs() {
+		result := tx.Exec("UPDATE products SET stock = stock + ? WHERE sku = ? AND stock + ? >= 0", sums[sku], sku, sums[sku])
+		if result.Error != nil {
+			return result.Error
+		}
+		if result.RowsAffected == 0 {
+			return whyNotMoved(tx, sku, -sums[sku])
+		}
+	}
+
+	products, err := ReadCatalogue(tx.DB, sums.SKUs())
 	if err != nil {
-		return m, err
+		return err
 	}
-	m.Stock, m.CreatedAt = p.Stock+m.Quantity, tx.Now
-	if m.Stock < 0 {
-		return m, errs.New(errs.OutOfStock, "%s has %d in stock, and %d are wanted", m.SKU, p.Stock, -m.Quantity)
+	toCome := sums
+	for i, m := range movements {
+		toCome[m.SKU] -= m.Quantity
+		movements[i].Stock = products[m.SKU].Stock - toCome[m.SKU]
 	}
-	db.Append(tx, m)
-	_, err = products.Update(tx, db.Key{m.SKU}, func(p *Product) { p.Stock = m.Stock })
-	return m, err
+	return tx.Create(&movements).Error
+}
+
+func whyNotMoved(tx *db.Tx, sku string, wanted int64) error {
+	p, err := db.One[Product](tx.DB, "product", "sku", sku)
+	if err != nil {
+		return err
+	}
+	return errOutOfStock(p, wanted)
+}
+
+func moveOne(tx *db.Tx, m Movement) (Movement, error) {
+	m.CreatedAt = tx.Now
+	movements := []Movement{m}
+	err := move(tx, movements)
+	return movements[0], err
 }
 
 // Adjust adds or removes units on the shop's word.
@@ -56,59 +88,69 @@ func Adjust(tx *db.Tx, sku string, change api.NewMovement) (Movement, error) {
 	if change.Quantity == 0 {
 		return Movement{}, errs.Invalid("quantity is required, and cannot be 0")
 	}
-	if err := cmp.Or(valid.Between("quantity", change.Quantity, -UnitsMax, UnitsMax), valid.Text("reason", change.Reason, 1000)); err != nil {
+	err := cmp.Or(
+		valid.Between("quantity", change.Quantity, -UnitsMax, UnitsMax),
+		valid.Text("reason", change.Reason, 1000),
+	)
+	if err != nil {
 		return Movement{}, err
 	}
-	m, err := move(tx, Movement{SKU: sku, Quantity: change.Quantity, Reason: change.Reason})
-	if err == nil && m.Stock > UnitsMax {
+	m, err := moveOne(tx, Movement{SKU: sku, Quantity: change.Quantity, Reason: change.Reason})
+	if err != nil {
+		return m, err
+	}
+	if m.Stock > UnitsMax {
 		return m, errs.Invalid("quantity would take the stock of %s above 10^15", sku)
 	}
-	return m, err
+	return m, nil
 }
 
-// Reserve takes an order's units. After an error the transaction must not commit.
-func Reserve(tx *db.Tx, orderNo string, units Units) error {
-	return moveAll(tx, orderNo, units, -1, "ordered")
+// Reserve is the step that takes an order's units, or fails with errs.OutOfStock.
+func Reserve(orderNo string, units Units, now time.Time) db.Step {
+	return db.NewStep("reserve stock", move, movementsOf(orderNo, units, -1, "ordered", now)...)
 }
 
-// Return puts units of an order back. The caller holds the order, and has asked Unreturned.
-func Return(tx *db.Tx, orderNo string, units Units, reason string) error {
-	return moveAll(tx, orderNo, units, +1, reason)
+// Return is the step that puts units of an order back.
+func Return(orderNo string, units Units, reason string, now time.Time) db.Step {
+	return db.NewStep("return stock", move, movementsOf(orderNo, units, +1, reason, now)...)
 }
 
-func moveAll(tx *db.Tx, orderNo string, units Units, sign int64, reason string) error {
-	skus := units.SKUs()
-	if _, err := LockProducts(tx, skus); err != nil {
-		return err
+func movementsOf(orderNo string, units Units, sign int64, reason string, now time.Time) []Movement {
+	var movements []Movement
+	for _, sku := range units.SKUs() {
+		movements = append(movements, Movement{SKU: sku, Quantity: sign * units[sku], Reason: reason, OrderNo: orderNo, CreatedAt: now})
 	}
-	for _, sku := range skus {
-		if _, err := move(tx, Movement{SKU: sku, Quantity: sign * units[sku], Reason: reason, OrderNo: orderNo}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return movements
 }
 
-// Unreturned is what is left of an order's units after all that came back. The caller holds the
+// Unreturned is what is left of an order's units after all that came back. The caller has locked the
 // order, so nothing more can come back meanwhile.
 func Unreturned(tx *db.Tx, orderNo string, ordered Units) (Units, error) {
 	if len(ordered) == 0 {
 		return nil, nil
 	}
 	var returned []Movement
-	err := tx.SQL().Where("order_no = ? AND quantity > 0", orderNo).Find(&returned).Error
+	if err := tx.Where("order_no = ? AND quantity > 0", orderNo).Find(&returned).Error; err != nil {
+		return nil, err
+	}
 	left := maps.Clone(ordered)
 	for _, m := range returned {
 		left[m.SKU] -= m.Quantity
 	}
 	maps.DeleteFunc(left, func(_ string, units int64) bool { return units <= 0 })
-	return left, err
+	return left, nil
 }
 
 // View is the movement as callers see it.
 func (m Movement) View() api.Movement {
 	return api.Movement{
-		SKU: m.SKU, Quantity: m.Quantity, Stock: m.Stock, Reason: m.Reason, OrderNo: m.OrderNo, SaleID: m.SaleID, CreatedAt: m.CreatedAt,
+		SKU:       m.SKU,
+		Quantity:  m.Quantity,
+		Stock:     m.Stock,
+		Reason:    m.Reason,
+		OrderNo:   m.OrderNo,
+		SaleID:    m.SaleID,
+		CreatedAt: m.CreatedAt,
 	}
 }
 

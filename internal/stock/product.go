@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 
+	"gorm.io/gorm"
+
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 )
 
 const namePunctuation = "_.-"
@@ -20,72 +22,95 @@ type Product struct {
 	Name       string
 	UnitAmount int64
 	Currency   string
-	Stock      int64 // units available; only a movement changes it
-	Version    int64 // of the name and price
+	Stock      int64 // Only a movement changes it.
+	Version    int64 // It counts changes of the name and price, not of the stock.
 }
 
-var products = &db.Table[Product]{
-	Index: "uk_sku", Columns: []string{"sku"}, Rank: db.RankProduct, Guard: "stock",
-	Key: func(p Product) db.Key { return db.Key{p.SKU} },
+// LockProduct returns a product that nobody else can change until the transaction ends.
+func LockProduct(tx *db.Tx, sku string) (p Product, found bool, err error) {
+	return db.Find[Product](tx.ForUpdate().Where("sku = ?", sku))
 }
 
-// PutProduct creates a product or sets its terms. A version other than 0 must be the current one.
-func PutProduct(tx *db.Tx, sku string, terms api.ProductTerms, version int64) (p Product, changed bool, err error) {
-	if err := cmp.Or(valid.Name("sku", sku, namePunctuation), valid.Required("name", terms.Name, 1000),
-		price(terms.UnitAmount), valid.Currency(&terms.Currency)); err != nil {
-		return p, false, err
-	}
-	p, found, err := products.Get(tx, db.Key{sku})
-	if err != nil {
-		return p, false, err
-	}
-	if version != 0 && version != p.Version {
-		return p, false, errs.New(errs.VersionConflict, "product %s is at version %d, not %d", sku, p.Version, version).By(errs.LayerVersion)
-	}
-	wanted := p
-	wanted.SKU, wanted.Name, wanted.UnitAmount, wanted.Currency = sku, terms.Name, *terms.UnitAmount, terms.Currency
-	if wanted == p {
-		return p, false, nil
-	}
-	wanted.Version++
-	if !found {
-		return wanted, true, products.Insert(tx, wanted)
-	}
-	p, err = products.Update(tx, db.Key{sku}, func(p *Product) { *p = wanted })
-	return p, true, err
+// CheckProduct checks a product's terms, and puts their currency in capitals.
+func CheckProduct(sku string, terms *api.ProductTerms) error {
+	return cmp.Or(
+		valid.Name("sku", sku, namePunctuation),
+		valid.Required("name", terms.Name, 1000),
+		checkPrice(terms.UnitAmount),
+		valid.Currency(&terms.Currency),
+	)
 }
 
-func price(unitAmount *int64) error {
+func checkPrice(unitAmount *int64) error {
 	if unitAmount == nil {
 		return errs.Invalid("unit_amount is required")
 	}
 	return valid.Amount("unit_amount", *unitAmount)
 }
 
-// LockProducts returns the products that exist among skus. It takes them in one order, so that two
-// orders that list them differently cannot deadlock.
-func LockProducts(tx *db.Tx, skus []string) (map[string]Product, error) {
-	keys := make([]db.Key, len(skus))
-	for i, sku := range skus {
-		keys[i] = db.Key{sku}
+// PutProduct gives checked terms to the product that LockProduct returned, or creates it if there was none.
+func PutProduct(tx *db.Tx, current Product, sku string, terms api.ProductTerms) (p Product, changed bool, err error) {
+	p = current
+	p.SKU = sku
+	p.Name = terms.Name
+	p.UnitAmount = *terms.UnitAmount
+	p.Currency = terms.Currency
+	if p == current {
+		return p, false, nil
 	}
-	if err := products.Lock(tx, keys...); err != nil {
+	p.Version++
+	if current.ID == 0 {
+		err = tx.Create(&p).Error
+	} else {
+		err = tx.Select("name", "unit_amount", "currency", "version").Updates(&p).Error
+	}
+	return p, true, err
+}
+
+// Catalogue is some products, by sku.
+type Catalogue map[string]Product
+
+// ReadCatalogue returns the products that exist among skus.
+func ReadCatalogue(q *gorm.DB, skus []string) (Catalogue, error) {
+	if len(skus) == 0 {
+		return nil, nil
+	}
+	var products []Product
+	if err := q.Where("sku IN ?", skus).Find(&products).Error; err != nil {
 		return nil, err
 	}
-	bySKU := map[string]Product{}
-	for _, key := range keys {
-		if p, found, err := products.Get(tx, key); err != nil {
-			return nil, err
-		} else if found {
-			bySKU[p.SKU] = p
+	catalogue := Catalogue{}
+	for _, p := range products {
+		catalogue[p.SKU] = p
+	}
+	return catalogue, nil
+}
+
+// CheckStock refuses units that the products did not have when they were read. That only saves a
+// transaction: the UPDATE that takes them has the last word.
+func (c Catalogue) CheckStock(units Units) error {
+	for _, sku := range units.SKUs() {
+		if units[sku] > c[sku].Stock {
+			return errOutOfStock(c[sku], units[sku])
 		}
 	}
-	return bySKU, nil
+	return nil
+}
+
+func errOutOfStock(p Product, wanted int64) error {
+	return errs.New(errs.OutOfStock, "%s has %d in stock, and %d are wanted", p.SKU, p.Stock, wanted)
 }
 
 // View is the product as callers see it.
 func (p Product) View() api.Product {
-	return api.Product{SKU: p.SKU, Name: p.Name, UnitAmount: p.UnitAmount, Currency: p.Currency, Stock: p.Stock, Version: p.Version}
+	return api.Product{
+		SKU:        p.SKU,
+		Name:       p.Name,
+		UnitAmount: p.UnitAmount,
+		Currency:   p.Currency,
+		Stock:      p.Stock,
+		Version:    p.Version,
+	}
 }
 
 // GetProduct reads a product.

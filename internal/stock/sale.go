@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/errs"
-	"orderd/internal/job"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/valid"
 )
 
 const (
@@ -30,76 +30,99 @@ type Sale struct {
 	Currency   string
 	Quantity   int64
 	Sold       int64
-	Revision   int64 // rises with every change, so that the gate can tell it is behind
-	Closed     bool  // the unsold units have returned
+	Revision   int64 // It rises with every change, so that the gate can tell that it is behind.
+	Closed     bool  // The unsold units have returned.
 	StartsAt   time.Time
 	EndsAt     time.Time
 }
 
-var sales = &db.Table[Sale]{
-	Index: "uk_sale_id", Columns: []string{"sale_id"}, Rank: db.RankSale, Guard: "sold",
-	Key: func(s Sale) db.Key { return db.Key{s.SaleID} },
+// LockSale returns a sale that nobody else can change, or buy from, until the transaction ends.
+func LockSale(tx *db.Tx, saleID string) (s Sale, found bool, err error) {
+	return db.Find[Sale](tx.ForUpdate().Where("sale_id = ?", saleID))
 }
 
-func changeSale(tx *db.Tx, saleID string, change func(*Sale)) (Sale, error) {
-	return sales.Update(tx, db.Key{saleID}, func(s *Sale) {
-		change(s)
-		s.Revision++
-	})
+// saveSale writes some columns of a locked sale, as its next revision.
+func saveSale(tx *db.Tx, s *Sale, columns ...string) error {
+	s.Revision++
+	return tx.Select(append(columns, "revision")).Updates(s).Error
 }
 
-// PutSale creates a sale or changes its terms, moving only the difference in units.
-func PutSale(tx *db.Tx, saleID string, terms api.SaleTerms) (s Sale, changed bool, err error) {
-	if err := checkSale(saleID, terms); err != nil {
-		return s, false, err
-	}
-	s, found, err := sales.Get(tx, db.Key{saleID})
-	if err != nil {
-		return s, false, err
-	}
-	starts, ends := db.Stamp(terms.StartsAt), db.Stamp(terms.EndsAt)
+// HasTerms reports whether the sale is already as the terms would make it.
+func (s Sale) HasTerms(terms api.SaleTerms) bool {
+	return s.UnitAmount == *terms.UnitAmount && s.Quantity == terms.Quantity &&
+		s.StartsAt.Equal(db.Stamp(terms.StartsAt)) && s.EndsAt.Equal(db.Stamp(terms.EndsAt))
+}
+
+// PutSale gives checked terms to the sale that LockSale returned, or creates it if there was none.
+// Only the difference in units leaves or rejoins the product's stock.
+func PutSale(tx *db.Tx, s Sale, saleID string, terms api.SaleTerms) (_ Sale, changed bool, err error) {
+	exists := s.ID != 0
 	switch {
-	case found && s.SKU != terms.SKU:
+	case exists && s.SKU != terms.SKU:
 		return s, false, errs.Invalid("sku cannot change: sale %s sells %s", saleID, s.SKU)
-	case s.UnitAmount == *terms.UnitAmount && s.Quantity == terms.Quantity && s.StartsAt.Equal(starts) && s.EndsAt.Equal(ends):
+	case s.HasTerms(terms):
 		return s, false, nil
 	case s.Closed:
 		return s, false, errs.New(errs.SaleClosed, "sale %s is over and its units have returned; make a new one", saleID)
 	case terms.Quantity < s.Sold:
 		return s, false, errs.Invalid("quantity cannot be below the %d units sold", s.Sold)
 	}
-	p, exists, err := products.Get(tx, db.Key{terms.SKU})
+
+	moreUnits := terms.Quantity - s.Quantity
+	s.UnitAmount = *terms.UnitAmount
+	s.Quantity = terms.Quantity
+	s.StartsAt = db.Stamp(terms.StartsAt)
+	s.EndsAt = db.Stamp(terms.EndsAt)
+	if exists {
+		err = saveSale(tx, &s, "unit_amount", "quantity", "starts_at", "ends_at")
+	} else {
+		err = insertSale(tx, &s, saleID, terms.SKU)
+	}
 	if err != nil {
 		return s, false, err
 	}
-	if !exists {
-		return s, false, errs.Invalid("sku: there is no product %q", terms.SKU)
-	}
-	if more := terms.Quantity - s.Quantity; more != 0 {
-		if _, err := move(tx, Movement{SKU: p.SKU, Quantity: -more, Reason: "sale", SaleID: saleID}); err != nil {
+	if moreUnits != 0 {
+		if _, err := moveOne(tx, Movement{SKU: s.SKU, Quantity: -moreUnits, Reason: "sale", SaleID: saleID}); err != nil {
 			return s, false, err
 		}
 	}
-	if !found {
-		if err := sales.Insert(tx, Sale{SaleID: saleID, SKU: p.SKU, Name: p.Name, Currency: p.Currency}); err != nil {
-			return s, false, err
-		}
-	}
-	tx.Signal(topicSaleChanged, db.Key{saleID})
-	s, err = changeSale(tx, saleID, func(s *Sale) {
-		s.UnitAmount, s.Quantity, s.StartsAt, s.EndsAt = *terms.UnitAmount, terms.Quantity, starts, ends
-	})
-	return s, true, err
+	tx.Signal(topicSaleChanged, db.Subject{saleID})
+	return s, true, nil
 }
 
-func checkSale(saleID string, terms api.SaleTerms) error {
-	err := cmp.Or(valid.Name("sale_id", saleID, namePunctuation), valid.Name("sku", terms.SKU, namePunctuation),
-		price(terms.UnitAmount), valid.Between("quantity", terms.Quantity, 1, saleUnitsMax),
-		valid.Time("starts_at", terms.StartsAt), valid.Time("ends_at", terms.EndsAt))
-	if err == nil && !terms.EndsAt.After(terms.StartsAt) {
+func insertSale(tx *db.Tx, s *Sale, saleID, sku string) error {
+	p, found, err := db.Find[Product](tx.Where("sku = ?", sku))
+	if err != nil {
+		return err
+	}
+	if !found {
+		return errs.Invalid("sku: there is no product %q", sku)
+	}
+	s.SaleID = saleID
+	s.SKU = p.SKU
+	s.Name = p.Name
+	s.Currency = p.Currency
+	s.Revision = 1
+	return tx.Create(s).Error
+}
+
+// CheckSale checks a sale's terms.
+func CheckSale(saleID string, terms api.SaleTerms) error {
+	err := cmp.Or(
+		valid.Name("sale_id", saleID, namePunctuation),
+		valid.Name("sku", terms.SKU, namePunctuation),
+		checkPrice(terms.UnitAmount),
+		valid.Between("quantity", terms.Quantity, 1, saleUnitsMax),
+		valid.Time("starts_at", terms.StartsAt),
+		valid.Time("ends_at", terms.EndsAt),
+	)
+	if err != nil {
+		return err
+	}
+	if !terms.EndsAt.After(terms.StartsAt) {
 		return errs.Invalid("ends_at must be after starts_at")
 	}
-	return err
+	return nil
 }
 
 // CloseEnded returns the unsold units of the sales that have ended, once each.
@@ -114,25 +137,34 @@ func CloseEnded(ctx context.Context, d *db.DB) error {
 }
 
 func closeSale(tx *db.Tx, saleID string) error {
-	s, err := sales.Need(tx, "sale", db.Key{saleID})
-	if err != nil || s.Closed || s.EndsAt.After(tx.Now) {
+	s, _, err := LockSale(tx, saleID)
+	if err != nil {
 		return err
 	}
+	if s.Closed || s.EndsAt.After(tx.Now) {
+		return nil // Another instance closed it first, or the shop has just extended it.
+	}
 	if unsold := s.Quantity - s.Sold; unsold > 0 {
-		if _, err := move(tx, Movement{SKU: s.SKU, Quantity: unsold, Reason: "unsold", SaleID: saleID}); err != nil {
+		if _, err := moveOne(tx, Movement{SKU: s.SKU, Quantity: unsold, Reason: "unsold", SaleID: saleID}); err != nil {
 			return err
 		}
 	}
-	tx.Signal(topicSaleChanged, db.Key{saleID})
-	_, err = changeSale(tx, saleID, func(s *Sale) { s.Closed = true })
-	return err
+	tx.Signal(topicSaleChanged, db.Subject{saleID})
+	s.Closed = true
+	return saveSale(tx, &s, "closed")
 }
 
 // View is the sale as callers see it.
 func (s Sale) View() api.Sale {
 	view := api.Sale{
-		SaleID: s.SaleID, SKU: s.SKU, UnitAmount: s.UnitAmount, Currency: s.Currency,
-		Quantity: s.Quantity, Sold: s.Sold, StartsAt: s.StartsAt, EndsAt: s.EndsAt,
+		SaleID:     s.SaleID,
+		SKU:        s.SKU,
+		UnitAmount: s.UnitAmount,
+		Currency:   s.Currency,
+		Quantity:   s.Quantity,
+		Sold:       s.Sold,
+		StartsAt:   s.StartsAt,
+		EndsAt:     s.EndsAt,
 	}
 	if !s.Closed {
 		view.Remaining = s.Quantity - s.Sold

@@ -1,5 +1,9 @@
-// Package token issues one-shot form tokens. Spending one binds it to the form's content, and it
-// then serves as that request's key: the same form gets its answer again, any other is refused.
+// Package token is the token layer. It stops a form from acting twice, even if the second sending
+// has other content. The page gets a one-shot token when it is shown. One Lua script checks and
+// spends it, so no two requests can both find it unspent.
+//
+// It cannot stop a user who opens a second form. Nor does it stop a repeat of the same content, which
+// deserves the first answer: a spent token is that request's key, and the cache and the record replay it.
 package token
 
 import (
@@ -9,94 +13,90 @@ import (
 	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/idempotent"
-	"orderd/internal/ident"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
 )
 
-// A token's value is its owner (ARGV[1]), followed once it is spent by the request's hash (ARGV[2]).
-// Running either script twice is the same as running it once.
+// A token's value is its owner, followed once it is spent by the hash of the form. Running either
+// script twice is the same as running it once, because a Redis client resends after a time-out.
 var (
-	consume = redis.NewScript(`
+	spend = redis.NewScript(`
+local owner, spent = ARGV[1], ARGV[1] .. ARGV[2]
 local value = redis.call('GET', KEYS[1])
-if not value or string.sub(value, 1, #ARGV[1]) ~= ARGV[1] then return 'unknown' end
-if value ~= ARGV[1] and value ~= ARGV[1] .. ARGV[2] then return 'used' end
-redis.call('SET', KEYS[1], ARGV[1] .. ARGV[2], 'KEEPTTL')
+if not value or string.sub(value, 1, #owner) ~= owner then return 'unknown' end
+if value ~= owner and value ~= spent then return 'used' end
+redis.call('SET', KEYS[1], spent, 'KEEPTTL')
 return 'spent'`)
+
 	giveBack = redis.NewScript(`
-if redis.call('GET', KEYS[1]) == ARGV[1] .. ARGV[2] then redis.call('SET', KEYS[1], ARGV[1], 'KEEPTTL') end
+local owner, spent = ARGV[1], ARGV[1] .. ARGV[2]
+if redis.call('GET', KEYS[1]) == spent then redis.call('SET', KEYS[1], owner, 'KEEPTTL') end
 return 0`)
 )
 
 // Store issues and spends tokens.
 type Store struct {
-	DB      *db.DB
-	Redis   redis.UniversalClient
-	Records *idempotent.Store
+	Redis redis.UniversalClient
+	// Namespace keeps apart the tokens of deployments that share a Redis.
+	Namespace string
 }
 
 // Form is a submitted form.
 type Form struct {
-	BizType string // what the token was issued for
-	Caller  string // to whom
+	BizType string // The token was issued for this kind of form,
+	Caller  string // and to this caller.
 	Token   string
-	Hash    string // of the form's content
+	Hash    string // It covers the form's content.
 }
 
 // Issue returns a token that only this caller can spend, and only on this kind of form.
 func (s *Store) Issue(ctx context.Context, bizType, caller string, ttl time.Duration) (string, error) {
 	f := Form{BizType: bizType, Caller: caller, Token: uuid.NewString()}
-	if err := s.Redis.Set(ctx, f.key(), s.owner(f), ttl).Err(); err != nil {
+	if err := s.Redis.Set(ctx, f.redisKey(), s.owner(f), ttl).Err(); err != nil {
 		return "", unavailable(err)
 	}
 	return f.Token, nil
 }
 
-// Do spends the form's token and runs fn as idempotent.Store.Do does. A definite refusal gives
-// the token back, so that the form can be corrected.
-func (s *Store) Do(ctx context.Context, f Form, fn func(*db.Tx) (idempotent.Response, error)) (idempotent.Response, error) {
-	if uuid.Validate(f.Token) != nil {
-		return idempotent.Response{}, invalid()
+// Spend binds the form's token to its content. The same content may be sent again, and no other.
+func (s *Store) Spend(ctx context.Context, f Form) error {
+	if !f.WellFormed() {
+		return invalid()
 	}
-	request := f.request()
-	var response idempotent.Response
-	err := s.spend(ctx, f)
-	if err != nil {
-		// The token may have left Redis after it was spent on this very form.
-		response, err = s.Records.Recall(ctx, request, err)
-	} else if response, err = s.Records.Do(ctx, request, fn); errs.Definite(err) {
-		// If this fails, the caller needs a new token, which is safe.
-		_ = giveBack.Run(ctx, s.Redis, []string{f.key()}, s.owner(f), f.Hash).Err()
-	}
-	if errs.CodeOf(err) == errs.KeyReused {
-		err = used()
-	}
-	return response, err
-}
-
-func (s *Store) spend(ctx context.Context, f Form) error {
-	switch outcome, err := consume.Run(ctx, s.Redis, []string{f.key()}, s.owner(f), f.Hash).Text(); {
+	outcome, err := spend.Run(ctx, s.Redis, []string{f.redisKey()}, s.owner(f), f.Hash).Text()
+	switch {
 	case err != nil:
 		return unavailable(err)
 	case outcome == "spent":
 		return nil
 	case outcome == "used":
-		return used()
+		return Used()
 	default:
 		return invalid()
 	}
 }
 
-func (f Form) request() idempotent.Request {
-	return idempotent.Request{Scope: idempotent.FormScope + f.BizType + " " + f.Caller, Key: f.Token, Hash: f.Hash}
+// GiveBack unbinds the token of a form that was refused, so that the form can be corrected. If it
+// fails, the caller needs a new token, which is safe.
+func (s *Store) GiveBack(ctx context.Context, f Form) {
+	_ = giveBack.Run(ctx, s.Redis, []string{f.redisKey()}, s.owner(f), f.Hash).Err()
 }
 
-func (f Form) key() string { return "idempotent:token:" + f.BizType + ":" + f.Token }
+// WellFormed reports whether the token could have been issued here.
+func (f Form) WellFormed() bool { return uuid.Validate(f.Token) == nil }
 
-func (s *Store) owner(f Form) string { return ident.Derive("", s.DB.ID, f.Caller) }
+// Key is the form as the cache and the record know it.
+func (f Form) Key() idempotent.Key {
+	return idempotent.Key{Scope: idempotent.FormScope + f.BizType + " " + f.Caller, Name: f.Token, Hash: f.Hash}
+}
 
-func used() error {
+func (f Form) redisKey() string { return "idempotent:token:" + f.BizType + ":" + f.Token }
+
+func (s *Store) owner(f Form) string { return ident.Derive("", s.Namespace, f.Caller) }
+
+// Used is the refusal of a form whose token was spent on another.
+func Used() *errs.Error {
 	return errs.New(errs.TokenUsed, "this token was spent on a form with other content").By(errs.LayerToken)
 }
 

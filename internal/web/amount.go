@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"orderd/internal/errs"
 	"orderd/internal/money"
+	"orderd/internal/platform/errs"
 )
 
 // Money shows minor units in major ones: "1,250.00 USD".

@@ -1,5 +1,5 @@
-// Package web holds what the console and the checkout page share: styles, scripts, the content
-// security policy, and amounts as people read and type them.
+// Package web holds what the API, the console and the checkout page share: a request's time limit, the
+// words for its failure, uploads and downloads, styles and scripts, and amounts as people type them.
 package web
 
 import (
@@ -11,7 +11,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"orderd/internal/ident"
+	"orderd/internal/platform/ident"
 )
 
 const (

@@ -2,13 +2,12 @@ package webhook
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"time"
 
-	"orderd/api"
-	"orderd/internal/db"
 	"orderd/internal/event"
-	"orderd/internal/job"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
 )
 
 // Status is how far a delivery has come.
@@ -25,7 +24,7 @@ type Delivery struct {
 	db.Serial
 	EndpointID  string
 	EventID     string
-	EventType   api.EventType
+	EventType   event.Type
 	OrderNo     string
 	Status      Status
 	Tries       int64
@@ -36,77 +35,85 @@ type Delivery struct {
 
 func (Delivery) TableName() string { return "webhook_deliveries" }
 
-var deliveries = &db.Table[Delivery]{
-	Index: "uk_delivery", Columns: []string{"endpoint_id", "event_id"}, Rank: db.RankDelivery,
-	Key: func(d Delivery) db.Key { return db.Key{d.EndpointID, d.EventID} },
+// subject names the delivery's job.
+func (d Delivery) subject() string { return d.EndpointID + "/" + d.EventID }
+
+func lockDelivery(tx *db.Tx, endpointID, eventID string) (d Delivery, found bool, err error) {
+	return db.Find[Delivery](tx.ForUpdate().Where("endpoint_id = ? AND event_id = ?", endpointID, eventID))
 }
 
-func subjectOf(key db.Key) string { return key[0] + "/" + key[1] }
-
-func keyOf(subject string) db.Key {
-	endpointID, eventID, _ := strings.Cut(subject, "/")
-	return db.Key{endpointID, eventID}
-}
-
-// enqueue adds deliveries. Those that exist are left alone, or with again are made once more.
-func enqueue(tx *db.Tx, endpointID string, events []event.Event, again bool) error {
-	keys := make([]db.Key, len(events))
+// enqueue adds deliveries for those of the events that have none. One that was resent by hand has.
+func enqueue(tx *db.Tx, endpointID string, events []event.Event) error {
+	ids := make([]string, len(events))
 	for i, e := range events {
-		keys[i] = db.Key{endpointID, e.PublicID()}
+		ids[i] = e.PublicID()
 	}
-	if err := deliveries.Lock(tx, keys...); err != nil {
+	var known []string
+	err := tx.Model(&Delivery{}).Where("endpoint_id = ? AND event_id IN ?", endpointID, ids).Pluck("event_id", &known).Error
+	if err != nil {
 		return err
 	}
-	for i, key := range keys {
-		_, found, err := deliveries.Get(tx, key)
-		if found && again {
-			err = requeue(tx, key)
-		} else if err == nil && !found {
-			err = add(tx, Delivery{
-				EndpointID: endpointID, EventID: key[1], EventType: events[i].Type, OrderNo: events[i].OrderNo, Status: Pending, QueuedAt: tx.Now,
-			})
+
+	var deliveries []Delivery
+	var subjects []string
+	for i, e := range events {
+		if slices.Contains(known, ids[i]) {
+			continue
 		}
-		if err != nil {
-			return err
+		d := Delivery{
+			EndpointID: endpointID,
+			EventID:    ids[i],
+			EventType:  e.Type,
+			OrderNo:    e.OrderNo,
+			Status:     Pending,
+			QueuedAt:   tx.Now,
 		}
+		deliveries = append(deliveries, d)
+		subjects = append(subjects, d.subject())
 	}
-	return nil
+	if err := tx.Create(&deliveries).Error; err != nil {
+		return err
+	}
+	return job.Add(tx, queueName, endpointID, 0, subjects...)
 }
 
-func add(tx *db.Tx, d Delivery) error {
-	if err := deliveries.Insert(tx, d); err != nil {
+// requeue has an event delivered once more, or for the first time.
+func requeue(tx *db.Tx, endpointID string, e event.Event) error {
+	d, found, err := lockDelivery(tx, endpointID, e.PublicID())
+	if err != nil {
 		return err
 	}
-	return job.Add(tx, queueName, d.EndpointID, subjectOf(deliveries.Key(d)), 0)
-}
-
-func requeue(tx *db.Tx, key db.Key) error {
-	if _, err := deliveries.Update(tx, key, func(d *Delivery) { d.Status, d.QueuedAt = Pending, tx.Now }); err != nil {
+	if !found {
+		return enqueue(tx, endpointID, []event.Event{e})
+	}
+	d.Status = Pending
+	d.QueuedAt = tx.Now
+	if err := tx.Select("status", "queued_at").Updates(&d).Error; err != nil {
 		return err
 	}
-	return job.Wake(tx, queueName, key[0], subjectOf(key), 0)
+	return job.Wake(tx, queueName, endpointID, d.subject())
 }
 
 // RetryDead queues again all that a URL was given up on. There may be many, so it uses a few statements.
 func RetryDead(tx *db.Tx, endpointID string) error {
 	subject := "endpoint_id || '/' || event_id"
-	if tx.SQL().Name() == "mysql" {
+	if tx.Name() == "mysql" {
 		subject = "CONCAT(endpoint_id, '/', event_id)"
 	}
 	// A delivery that has only just died still has its job, which must not be taken for finished.
-	err := tx.SQL().Exec(`UPDATE jobs SET woken = TRUE, tries = 0 WHERE queue = ? AND lane = ?
+	err := tx.Exec(`UPDATE jobs SET woken = TRUE, tries = 0 WHERE queue = ? AND lane = ?
 		AND subject IN (SELECT `+subject+` FROM webhook_deliveries WHERE status = ? AND endpoint_id = ?)`, queueName, endpointID, Dead, endpointID).Error
 	if err != nil {
 		return err
 	}
-	err = tx.SQL().Exec(`INSERT INTO jobs (queue, subject, lane, due_at, claim, woken, tries, created_at)
+	err = tx.Exec(`INSERT INTO jobs (queue, subject, lane, due_at, claim, woken, tries, created_at)
 		SELECT ?, `+subject+`, endpoint_id, ?, '', FALSE, 0, ? FROM webhook_deliveries WHERE status = ? AND endpoint_id = ?
 		AND NOT EXISTS (SELECT 1 FROM jobs WHERE queue = ? AND subject = `+subject+`)`,
 		queueName, tx.Now, tx.Now, Dead, endpointID, queueName).Error
 	if err != nil {
 		return err
 	}
-	return tx.SQL().Exec(`UPDATE webhook_deliveries SET status = ?, queued_at = ? WHERE status = ? AND endpoint_id = ?
+	return tx.Exec(`UPDATE webhook_deliveries SET status = ?, queued_at = ? WHERE status = ? AND endpoint_id = ?
 		AND EXISTS (SELECT 1 FROM jobs WHERE queue = ? AND subject = `+subject+`)`, Pending, tx.Now, Dead, endpointID, queueName).Error
 }
 

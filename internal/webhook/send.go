@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,15 +9,15 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
-	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/db"
 	"orderd/internal/event"
-	"orderd/internal/job"
-	"orderd/internal/render"
-	"orderd/internal/valid"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/render"
+	"orderd/internal/platform/valid"
 )
 
 // CaseDead is the kind of case that a dead receiver opens.
@@ -30,34 +29,65 @@ const (
 )
 
 func (s *Sender) deliver(ctx context.Context, j job.Job) error {
-	key := keyOf(j.Subject)
-	e, err := event.Get(ctx, s.db, key[1])
+	endpointID, eventID, _ := strings.Cut(j.Subject, "/")
+	e, err := event.Get(ctx, s.db, eventID)
 	if err != nil {
 		return err
 	}
-	failure := s.post(ctx, s.urls[key[0]], e)
-	var d Delivery
-	err = s.db.Batch(ctx, func(tx *db.Tx) (err error) {
-		d, err = deliveries.Update(tx, key, func(d *Delivery) {
-			d.Tries++
-			if failure == nil {
-				d.Status, d.LastError, d.DeliveredAt = Delivered, "", &tx.Now
-				return
-			}
-			// Several tries too: three days in which orderd was down say nothing of the receiver.
-			if d.LastError = valid.Clip(failure.Error()); tx.Now.Sub(d.QueuedAt) > giveUpAfter && j.Tries > 2 {
-				d.Status = Dead
-			}
-		})
-		if err != nil || failure == nil || d.Status != Dead {
+	failure := s.post(ctx, s.urls[endpointID], e)
+	if failure == nil {
+		d := Delivery{EndpointID: endpointID, EventID: eventID}
+		return s.db.Commit(ctx, db.Write{db.NewStep("mark delivered", markDelivered, d)})
+	}
+
+	var givenUp bool
+	err = s.db.Tx(ctx, func(tx *db.Tx) error {
+		d, _, err := lockDelivery(tx, endpointID, eventID)
+		if err != nil {
 			return err
 		}
-		return reportDead(tx, d)
+		// It takes several tries too, since three days in which orderd was down say nothing of the receiver.
+		givenUp = tx.Now.Sub(d.QueuedAt) > giveUpAfter && j.Tries > 2
+		return markFailed(tx, d, failure, givenUp)
 	})
-	if d.Status == Dead {
+	if err != nil {
 		return err
 	}
-	return cmp.Or(err, failure)
+	if givenUp {
+		return nil
+	}
+	return failure
+}
+
+func markDelivered(tx *db.Tx, deliveries []Delivery) error {
+	eventsOf := map[string][]string{}
+	for _, d := range deliveries {
+		eventsOf[d.EndpointID] = append(eventsOf[d.EndpointID], d.EventID)
+	}
+	for endpointID, eventIDs := range eventsOf {
+		err := tx.Exec("UPDATE "+db.UsingIndex(tx.DB, "webhook_deliveries", "uk_delivery")+`
+			SET status = ?, tries = tries + 1, last_error = '', delivered_at = ?
+			WHERE endpoint_id = ? AND event_id IN ?`, Delivered, tx.Now, endpointID, eventIDs).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func markFailed(tx *db.Tx, d Delivery, failure error, givenUp bool) error {
+	d.Tries++
+	d.LastError = valid.Clip(failure.Error())
+	if givenUp {
+		d.Status = Dead
+	}
+	if err := tx.Select("tries", "last_error", "status").Updates(&d).Error; err != nil {
+		return err
+	}
+	if !givenUp {
+		return nil
+	}
+	return reportDead(tx, d)
 }
 
 func (s *Sender) post(ctx context.Context, to string, e event.Event) error {
@@ -77,7 +107,7 @@ func (s *Sender) post(ctx context.Context, to string, e event.Event) error {
 		return err
 	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be used again
+	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // Reading it lets the connection be used again.
 	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("the receiver answered %d", response.StatusCode)
 	}
@@ -88,17 +118,17 @@ func (s *Sender) post(ctx context.Context, to string, e event.Event) error {
 // its earlier cases, so two deliveries that die together agree on it.
 func reportDead(tx *db.Tx, d Delivery) error {
 	var earlier int64
-	err := tx.SQL().Model(&cases.Case{}).
-		Where(&cases.Case{Kind: CaseDead, Status: api.CaseStatusResolved, EndpointID: d.EndpointID}).Count(&earlier).Error
+	err := tx.Model(&cases.Case{}).
+		Where(&cases.Case{Kind: CaseDead, Status: cases.StatusResolved, EndpointID: d.EndpointID}).Count(&earlier).Error
 	if err != nil {
 		return err
 	}
-	e, err := db.One[Endpoint](tx.SQL(), "webhook endpoint", "endpoint_id", d.EndpointID)
+	e, err := db.One[Endpoint](tx.DB, "webhook endpoint", "endpoint_id", d.EndpointID)
 	if err != nil {
 		return err
 	}
 	return cases.Open(tx, cases.Case{
-		Kind: CaseDead, EndpointID: d.EndpointID, Actions: []api.CaseAction{api.CaseActionRetry},
+		Kind: CaseDead, EndpointID: d.EndpointID, Actions: []cases.Action{cases.Retry},
 		Detail: fmt.Sprintf("Webhooks to %s have failed for three days: %s. Retry sends all that were given up.", e.Label, d.LastError),
 	}, d.EndpointID, strconv.FormatInt(earlier, 10))
 }

@@ -12,11 +12,11 @@ import (
 	"slices"
 	"time"
 
-	"orderd/internal/db"
 	"orderd/internal/event"
-	"orderd/internal/ident"
-	"orderd/internal/job"
-	"orderd/internal/signature"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/signature"
 )
 
 const (
@@ -29,21 +29,16 @@ const (
 type Endpoint struct {
 	db.Serial
 	EndpointID string
-	Label      string // scheme and host
+	Label      string // This is the scheme and host.
 	LastSeq    int64
 }
 
 func (Endpoint) TableName() string { return "webhook_endpoints" }
 
-var endpoints = &db.Table[Endpoint]{
-	Index: "uk_endpoint_id", Columns: []string{"endpoint_id"}, Rank: db.RankCustomer, Guard: "last_seq",
-	Key: func(e Endpoint) db.Key { return db.Key{e.EndpointID} },
-}
-
 // Sender turns events into deliveries, and makes them.
 type Sender struct {
 	db     *db.DB
-	urls   map[string]string // by endpoint id
+	urls   map[string]string // The keys are endpoint ids.
 	keys   signature.Keys
 	client *http.Client
 }
@@ -61,10 +56,7 @@ func New(ctx context.Context, d *db.DB, urls []string, keys signature.Keys, clie
 			return nil, err
 		}
 		err = d.Tx(ctx, func(tx *db.Tx) error {
-			if _, found, err := endpoints.Get(tx, db.Key{e.EndpointID}); err != nil || found {
-				return err
-			}
-			return endpoints.Insert(tx, e)
+			return tx.Where(&Endpoint{EndpointID: e.EndpointID}).Attrs(e).FirstOrCreate(&Endpoint{}).Error
 		})
 		if err != nil {
 			return nil, fmt.Errorf("register the webhook to %s: %w", e.Label, err)
@@ -82,34 +74,41 @@ func (s *Sender) Queue() job.Queue {
 // Tasks follow the feed, one for each URL.
 func (s *Sender) Tasks() (tasks []job.Task) {
 	for id := range s.urls {
-		bell := job.NewBell()
-		s.db.Listen(event.TopicNumbered, func(context.Context, db.Key) { bell.Ring() })
-		tasks = append(tasks, job.Task{Name: "queue webhooks", Every: 500 * time.Millisecond, Bell: bell, Do: func(ctx context.Context) error {
-			return s.fanOut(ctx, id)
-		}})
+		wakeup := job.NewWakeup()
+		s.db.Listen(event.TopicNumbered, func(context.Context, db.Subject) { wakeup.Send() })
+		tasks = append(tasks, job.Task{
+			Name:   "queue webhooks",
+			Every:  500 * time.Millisecond,
+			Wakeup: wakeup,
+			Do:     func(ctx context.Context) error { return s.fanOut(ctx, id) },
+		})
 	}
 	return tasks
 }
 
+// fanOut makes deliveries of the next events. The endpoint's place in the feed commits with them, so
+// each event gets one, however many instances run this.
 func (s *Sender) fanOut(ctx context.Context, endpointID string) error {
 	seen, err := db.One[Endpoint](s.db.Read(ctx), "webhook endpoint", "endpoint_id", endpointID)
 	if err != nil {
 		return err
 	}
 	events, end, err := event.Headings(s.db.Read(ctx), seen.LastSeq, fanOutRowsMax)
-	if err != nil || len(events) == 0 {
+	if err != nil {
 		return err
 	}
+	if len(events) == 0 {
+		return nil
+	}
 	err = s.db.Tx(ctx, func(tx *db.Tx) error {
-		key := db.Key{endpointID}
-		if current, _, err := endpoints.Get(tx, key); err != nil || current.LastSeq != seen.LastSeq {
-			return err // another instance was first
+		moved := tx.Exec("UPDATE webhook_endpoints SET last_seq = ? WHERE id = ? AND last_seq = ?", end, seen.ID, seen.LastSeq)
+		if moved.Error != nil {
+			return moved.Error
 		}
-		if err := enqueue(tx, endpointID, events, false); err != nil {
-			return err
+		if moved.RowsAffected == 0 {
+			return nil // Another instance was first.
 		}
-		_, err := endpoints.Update(tx, key, func(e *Endpoint) { e.LastSeq = end })
-		return err
+		return enqueue(tx, endpointID, events)
 	})
 	if err == nil && len(events) == fanOutRowsMax {
 		return job.ErrMore
@@ -120,7 +119,7 @@ func (s *Sender) fanOut(ctx context.Context, endpointID string) error {
 // Resend queues an event for every URL again, under the same webhook-id.
 func (s *Sender) Resend(tx *db.Tx, e event.Event) error {
 	for _, id := range slices.Sorted(maps.Keys(s.urls)) {
-		if err := enqueue(tx, id, []event.Event{e}, true); err != nil {
+		if err := requeue(tx, id, e); err != nil {
 			return err
 		}
 	}

@@ -14,8 +14,8 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/platform/errs"
 )
 
 // slowRoad stands between two instances and the provider, and can delay one call about a refund.

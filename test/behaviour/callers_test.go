@@ -11,7 +11,7 @@ import (
 	"orderd/api"
 	. "orderd/internal/app/apptest"
 	"orderd/internal/auth"
-	"orderd/internal/errs"
+	"orderd/internal/platform/errs"
 )
 
 // mayCall is stated here as well as in the spec, so that opening a route takes two decisions.

@@ -7,8 +7,8 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 // newStockedOrder is a paid order of 100.00 that holds the only two units of a product.

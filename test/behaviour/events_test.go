@@ -5,15 +5,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/event"
 	"orderd/internal/gateway/custom/customtest"
 	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 func hooks(urls string) Env {
@@ -32,7 +33,7 @@ func TestAnEventThatCommitsLateIsNotSkipped(t *testing.T) {
 	d.Callback(paid(d, "P", "nowhere", 1, "CNY")).Is(200)
 	start := feed(d, "")
 	end := holdOpen(d, func(tx *db.Tx) {
-		event.Add(tx, event.Event{Type: start.Data[0].Type, Actor: "slow", Data: start.Data[0].Data})
+		assert.NoError(t, event.Add(tx, event.Event{Type: event.Type(start.Data[0].Type), Actor: "slow", Data: start.Data[0].Data}))
 	})
 	d.Create()
 	early := feed(d, start.NextCursor)

@@ -16,9 +16,9 @@ import (
 	"orderd/api"
 	. "orderd/internal/app/apptest"
 	"orderd/internal/auth"
-	"orderd/internal/db"
 	"orderd/internal/gateway/gatewaytest"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/testenv"
 )
 
 // noPolling leaves an attempt alone until it is closed or synced.
@@ -43,7 +43,8 @@ func oneFresh(t *testing.T, replies []Reply) (fresh Reply) {
 	for _, r := range replies {
 		require.Less(t, r.Status, 300, "%s", r.Body)
 		if r.Replayed() {
-			require.NotEmpty(t, r.Layer())
+			// A PUT that changes nothing is a repeat by its nature. Any other was stopped by a layer.
+			require.Equal(t, r.Method == http.MethodPut, r.Layer() == "")
 		} else {
 			fresh, count = r, count+1
 		}
@@ -95,7 +96,7 @@ func items(skuAndQuantity ...any) Object {
 
 // hold runs a statement in a transaction that stays open until end is called.
 func hold(t *testing.T, d *Deployment, statement string, values ...any) (end func(commit bool)) {
-	return holdOpen(d, func(tx *db.Tx) { assert.NoError(t, tx.SQL().Exec(statement, values...).Error) })
+	return holdOpen(d, func(tx *db.Tx) { assert.NoError(t, tx.Exec(statement, values...).Error) })
 }
 
 func holdOpen(d *Deployment, write func(*db.Tx)) (end func(commit bool)) {
@@ -104,14 +105,13 @@ func holdOpen(d *Deployment, write func(*db.Tx)) (end func(commit bool)) {
 		defer close(done)
 		_ = d.DB().Tx(context.Background(), func(tx *db.Tx) error {
 			write(tx)
-			tx.SQL() // sends what the transaction has buffered
 			close(held)
 			for {
 				select {
 				case err := <-verdict:
 					return err
 				case <-time.After(time.Second): // MySQL drops a writer that stays silent
-					tx.SQL().Exec("SELECT 1")
+					tx.Exec("SELECT 1")
 				}
 			}
 		})

@@ -14,9 +14,9 @@ import (
 	"orderd/api"
 	. "orderd/internal/app/apptest"
 	"orderd/internal/auth"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/testenv"
 )
 
 func TestTwoHundredCopiesOfEachWriteHaveOneEffect(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/testenv"
 )
 
 const tokenHeader = "Idempotent-Token"

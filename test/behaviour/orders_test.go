@@ -12,8 +12,8 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/platform/errs"
 )
 
 func TestAnOrdersWholeLife(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/custom/customtest"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 func TestUnwantedPaymentsAreRefundedOnce(t *testing.T) {
@@ -21,7 +21,7 @@ func TestUnwantedPaymentsAreRefundedOnce(t *testing.T) {
 	paidTwice, cancelled := d.Create(), d.Create()
 	d.Pay(paidTwice)
 	d.Post("/api/orders/"+cancelled.OrderNo+"/cancel", nil).Is(200)
-	for disposition, o := range map[api.Disposition]api.Order{payment.Duplicate: paidTwice, payment.Late: cancelled} {
+	for disposition, o := range map[api.Disposition]api.Order{api.DispositionDuplicate: paidTwice, api.DispositionLate: cancelled} {
 		before := d.Order(o.OrderNo)
 		payNo, callback := d.Provider.PayOutside(o.OrderNo, o.Amount, o.Currency)
 		oneFresh(t, Race(20, func(int) Reply { return d.Callback(callback) }))
@@ -74,7 +74,7 @@ func TestACallbackBeforeItsOrder(t *testing.T) {
 	t.Parallel()
 	d := startTwo(t)
 	d.Callback(paid(d, "P", "A", 10_000, "CNY")).Is(200)
-	require.Equal(t, payment.UnknownOrder, payments(d, "")[0].Disposition)
+	require.Equal(t, api.DispositionUnknownOrder, payments(d, "")[0].Disposition)
 	require.Len(t, openCases(d), 1)
 	require.Equal(t, api.OrderStatusPAID, d.Create(Object{"order_no": "A"}).Status)
 	require.Empty(t, openCases(d))
@@ -187,7 +187,7 @@ func TestAnAttemptOutlivesAGatewaysBadMoments(t *testing.T) {
 	d.Provider.Inject(gatewaytest.OpCreate, gatewaytest.LostAnswer, 1)
 	start().Refused(errs.GatewayError)
 	listed := List[api.Attempt](d.Client, "/api/attempts?order_no="+o.OrderNo)
-	require.Equal(t, payment.AttemptFailed, listed[1].Status)
+	require.Equal(t, api.AttemptStatusFailed, listed[1].Status)
 	require.NotNil(t, listed[0].LastError)
 	require.Equal(t, listed[0].AttemptNo, Decode[api.Attempt](start().Is(200)).AttemptNo)
 	require.Len(t, d.Provider.Books().Attempts, 1)
@@ -241,7 +241,7 @@ func TestAFailureNoticeAfterTheSuccessChangesNothing(t *testing.T) {
 		d.Callback(d.Provider.Callback(Object{"type": "payment.failed", "pay_no": "P-0", "order_no": o.OrderNo, "attempt_no": attemptNo})).Is(200)
 	}
 	require.Equal(t, before, d.Order(o.OrderNo))
-	require.Equal(t, payment.AttemptPaid, List[api.Attempt](d.Client, "/api/attempts")[0].Status)
+	require.Equal(t, api.AttemptStatusPaid, List[api.Attempt](d.Client, "/api/attempts")[0].Status)
 }
 
 func TestExpiryAsksTheGatewayFirst(t *testing.T) {
@@ -278,7 +278,7 @@ func TestExpiryGivesUpOnASilentGatewayButKeepsWatching(t *testing.T) {
 
 	d.Provider.Inject(gatewaytest.OpClose, gatewaytest.Outage, 0)
 	awaitIdle(d)
-	require.Equal(t, payment.Late, payments(d, "")[0].Disposition)
+	require.Equal(t, api.DispositionLate, payments(d, "")[0].Disposition)
 	require.Equal(t, o.Amount, d.Provider.Books().Refunded(payNo))
 }
 

@@ -10,9 +10,9 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 func (p paidOrder) openCases() []api.Case {

@@ -8,10 +8,9 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/db"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 // paidOrder is an order of 100.00 that has been paid.
@@ -208,11 +207,9 @@ func TestADelayedRunningTotalLeavesOutLaterRefunds(t *testing.T) {
 	d := Start(t)
 	p := newPaidOrder(t, d)
 	awaitRefund(d, p.refund(Object{"amount": 2000}), api.RefundStatusSucceeded)
-	require.NoError(t, d.DB().Tx(t.Context(), func(tx *db.Tx) error {
-		_, err := d.App().Payments.Record(tx, payment.Notice{Type: payment.RefundDone, Gateway: "custom", PayNo: p.payNo,
-			RefundNo: "dashboard", Amount: 3000, RunningTotal: true, OccurredAt: time.Now().Add(-time.Minute)})
-		return err
-	}))
+	_, err := d.App().Payments.Record(t.Context(), payment.Notice{Type: payment.RefundDone, Gateway: "custom", PayNo: p.payNo,
+		RefundNo: "dashboard", Amount: 3000, RunningTotal: true, OccurredAt: time.Now().Add(-time.Minute)})
+	require.NoError(t, err)
 	require.EqualValues(t, 5000, p.refunded())
 }
 

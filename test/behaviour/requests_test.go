@@ -9,7 +9,7 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
+	"orderd/internal/platform/errs"
 )
 
 func TestAQueryThatWouldBePartlyIgnoredIsRefused(t *testing.T) {

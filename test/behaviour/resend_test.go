@@ -10,7 +10,7 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
+	"orderd/internal/platform/errs"
 )
 
 // resend sends everything twice, as go-redis does when a reply is lost.

@@ -12,8 +12,8 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/errs"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/testenv"
 )
 
 var saleStart = time.Now().Add(-time.Minute)

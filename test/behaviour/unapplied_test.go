@@ -11,10 +11,10 @@ import (
 	"orderd/api"
 	. "orderd/internal/app/apptest"
 	"orderd/internal/auth"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/wechat/wechattest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 // newMismatch is an unpaid order for which 50.00 has arrived.
@@ -111,13 +111,13 @@ func TestAContradictedPaymentPaysNoAttempt(t *testing.T) {
 	report("X", second)
 	report("X", byPhone)
 	require.Len(t, paidOrder{d, t, one.OrderNo, "X"}.casesOf("contradiction"), 2)
-	require.Equal(t, payment.AttemptPending, statusOf(second))
-	require.NotEqual(t, payment.AttemptPaid, statusOf(byPhone))
+	require.Equal(t, api.AttemptStatusPending, statusOf(second))
+	require.NotEqual(t, api.AttemptStatusPaid, statusOf(byPhone))
 
 	// A repeat that only adds the attempt contradicts nothing.
 	d.Callback(paid(d, "Y", other.OrderNo, 10_000, "CNY")).Is(200)
 	report("Y", second)
-	require.Equal(t, payment.AttemptPaid, statusOf(second))
+	require.Equal(t, api.AttemptStatusPaid, statusOf(second))
 	require.Len(t, openCases(d), 2)
 }
 

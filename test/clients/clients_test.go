@@ -18,7 +18,7 @@ import (
 
 	"orderd/api"
 	"orderd/internal/app/apptest"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 // lossyProxy lets every request take effect. It loses the first answer, turns the second into a

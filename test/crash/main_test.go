@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 	"orderd/test/rig"
 )
 

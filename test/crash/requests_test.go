@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
-	"orderd/internal/db"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/testenv"
 	"orderd/test/rig"
 )
 
@@ -41,7 +41,7 @@ func TestKeyInProgressSurvivesKill(t *testing.T) {
 	require.NoError(t, err)
 	defer database.Close()
 	require.NoError(t, database.Tx(t.Context(), func(tx *db.Tx) error {
-		require.NoError(t, tx.SQL().Exec("UPDATE products SET name = name").Error)
+		require.NoError(t, tx.Exec("UPDATE products SET name = name").Error)
 		cutOff := inBackground(t, instance, create)
 		rig.Await(t, "the key is in progress", marked)
 		instance.Kill()

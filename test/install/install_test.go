@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 func TestAReleaseBinaryRunsTheMainJob(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 	"orderd/test/rig"
 )
 

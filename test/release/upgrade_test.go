@@ -15,7 +15,7 @@ import (
 
 	"orderd/internal/app/apptest"
 	"orderd/internal/gateway/gatewaytest"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 // These two take turns, because they share the receiver's port.

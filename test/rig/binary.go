@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 // scratch holds what the tests of one package share.

@@ -17,7 +17,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/testenv"
+	"orderd/internal/platform/testenv"
 )
 
 // MySQL is a server of the test's own, which flushes its log at every commit.

@@ -17,9 +17,9 @@ import (
 
 	"orderd/internal/app"
 	"orderd/internal/audit"
-	"orderd/internal/db"
 	"orderd/internal/gateway/custom/customtest"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/testenv"
 )
 
 // AdminKey works on every deployment.
@@ -149,7 +149,7 @@ func (d *Deployment) Count(from string, values ...any) (rows int) {
 // Exec changes the database behind orderd's back.
 func (d *Deployment) Exec(statement string, values ...any) {
 	d.t.Helper()
-	require.NoError(d.t, d.DB().Tx(context.Background(), func(tx *db.Tx) error { return tx.SQL().Exec(statement, values...).Error }))
+	require.NoError(d.t, d.DB().Tx(context.Background(), func(tx *db.Tx) error { return tx.Exec(statement, values...).Error }))
 }
 
 // Audit fails the test unless every invariant holds.

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
-	"orderd/internal/errs"
 	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/platform/errs"
 )
 
 // Object is a JSON body.
@@ -52,6 +52,7 @@ func (c *Client) As(bearer string) *Client {
 
 // Reply is a whole answer.
 type Reply struct {
+	Method string
 	Status int
 	Header http.Header
 	Body   []byte
@@ -92,7 +93,7 @@ func (c *Client) Do(method, path string, body any, header ...string) Reply {
 		return Reply{t: c.t}
 	}
 	defer response.Body.Close()
-	reply := Reply{Status: response.StatusCode, Header: response.Header, t: c.t}
+	reply := Reply{Method: method, Status: response.StatusCode, Header: response.Header, t: c.t}
 	reply.Body, err = io.ReadAll(response.Body)
 	assert.NoError(c.t, err)
 	if route, params, err := specRouter().FindRoute(request); err == nil {

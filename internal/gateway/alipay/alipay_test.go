@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/alipay"
 	"orderd/internal/gateway/alipay/alipaytest"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 func connect(c alipay.Config) *alipay.Gateway { return gt.Must(alipay.New(c, gt.LoopbackClient())) }

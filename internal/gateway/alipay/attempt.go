@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/money"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 const (

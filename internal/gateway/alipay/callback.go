@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 const notSigned = "the body is not a form that Alipay signed with RSA2"

@@ -9,9 +9,9 @@ import (
 	"net/url"
 	"time"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 // checkoutBytesMax bounds what a provider may have orderd store and hand to a customer.

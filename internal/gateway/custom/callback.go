@@ -5,9 +5,9 @@ import (
 	"io"
 	"net/http"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 // ReadCallback implements payment.Gateway. Numbers are kept byte for byte.

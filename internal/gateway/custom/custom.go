@@ -12,9 +12,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"orderd/internal/gateway/wire"
-	"orderd/internal/ident"
 	"orderd/internal/payment"
-	"orderd/internal/signature"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/signature"
 )
 
 // Config holds the ORDERD_CUSTOM_GATEWAY_… settings.

@@ -11,11 +11,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/custom"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 const otherSecret = "whsec_YW5vdGhlciBzZWNyZXQgb2YgMjQgYnl0ZXM="

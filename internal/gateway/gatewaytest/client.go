@@ -12,11 +12,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/errs"
-	"orderd/internal/ident"
 	"orderd/internal/money"
 	"orderd/internal/payment"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/testenv"
 )
 
 // NewAttempt describes an attempt of 2500 minor units, for tests that call a client directly.

@@ -13,7 +13,6 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/alipay"
 	"orderd/internal/gateway/alipay/alipaytest"
 	gt "orderd/internal/gateway/gatewaytest"
@@ -22,7 +21,8 @@ import (
 	"orderd/internal/gateway/wechat"
 	"orderd/internal/gateway/wechat/wechattest"
 	"orderd/internal/payment"
-	"orderd/internal/statement"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement/statement"
 )
 
 // eachGateway runs a test of payment.Gateway's promises on each client and its stand-in.

@@ -8,9 +8,9 @@ import (
 
 	sdk "github.com/stripe/stripe-go/v85"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 
 	"github.com/stripe/stripe-go/v85/webhook"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 // event is the envelope of a webhook. stripe-go's types fit one API version only, and an

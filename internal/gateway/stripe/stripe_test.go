@@ -12,13 +12,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/errs"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe"
 	"orderd/internal/gateway/stripe/stripetest"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
-	"orderd/internal/testenv"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/testenv"
 )
 
 func connect(c stripe.Config) *stripe.Gateway { return gt.Must(stripe.New(c, gt.LoopbackClient())) }

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"net/http"
 
-	"orderd/internal/errs"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 // ReadCallback implements payment.Gateway. REFUND.ABNORMAL ends nothing, so it is left to Refund

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"orderd/internal/errs"
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 const descriptionBytesMax = 127

@@ -14,12 +14,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/errs"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/gateway/wechat"
 	"orderd/internal/gateway/wechat/wechattest"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 )
 
 func connect(c wechat.Config) *wechat.Gateway { return gt.Must(wechat.New(c, gt.LoopbackClient())) }

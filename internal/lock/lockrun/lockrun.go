@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
-	"orderd/internal/errs"
 	"orderd/internal/lock"
+	"orderd/internal/platform/errs"
 )
 
 const (

@@ -1,0 +1,52 @@
+package order
+
+import (
+	"orderd/api"
+	"orderd/internal/platform/render"
+)
+
+// CheckoutURL is the page on which the order is paid. Its token makes it unguessable.
+func (s Service) CheckoutURL(o Order) string {
+	return s.PublicURL + "/checkout/" + o.OrderNo + "/" + o.CheckoutToken
+}
+
+// View is the order as callers see it.
+func (s Service) View(o Order) api.Order {
+	items := make([]api.Item, len(o.Items))
+	for i, item := range o.Items {
+		items[i] = api.Item(item)
+	}
+	return api.Order{
+		OrderNo:        o.OrderNo,
+		CustomerID:     o.CustomerID,
+		Status:         api.OrderStatus(o.Status),
+		Version:        o.Version,
+		Currency:       o.Currency,
+		Items:          items,
+		ShippingAmount: o.ShippingAmount,
+		TaxAmount:      o.TaxAmount,
+		DiscountAmount: o.DiscountAmount,
+		Amount:         o.Amount,
+		AmountPaid:     o.AmountPaid,
+		AmountRefunded: o.AmountRefunded,
+		Shipping:       (*api.Shipping)(o.Shipping),
+		Metadata:       o.Metadata,
+		Carrier:        o.Carrier,
+		TrackingNo:     o.TrackingNo,
+		SaleID:         o.SaleID,
+		CancelReason:   api.OrNull(string(o.CancelReason)),
+		CheckoutURL:    s.CheckoutURL(o),
+		CreatedAt:      o.CreatedAt,
+		UpdatedAt:      o.UpdatedAt,
+		ExpiresAt:      o.ExpiresAt,
+		PaidAt:         o.PaidAt,
+	}
+}
+
+// JSON is View, rendered. A write's answer and its event share one rendering.
+func (s Service) JSON(o Order) []byte {
+	if o.rendered != nil {
+		return o.rendered
+	}
+	return render.JSON(s.View(o))
+}

@@ -1,0 +1,119 @@
+// Package db holds the connections to MySQL or SQLite, and the transactions that run on them.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+
+	"orderd/internal/platform/coalesce"
+)
+
+// Options say where the database is.
+type Options struct {
+	MySQL    string           // a go-sql-driver DSN; empty for the embedded database
+	Dir      string           // the embedded database's folder
+	PoolSize int              // MySQL connections for reading, and as many for writing
+	Migrate  bool             // create or upgrade the schema, instead of requiring it
+	Clock    func() time.Time // time.Now unless set
+}
+
+// DB is an open, migrated database.
+type DB struct {
+	// ID is random and made once, so that deployments that share a Redis can tell their keys apart.
+	ID string
+	// Secret is random and made once, so that every instance can verify what another signed.
+	Secret string
+
+	pools
+	clock     func() time.Time
+	groups    coalesce.Queue[group, pendingWrite]
+	waiters   coalesce.Queue[group, pendingWrite] // These wait for a hot row.
+	listening sync.RWMutex
+	listeners map[Topic][]Listener
+}
+
+// pools keeps reads from queueing behind writes, and group commits from queueing behind lone writers.
+type pools struct {
+	read, write, shared *gorm.DB
+	mysql               bool
+}
+
+// Open connects, and brings the schema up to date or checks that it is.
+func Open(ctx context.Context, o Options) (*DB, error) {
+	open := openSQLite
+	if o.MySQL != "" {
+		open = openMySQL
+	}
+	p, err := open(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	d := &DB{pools: p, clock: o.Clock, listeners: map[Topic][]Listener{}}
+	if d.clock == nil {
+		d.clock = time.Now
+	}
+	d.startGroups()
+	if err := d.loadIdentity(ctx); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// rowsPerStatement keeps an INSERT within both engines' limits on its size.
+const rowsPerStatement = 256
+
+func gormConfig() *gorm.Config {
+	// GORM's logger would print users' data; errors are returned and logged by their callers.
+	return &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, CreateBatchSize: rowsPerStatement, DisableAutomaticPing: true}
+}
+
+// Now is the time as the database stores it.
+func (d *DB) Now() time.Time { return Stamp(d.clock()) }
+
+// Stamp cuts a time to UTC microseconds. MySQL would round it instead, perhaps into the next day.
+func Stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+
+// Embedded reports whether this is SQLite.
+func (d *DB) Embedded() bool { return !d.mysql }
+
+// Read starts a query outside any transaction. It sees everything that has committed.
+func (d *DB) Read(ctx context.Context) *gorm.DB { return d.read.WithContext(ctx) }
+
+// Snapshot runs queries that all see the database at one moment, without blocking writers.
+func (d *DB) Snapshot(ctx context.Context, fn func(*gorm.DB) error) error {
+	return d.Read(ctx).Transaction(fn, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+}
+
+// Ping reports whether the database answers.
+func (d *DB) Ping(ctx context.Context) error { return d.Read(ctx).Exec("SELECT 1").Error }
+
+// Use adds a GORM plugin to every pool. It must be called before the DB is shared.
+func (d *DB) Use(plugin gorm.Plugin) error {
+	for _, pool := range slices.Compact([]*gorm.DB{d.read, d.write, d.shared}) {
+		if err := pool.Use(plugin); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends all connections.
+func (p pools) Close() error {
+	var failures []error
+	for _, pool := range []*gorm.DB{p.read, p.shared, p.write} {
+		if pool == nil {
+			continue
+		}
+		if conns, err := pool.DB(); err == nil {
+			failures = append(failures, conns.Close())
+		}
+	}
+	return errors.Join(failures...)
+}

@@ -1,0 +1,64 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"net"
+	"slices"
+
+	sqlite "github.com/glebarez/go-sqlite"
+	"github.com/go-sql-driver/mysql"
+)
+
+const (
+	mysqlDuplicateKey    = 1062
+	mysqlLockWaitTimeout = 1205
+	mysqlDeadlock        = 1213
+
+	sqliteBusy                = 5
+	sqliteInterrupted         = 9
+	sqliteDuplicatePrimaryKey = 1555
+	sqliteDuplicateKey        = 2067
+)
+
+// Out of connections, shutting down, read-only, interrupted, killed, rolled back by the
+// replication group, or dropped for inactivity.
+var mysqlOutages = []uint16{1040, 1203, 1053, 1290, 1836, 1317, 1927, 3100, 3101, 4031}
+
+var errCommitUnknown = errors.New("the commit was not confirmed, but may have happened")
+
+// IsDuplicate reports that a unique index refused a row. The transaction can go on without it.
+func IsDuplicate(err error) bool {
+	return isMySQL(err, mysqlDuplicateKey) || isSQLite(err, sqliteDuplicateKey, sqliteDuplicatePrimaryKey)
+}
+
+// lostRace reports that another transaction got there first. A rerun will see what it did.
+func lostRace(err error) bool {
+	return IsDuplicate(err) || isMySQL(err, mysqlDeadlock)
+}
+
+// Blocked reports that time ran out, most likely while waiting for another transaction.
+func Blocked(err error) bool {
+	return isMySQL(err, mysqlLockWaitTimeout) || isSQLite(err, sqliteBusy, sqliteInterrupted) ||
+		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, sql.ErrTxDone)
+}
+
+// Transient reports that the same request may well succeed a little later.
+func Transient(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	return network || lostRace(err) || Blocked(err) || isMySQL(err, mysqlOutages...) ||
+		errors.Is(err, errCommitUnknown) || errors.Is(err, context.Canceled) ||
+		errors.Is(err, driver.ErrBadConn) || errors.Is(err, mysql.ErrInvalidConn)
+}
+
+func isMySQL(err error, numbers ...uint16) bool {
+	e, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, e.Number)
+}
+
+func isSQLite(err error, codes ...int) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && slices.Contains(codes, e.Code())
+}

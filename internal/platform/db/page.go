@@ -1,0 +1,77 @@
+package db
+
+import (
+	"cmp"
+	"strconv"
+
+	"gorm.io/gorm"
+
+	"orderd/internal/platform/errs"
+)
+
+const (
+	pageRowsDefault = 50
+	pageRowsMax     = 1000
+)
+
+// Serial gives a model its auto-increment key, which orders lists and is never shown as an id.
+type Serial struct {
+	ID int64 `gorm:"primaryKey"`
+}
+
+func (s Serial) serial() int64 { return s.ID }
+
+// Listed is a model that embeds Serial.
+type Listed interface{ serial() int64 }
+
+// Page asks for a part of a list. The zero Page is the first 50 rows.
+type Page struct {
+	Limit  *int
+	Cursor string
+}
+
+// Bounds returns the number of rows wanted, and the position that the cursor names, or 0.
+func (p Page) Bounds() (limit int, position int64, err error) {
+	limit = pageRowsDefault
+	if p.Limit != nil {
+		limit = *p.Limit
+	}
+	if limit < 1 || limit > pageRowsMax {
+		return 0, 0, errs.Invalid("limit must be between 1 and %d", pageRowsMax)
+	}
+	position, err = strconv.ParseInt(cmp.Or(p.Cursor, "0"), 10, 64)
+	if err != nil || position < 0 {
+		return 0, 0, errs.Invalid("cursor is not a next_cursor of this list")
+	}
+	return limit, position, nil
+}
+
+// List is a page of rows. Next is empty on the last one.
+type List[Row any] struct {
+	Rows []Row
+	Next string
+}
+
+// Newest returns a page of what q selects, newest first.
+func Newest[Row Listed](q *gorm.DB, p Page) (List[Row], error) {
+	limit, before, err := p.Bounds()
+	if err != nil {
+		return List[Row]{}, err
+	}
+	if before > 0 {
+		q = q.Where("id < ?", before)
+	}
+	return Cut[Row](q.Order("id DESC"), limit)
+}
+
+// Cut returns the first rows of an ordered query, and a cursor if there are more.
+func Cut[Row Listed](q *gorm.DB, limit int) (list List[Row], err error) {
+	if err := q.Limit(limit + 1).Find(&list.Rows).Error; err != nil {
+		return list, err
+	}
+	if len(list.Rows) > limit {
+		list.Rows = list.Rows[:limit]
+		list.Next = strconv.FormatInt(list.Rows[limit-1].serial(), 10)
+	}
+	return list, nil
+}

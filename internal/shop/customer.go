@@ -1,0 +1,97 @@
+package shop
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"orderd/api"
+	"orderd/internal/auth"
+	"orderd/internal/order"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/render"
+	"orderd/internal/platform/valid"
+)
+
+// checkOrder checks a request for an order. A customer chooses products, never prices.
+func checkOrder(r api.NewOrder, by auth.Caller) (_ order.Draft, err error) {
+	if field := shopOnlyField(r); field != "" && by.Role == auth.Customer {
+		return order.Draft{}, errs.New(errs.Forbidden, "a customer token may not set %s", field)
+	}
+	if r.CustomerID, err = customerOf(r.CustomerID, by); err != nil {
+		return order.Draft{}, err
+	}
+	return order.NewDraft(r)
+}
+
+// shopOnlyField names a field of the request that only the shop may set, if it has one.
+func shopOnlyField(r api.NewOrder) string {
+	switch {
+	case r.OrderNo != nil:
+		return "order_no"
+	case r.ExpiresIn != nil:
+		return "expires_in"
+	case r.DiscountAmount != nil:
+		return "discount_amount"
+	case r.ShippingAmount != nil:
+		return "shipping_amount"
+	case r.TaxAmount != nil:
+		return "tax_amount"
+	}
+	for _, item := range r.Items {
+		if item != (api.NewItem{SKU: item.SKU, Quantity: item.Quantity}) {
+			return "an item's name, unit_amount or reference"
+		}
+	}
+	return ""
+}
+
+func customerOf(named string, by auth.Caller) (string, error) {
+	if by.Role == auth.Customer && named != "" && named != by.CustomerID {
+		return "", errs.New(errs.Forbidden, "a customer token may not set another customer_id")
+	}
+	return cmp.Or(by.CustomerID, named), nil
+}
+
+// GetOrder reads an order. It hides from a customer the orders of others, as if they did not exist.
+func (s *Shop) GetOrder(ctx context.Context, by auth.Caller, orderNo string) (order.Order, error) {
+	o, err := order.Get(ctx, s.DB, orderNo)
+	if err != nil {
+		return o, err
+	}
+	return o, checkOwner(o, by)
+}
+
+func checkOwner(o order.Order, by auth.Caller) error {
+	if by.Role == auth.Customer && o.CustomerID != by.CustomerID {
+		return db.NotFound("order", o.OrderNo)
+	}
+	return nil
+}
+
+// MintCustomerToken keeps only the expiry under a key, because the token is a secret. Signing the same
+// customer and expiry again gives a repeat the same token.
+func (s *Shop) MintCustomerToken(ctx context.Context, r Request, wanted api.NewCustomerToken) (Answer, error) {
+	if err := valid.CustomerID(wanted.CustomerID); err != nil {
+		return Answer{}, err
+	}
+	answer, err := s.onceOutside(ctx, r, func() (Answer, error) {
+		expiry := s.Auth.CustomerTokenExpiry().Format(time.RFC3339)
+		return Answer{Status: http.StatusCreated, Body: []byte(expiry)}, nil
+	})
+	if err != nil {
+		return Answer{}, err
+	}
+	expiresAt, err := time.Parse(time.RFC3339, string(answer.Body))
+	if err != nil {
+		return Answer{}, err
+	}
+	signed, err := s.Auth.CustomerToken(wanted.CustomerID, expiresAt)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer.Body = render.JSON(api.Token{Token: signed, ExpiresAt: expiresAt})
+	return answer, nil
+}

@@ -1,0 +1,116 @@
+package shop
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"orderd/api"
+	"orderd/internal/auth"
+	"orderd/internal/order"
+	"orderd/internal/payment"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+)
+
+// EditOrder changes the version of an order that the editor saw, or nothing. It takes no lock.
+func (s *Shop) EditOrder(ctx context.Context, r Request, orderNo string, seen int64, edit api.OrderEdit) (Answer, error) {
+	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+		o, err := order.Read(tx.DB, orderNo)
+		if err != nil {
+			return Answer{}, err
+		}
+		if err := order.CheckEdit(edit); err != nil {
+			return Answer{}, err
+		}
+		if err := order.CheckVersion(o, seen); err != nil {
+			return Answer{}, err
+		}
+		o, write, err := s.Orders.Edit(o, edit, r.By.Actor, tx.Now)
+		if err != nil {
+			return Answer{}, err
+		}
+		return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
+	})
+}
+
+// CancelOrder ends an unpaid order, and has its attempts closed.
+func (s *Shop) CancelOrder(ctx context.Context, r Request, orderNo string) (Answer, error) {
+	reason := order.ByShop
+	if r.By.Role == auth.Customer {
+		reason = order.ByCustomer
+	}
+	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+		o, err := order.Read(tx.DB, orderNo)
+		if err != nil {
+			return Answer{}, err
+		}
+		if err := checkOwner(o, r.By); err != nil {
+			return Answer{}, err
+		}
+		if order.Passed(o.Status, order.ActionCancel) {
+			return s.repeatAnswer(o, errs.LayerState), nil
+		}
+		o, write, err := s.Orders.Cancel(o, reason, r.By.Actor, tx.Now)
+		if err != nil {
+			return Answer{}, err
+		}
+		write = append(write, payment.CloseAttempts(orderNo))
+		return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
+	})
+}
+
+// ShipOrder sends a paid order. A repeat may leave the tracking out, but not name another.
+func (s *Shop) ShipOrder(ctx context.Context, r Request, orderNo string, with api.Shipment) (Answer, error) {
+	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+		// The order is locked, because a refund that begins meanwhile would not change its version.
+		o, err := order.Lock(tx, orderNo)
+		if err != nil {
+			return Answer{}, err
+		}
+		if order.Passed(o.Status, order.ActionShip) {
+			return s.repeatAnswer(o, errs.LayerState), checkSameTracking(o, with)
+		}
+		shipped, write, err := s.Orders.Ship(o, with, r.By.Actor, tx.Now)
+		if err != nil {
+			return Answer{}, err
+		}
+		if err := payment.CheckShippable(tx, o); err != nil {
+			return Answer{}, err
+		}
+		return s.orderAnswer(http.StatusOK, shipped), tx.Apply(write)
+	})
+}
+
+func checkSameTracking(o order.Order, with api.Shipment) error {
+	if cmp.Or(with.Carrier, o.Carrier) != o.Carrier || cmp.Or(with.TrackingNo, o.TrackingNo) != o.TrackingNo {
+		return errs.New(errs.InvalidTransition, "the order has shipped with other tracking").By(errs.LayerState)
+	}
+	return nil
+}
+
+// CompleteOrder marks a shipped order delivered.
+func (s *Shop) CompleteOrder(ctx context.Context, r Request, orderNo string) (Answer, error) {
+	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+		o, err := order.Read(tx.DB, orderNo)
+		if err != nil {
+			return Answer{}, err
+		}
+		if order.Passed(o.Status, order.ActionComplete) {
+			return s.repeatAnswer(o, errs.LayerState), nil
+		}
+		o, write, err := s.Orders.Complete(o, r.By.Actor, tx.Now)
+		if err != nil {
+			return Answer{}, err
+		}
+		return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
+	})
+}
+
+// AddNote adds a remark by staff to an order.
+func (s *Shop) AddNote(ctx context.Context, r Request, orderNo, text string) (Answer, error) {
+	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+		note, err := order.AddNote(tx, orderNo, text, r.By.Actor)
+		return newAnswer(http.StatusCreated, note.View(), "note:"+note.NoteNo), err
+	})
+}

@@ -1,0 +1,113 @@
+package console_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"orderd/internal/app/apptest"
+	"orderd/internal/auth"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/testenv"
+	"orderd/internal/web/console/tally"
+)
+
+const (
+	pageTimeMax = 200 * time.Millisecond
+	seedChunk   = 10_000
+)
+
+// seeds make the orders numbered {first} onwards, over 30 days. Four in five are paid, and one in a
+// hundred has a refund and a case. Each row is like a real one, but the books would fail the audit.
+var seeds = []string{
+	`INSERT INTO orders SELECT n, CONCAT('B-', {n}), CONCAT('c-', n % 50000), ELT(n % 5 + 1, 'CANCELLED', 'PAID', 'SHIPPED', 'COMPLETED', 'PAID'), 2,
+		{currency}, '[{"name":"Oolong","unit_amount":1250,"quantity":2}]', 0, 0, 0, 2500, IF(n % 5, 2500, 0), 0, NULL, NULL, '', '', '', '', '', 'token',
+		at, at, at, IF(n % 5, at, NULL) FROM {rows}`,
+	`INSERT INTO events SELECT 2 * n + k, IF(k = 0, 'order.created', IF(n % 5, 'order.paid', 'order.cancelled')), CONCAT('B-', {n}), k + 1, 'key:admin',
+		'{"amount":2500,"currency":"USD"}', at FROM {rows}, (SELECT 0 AS k UNION SELECT 1) versions ORDER BY 1`,
+	`INSERT INTO payment_record SELECT n, 'custom', CONCAT('P-', {n}), CONCAT('B-', {n}), '', 'applied', 2500, {currency}, 0, 0, 0, 0, at, at FROM {rows} WHERE n % 5`,
+	`INSERT INTO attempts SELECT n, CONCAT('att_', {n}), CONCAT('B-', {n}), 'custom', 'page', 'paid', NULL, 2500, {currency}, 'Oolong', '', '', '', NULL, '', at, at
+		FROM {rows} WHERE n % 5`,
+	`INSERT INTO refunds SELECT n, CONCAT('ref_', {n}), CONCAT('B-', {n}), 'custom', CONCAT('P-', {n}), '', '', 'succeeded', 100, {currency}, 'shop', FALSE, '', '', '',
+		at, at, NULL FROM {rows} WHERE n % 100 = 1`,
+	`INSERT INTO cases SELECT n, CONCAT('cas_', {n}), 'dispute', IF(n % 1000 = 1, 'open', 'resolved'), 'Seeded', CONCAT('B-', {n}), 'custom', CONCAT('P-', {n}), '', '',
+		'["dismiss"]', '', '', '', at, NULL FROM {rows} WHERE n % 100 = 1`,
+	`INSERT INTO webhook_deliveries SELECT n, 'whe_1', CONCAT('evt_', {n}), 'order.paid', CONCAT('B-', {n}), 'delivered', 1, '', at, at FROM {rows} WHERE n % 10 = 1`,
+}
+
+func seed(b *testing.B, d *apptest.Deployment, orders int) {
+	d.Exec(`CREATE TABLE numbers (i INT PRIMARY KEY) WITH RECURSIVE h (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM h WHERE i < 99)
+		SELECT a.i * 100 + b.i AS i FROM h a, h b`)
+	const span = 29 * 24 * time.Hour
+	start, gap := time.Now().UTC().Add(-span).Format(time.DateTime), (span / time.Duration(orders)).Microseconds()
+	for first := 1; first <= orders; first += seedChunk {
+		fill := strings.NewReplacer("{n}", "LPAD(n, 9, '0')", "{currency}", "ELT(n % 3 + 1, 'USD', 'CNY', 'EUR')", "{rows}", fmt.Sprintf(
+			"(SELECT i + %[1]d AS n, TIMESTAMP '%[2]s' + INTERVAL (i + %[1]d) * %[3]d MICROSECOND AS at FROM numbers WHERE i + %[1]d <= %[4]d) r", first, start, gap, orders))
+		for _, statement := range seeds {
+			d.Exec(fill.Replace(statement))
+		}
+	}
+	for first := 0; first <= 2*orders+1; first += seedChunk {
+		d.Exec("INSERT INTO feed SELECT id, id, type FROM events WHERE id >= ? AND id < ?", first, first+seedChunk)
+	}
+	d.Exec("UPDATE event_counter SET last_seq = ?", 2*orders+1)
+	for err := job.ErrMore; err != nil; err = tally.CountOrders(b.Context(), d.DB()) {
+		require.True(b, errors.Is(err, job.ErrMore), err)
+	}
+}
+
+// BenchmarkPagesAndLists prints the slowest answer of each page and list route, the first included.
+func BenchmarkPagesAndLists(b *testing.B) {
+	if !testenv.HasMySQL() {
+		b.Skip("needs ORDERD_TEST_MYSQL")
+	}
+	orders, err := strconv.Atoi(cmp.Or(os.Getenv("ORDERD_TEST_ORDERS"), "1000000"))
+	require.NoError(b, err)
+	d, began := apptest.Start(b, withSandbox), time.Now()
+	d.Damaged = true
+	seed(b, d, orders)
+	fmt.Printf("seeded and tallied %d orders in %s\n", orders, time.Since(began).Round(time.Second))
+	d.Stock("cup", 5)
+	d.Do(http.MethodPut, "/api/sales/s", object{"sku": "cup", "unit_amount": 1, "quantity": 1, "starts_at": began, "ends_at": began.AddDate(0, 0, 1)}).Is(http.StatusOK)
+	_, err = d.App().Settlement.Run(b.Context(), settlementOf("2020-01-02", "payment,X-1,,X,1.00,CNY,0,2020-01-02T10:00:00Z"))
+	require.NoError(b, err)
+	v, middle := signedIn(b, d, "boss", auth.Admin), began.UTC().AddDate(0, 0, -15)
+	v.header.Set("Authorization", "Bearer "+apptest.AdminKey)
+	paths := strings.Fields(strings.NewReplacer("#", "000000001", "DAY", middle.Format(time.DateOnly), "TIME", middle.Format(time.RFC3339), "MID", strconv.Itoa(orders/2)).Replace(`
+		/console /console?currency=EUR /console/sign-in /console/orders /console/orders?status=SHIPPED&cursor=MID /console/orders?status=REFUNDED
+		/console/orders?customer=c-1 /console/orders?from=DAY&to=DAY /console/orders/B-# /console/search?q=P-# /console/search?q=c-1 /console/search?q=none
+		/console/cases /console/cases?status=resolved /console/cases/cas_# /console/settlements /console/settlements/custom/2020-01-02
+		/console/ledger /console/ledger?from=DAY&gateway=custom /console/products /console/products/cup /console/sales /console/sales/s
+		/console/webhooks /console/webhooks?status=dead /console/webhooks?status=delivered /console/playground /checkout/B-#/token
+		/api/orders /api/orders?limit=1000&cursor=MID /api/orders?customer_id=c-1&status=PAID /api/orders?status=PAID /api/orders?status=INIT
+		/api/orders?created_from=TIME /api/orders?status=PAID&created_to=TIME /api/orders/B-#/notes
+		/api/attempts /api/attempts?order_no=B-# /api/attempts?attempt_no=att_#
+		/api/payments /api/payments?order_no=B-# /api/payments?pay_no=P-# /api/payments?disposition=applied&cursor=MID /api/payments?disposition=late
+		/api/payments?gateway=custom /api/payments?gateway=stripe /api/payments?gateway=stripe&disposition=applied
+		/api/refunds /api/refunds?order_no=B-# /api/refunds?status=failed /api/cases /api/cases?status=open /api/cases?order_no=B-#
+		/api/events /api/events?order_no=B-# /api/events?type=order.paid&cursor=MID /api/events?type=dispute.won
+		/api/ledger /api/ledger?from=TIME /api/ledger?to=TIME&gateway=custom /api/ledger?gateway=sandbox /api/settlements /api/products /api/products/cup/movements`))
+	slowest := map[string]time.Duration{}
+	for b.Loop() {
+		for _, path := range paths {
+			asked := time.Now()
+			v.get(path).says(b, http.StatusOK)
+			slowest[path] = max(slowest[path], time.Since(asked))
+		}
+	}
+	var worst time.Duration
+	for _, path := range paths {
+		fmt.Printf("%8.1f ms  %s\n", slowest[path].Seconds()*1000, path)
+		worst = max(worst, slowest[path])
+	}
+	b.ReportMetric(worst.Seconds()*1000, "slowest-ms")
+	require.Less(b, worst, pageTimeMax)
+}

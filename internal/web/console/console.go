@@ -1,0 +1,95 @@
+// Package console serves the pages on which staff and finance run the shop. Its forms go through
+// the same flows as the API, each under a one-shot token.
+package console
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"orderd/internal/auth"
+	"orderd/internal/lock"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/metrics"
+	"orderd/internal/shop"
+)
+
+const home = "/console"
+
+// Console is one instance's console.
+type Console struct {
+	*shop.Shop
+	Locker  *lock.Locker
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
+	Health  func(context.Context) (metrics.Health, error)
+	// Zone is where the days of the charts begin, and how times are shown and typed.
+	Zone *time.Location
+	// SandboxURL is this instance's own address while the sandbox is on, which opens the playground.
+	SandboxURL string
+	Client     *http.Client
+
+	templates templates
+}
+
+// Mount adds the console's routes.
+func (c *Console) Mount(e *echo.Echo) {
+	c.templates = c.parseTemplates()
+	toHome := func(ec echo.Context) error { return ec.Redirect(http.StatusFound, home) }
+	e.GET("/", toHome)
+	e.GET(home+"/", toHome)
+	e.GET(signInPath, c.serve((*request).showSignIn))
+	e.POST(signInPath, c.serve((*request).signIn))
+	e.POST(home+"/sign-out", c.serveOperator(auth.Read, (*request).signOut))
+
+	page := func(path string, show handler) { e.GET(home+path, c.serveOperator(auth.Read, show)) }
+	// A form that is refused comes back on its page, as it was typed.
+	form := func(path, name string, role auth.Role, act, show handler) {
+		e.POST(home+path+"/"+name, c.serveOperator(role, submission(name, act, show)))
+	}
+	page("", (*request).showOverview)
+	page("/search", (*request).showSearch)
+	page("/*", func(*request) error { return errs.New(errs.NotFound, "there is no such page") })
+
+	page("/orders", (*request).showOrders)
+	page("/orders/:order_no", (*request).showOrder)
+	for name, act := range map[string]handler{
+		"sync": (*request).syncOrder, "ship": (*request).shipOrder, "complete": (*request).completeOrder,
+		"cancel": (*request).cancelOrder, "edit": (*request).editOrder, "note": (*request).addNote,
+	} {
+		form("/orders/:order_no", name, auth.Write, act, (*request).showOrder)
+	}
+	form("/orders/:order_no", "refund", auth.Admin, (*request).refundOrder, (*request).showOrder)
+
+	page("/cases", (*request).showCases)
+	page("/cases/:case_no", (*request).showCase)
+	form("/cases/:case_no", "resolve", auth.Admin, (*request).resolveCase, (*request).showCase)
+	form("/cases/:case_no", "refund", auth.Admin, (*request).refundCasePayment, (*request).showCase)
+
+	page("/settlements", (*request).showSettlements)
+	page("/settlements/:gateway/:date", (*request).showSettlement)
+	form("/settlements", "run", auth.Admin, (*request).runSettlement, (*request).showSettlements)
+	page("/ledger", (*request).showLedger)
+	page("/ledger.csv", (*request).downloadLedger)
+
+	page("/products", (*request).showProducts)
+	page("/products/:sku", (*request).showProduct)
+	form("/product", "create", auth.Write, (*request).createProduct, (*request).showProducts)
+	form("/products/:sku", "edit", auth.Write, (*request).editProduct, (*request).showProduct)
+	form("/products/:sku", "move", auth.Write, (*request).moveStock, (*request).showProduct)
+	page("/sales", (*request).showSales)
+	page("/sales/:sale_id", (*request).showSale)
+	form("/sale", "create", auth.Write, (*request).createSale, (*request).showSales)
+	form("/sales/:sale_id", "edit", auth.Write, (*request).editSale, (*request).showSale)
+
+	page("/webhooks", (*request).showWebhooks)
+	form("/webhooks", "resend", auth.Write, (*request).resendEvent, (*request).showWebhooks)
+
+	if c.SandboxURL != "" {
+		page("/playground", (*request).showPlayground)
+		form("/playground", "fire", auth.Write, (*request).fire, (*request).showPlayground)
+	}
+}

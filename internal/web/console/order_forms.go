@@ -1,0 +1,132 @@
+package console
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"orderd/api"
+	"orderd/internal/event"
+	"orderd/internal/order"
+	"orderd/internal/platform/errs"
+	"orderd/internal/shop"
+	"orderd/internal/web"
+)
+
+func (r *request) orderNo() string { return r.http.Param("order_no") }
+
+func (r *request) syncOrder() error {
+	o, err := order.Get(r.ctx, r.DB, r.orderNo())
+	if err != nil {
+		return err
+	}
+	return r.submitSlow(orderPath(o.OrderNo), func(form shop.Request) (string, error) {
+		_, err := r.SyncOrder(r.ctx, form, o.OrderNo)
+		return orderPath(o.OrderNo) + "?done=synced", err
+	})
+}
+
+func (r *request) shipOrder() error {
+	with := api.Shipment{Carrier: r.field("carrier"), TrackingNo: r.field("tracking_no")}
+	return r.submit(orderPath(r.orderNo()), "shipped", func(form shop.Request) (shop.Answer, error) {
+		return r.ShipOrder(r.ctx, form, r.orderNo(), with)
+	})
+}
+
+func (r *request) completeOrder() error {
+	return r.submit(orderPath(r.orderNo()), "completed", func(form shop.Request) (shop.Answer, error) {
+		return r.CompleteOrder(r.ctx, form, r.orderNo())
+	})
+}
+
+func (r *request) cancelOrder() error {
+	return r.submit(orderPath(r.orderNo()), "cancelled", func(form shop.Request) (shop.Answer, error) {
+		return r.CancelOrder(r.ctx, form, r.orderNo())
+	})
+}
+
+func (r *request) addNote() error {
+	return r.submit(orderPath(r.orderNo()), "noted", func(form shop.Request) (shop.Answer, error) {
+		return r.AddNote(r.ctx, form, r.orderNo(), r.field("text"))
+	})
+}
+
+func (r *request) refundOrder() error {
+	o, err := order.Get(r.ctx, r.DB, r.orderNo())
+	if err != nil {
+		return err
+	}
+	wanted, err := r.refundRequest(o)
+	if err != nil {
+		return err
+	}
+	return r.submit(orderPath(o.OrderNo), "refunded", func(form shop.Request) (shop.Answer, error) {
+		return r.RefundOrder(r.ctx, form, o.OrderNo, wanted)
+	})
+}
+
+// refundRequest insists on an amount, where the API would take none for "all that is left".
+func (r *request) refundRequest(o order.Order) (api.NewRefund, error) {
+	wanted := api.NewRefund{Reason: r.field("reason"), Offline: r.field("offline") != ""}
+	if o.Amount > 0 {
+		amount, err := r.refundAmount(o.Currency)
+		if err != nil {
+			return wanted, err
+		}
+		wanted.Amount = &amount
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.typed)) {
+		if sku, ok := strings.CutPrefix(name, "restock:"); ok && r.field(name) != "" && r.field(name) != "0" {
+			units, err := r.wholeNumber(name, "the units returned to stock")
+			if err != nil {
+				return wanted, err
+			}
+			wanted.Restock = append(wanted.Restock, api.Units{SKU: sku, Quantity: units})
+		}
+	}
+	return wanted, nil
+}
+
+func (r *request) refundAmount(currency string) (int64, error) {
+	amount, err := web.ParseAmount(r.field("amount"), currency)
+	if err != nil {
+		return 0, err
+	}
+	if amount == 0 {
+		return 0, errs.Invalid("the amount must be more than 0")
+	}
+	return amount, nil
+}
+
+func (r *request) editOrder() error {
+	seen, err := r.wholeNumber("version", "the version")
+	if err != nil {
+		return err
+	}
+	edit := api.OrderEdit{Shipping: &api.Shipping{Name: r.field("name"), Phone: r.field("phone"), Address: r.field("address")}}
+	err = r.submit(orderPath(r.orderNo()), "saved", func(form shop.Request) (shop.Answer, error) {
+		return r.EditOrder(r.ctx, form, r.orderNo(), seen, edit)
+	})
+	if errs.CodeOf(err) != errs.VersionConflict {
+		return err
+	}
+	return r.staleOrder(seen, err)
+}
+
+// staleOrder says what has changed since the version that the operator saw.
+func (r *request) staleOrder(seen int64, conflict error) error {
+	current, err := order.Get(r.ctx, r.DB, r.orderNo())
+	if err != nil {
+		return err
+	}
+	var versions []event.Event
+	if err := r.DB.Read(r.ctx).Where("order_no = ? AND order_version = ?", current.OrderNo, seen).Find(&versions).Error; err != nil {
+		return err
+	}
+	var then api.Order
+	if len(versions) != 1 || json.Unmarshal(versions[0].Data, &then) != nil {
+		return conflict
+	}
+	return r.stale("this order", compare(orderFacts(then), orderFacts(r.Orders.View(current))))
+}

@@ -1,0 +1,122 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+
+	"orderd/api"
+	"orderd/internal/cases"
+	"orderd/internal/event"
+	"orderd/internal/order"
+	"orderd/internal/payment"
+	"orderd/internal/platform/db"
+)
+
+// storyRowsMax bounds each kind of row on an order's page.
+const storyRowsMax = 200
+
+func orderPath(orderNo string) string { return home + "/orders/" + orderNo }
+
+func (r *request) showOrders() (err error) {
+	filter := order.Filter{CustomerID: r.http.QueryParam("customer"), Status: order.Status(r.http.QueryParam("status"))}
+	if filter.From, filter.To, err = r.days(); err != nil {
+		return err
+	}
+	list, err := order.List(r.ctx, r.DB, filter, r.page())
+	if err != nil {
+		return err
+	}
+	return render(r, "orders", "Orders", struct {
+		db.List[order.Order]
+		Statuses []order.Status
+	}{list, []order.Status{order.Init, order.Paid, order.Shipped, order.Completed, order.Cancelled, order.Refunded}})
+}
+
+// story is all that is known of one order.
+type story struct {
+	order.Order
+	CheckoutURL    string
+	Payments       []payment.Payment
+	Refunds        []payment.Refund
+	Attempts       []payment.Attempt
+	OpenCases      []cases.Case
+	Held           []heldPayment
+	EndedByDispute bool
+	Timeline       []moment
+	Cut            bool // the timeline lacks its oldest part
+}
+
+func (r *request) showOrder() error {
+	o, err := order.Get(r.ctx, r.DB, r.http.Param("order_no"))
+	if err != nil {
+		return err
+	}
+	s := story{Order: o, CheckoutURL: r.Orders.CheckoutURL(o)}
+	var events []event.Event
+	var notes []order.Note
+	err = cmp.Or(rowsOf(r, o, &s.Payments), rowsOf(r, o, &s.Refunds), rowsOf(r, o, &s.Attempts), rowsOf(r, o, &s.OpenCases),
+		rowsOf(r, o, &events), rowsOf(r, o, &notes))
+	if err != nil {
+		return err
+	}
+	s.Held = heldPayments(s.Payments, s.OpenCases)
+	s.OpenCases = slices.DeleteFunc(s.OpenCases, func(c cases.Case) bool { return c.Status != cases.StatusOpen })
+	s.Cut = len(events) == storyRowsMax || len(notes) == storyRowsMax
+	if s.Timeline, err = timeline(s, events, notes); err != nil {
+		return err
+	}
+	s.EndedByDispute = slices.ContainsFunc(s.Timeline, func(m moment) bool { return m.Title == endedByDispute })
+	return render(r, "order", "Order "+o.OrderNo, s)
+}
+
+// heldPayment is money that was not applied, and the case on whose page it can be refunded.
+type heldPayment struct {
+	payment.Payment
+	CaseNo string
+}
+
+func heldPayments(payments []payment.Payment, all []cases.Case) (held []heldPayment) {
+	for _, p := range payments {
+		i := slices.IndexFunc(all, func(c cases.Case) bool { return c.Gateway == p.Gateway && c.PayNo == p.PayNo })
+		if i >= 0 && isHeld(p) {
+			held = append(held, heldPayment{p, all[i].CaseNo})
+		}
+	}
+	return held
+}
+
+// rowsOf reads an order's latest rows in one table, oldest first.
+func rowsOf[Row any](r *request, o order.Order, rows *[]Row) error {
+	err := r.DB.Read(r.ctx).Where("order_no = ?", o.OrderNo).Order("id DESC").Limit(storyRowsMax).Find(rows).Error
+	slices.Reverse(*rows)
+	return err
+}
+
+// Can reports whether the state machine has that move from here.
+func (s story) Can(action order.Action) bool {
+	_, err := order.Next(s.Status, action)
+	return err == nil
+}
+
+// To is the shipping address, empty if there is none.
+func (s story) To() order.Shipping { return api.OrZero(s.Shipping) }
+
+// Refundable is what is left of the payment that paid the order.
+func (s story) Refundable() int64 {
+	for _, p := range s.Payments {
+		if p.Disposition == payment.Applied {
+			return p.Refundable()
+		}
+	}
+	return 0
+}
+
+// SKUs names the goods that a refund can return to stock.
+func (s story) SKUs() (skus []string) {
+	for _, item := range s.Items {
+		if item.SKU != "" && !slices.Contains(skus, item.SKU) {
+			skus = append(skus, item.SKU)
+		}
+	}
+	return skus
+}

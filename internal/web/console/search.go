@@ -1,0 +1,101 @@
+package console
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"orderd/internal/cases"
+	"orderd/internal/order"
+	"orderd/internal/payment"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/valid"
+	"orderd/internal/stock"
+	"orderd/internal/web"
+)
+
+const hitsPerKindMax = 20
+
+type hit struct{ Kind, Number, About, Path string }
+
+// showSearch looks a number up in every index that could hold it, and goes straight to a lone match.
+func (r *request) showSearch() error {
+	quoted := strings.TrimSpace(r.http.QueryParam("q"))
+	if err := valid.Text("the search", quoted, 255); err != nil {
+		return err
+	}
+	var hits []hit
+	if quoted != "" {
+		var err error
+		if hits, err = r.search(quoted); err != nil {
+			return err
+		}
+	}
+	if len(hits) > 0 && !slices.ContainsFunc(hits, func(h hit) bool { return h.Path == "" || h.Path != hits[0].Path }) {
+		return r.redirect(hits[0].Path)
+	}
+	return render(r, "search", "Search", hits)
+}
+
+func (r *request) search(quoted string) ([]hit, error) {
+	s := searcher{request: r, spellings: spellings(quoted)}
+	find(&s, "order_no", func(o order.Order) hit {
+		return hit{"Order", o.OrderNo, web.Money(o.Amount, o.Currency) + ", " + words(o.Status), orderPath(o.OrderNo)}
+	})
+	find(&s, "attempt_no", func(a payment.Attempt) hit {
+		return hit{"Attempt", a.AttemptNo, string(a.Status) + " on " + a.Gateway, orderPath(a.OrderNo)}
+	})
+	find(&s, "pay_no", func(p payment.Payment) hit {
+		return hit{"Payment", p.PayNo, web.Money(p.Amount, p.Currency) + " on " + p.Gateway + ", " + words(p.Disposition), s.pathOf(p.OrderNo)}
+	})
+	find(&s, "refund_no", func(f payment.Refund) hit {
+		return hit{"Refund", f.RefundNo, web.Money(f.Amount, f.Currency) + ", " + string(f.Status), s.pathOf(f.OrderNo)}
+	})
+	aboutCase := func(c cases.Case) hit { return hit{"Case", c.CaseNo, c.Detail, casePath(c.CaseNo)} }
+	find(&s, "case_no", aboutCase)
+	if !slices.ContainsFunc(s.hits, func(h hit) bool { return h.Path != "" }) {
+		find(&s, "pay_no", aboutCase) // money that no order accounts for
+		find(&s, "order_no", aboutCase)
+	}
+	find(&s, "sku", func(p stock.Product) hit { return hit{"Product", p.SKU, p.Name, productPath(p.SKU)} })
+	own, err := order.List(r.ctx, r.DB, order.Filter{CustomerID: quoted}, db.Page{Limit: new(1)})
+	if len(own.Rows) > 0 {
+		s.hits = append(s.hits, hit{"Customer", quoted, "Their orders", home + "/orders?customer=" + url.QueryEscape(quoted)})
+	}
+	return s.hits, cmp.Or(s.err, err)
+}
+
+// spellings allows for a number that was read out, or copied with its "#". orderd's own have a
+// small prefix and capitals after it.
+func spellings(quoted string) []string {
+	bare := strings.TrimPrefix(quoted, "#")
+	all := []string{quoted, strings.ToUpper(bare), cmp.Or(bare, quoted)}
+	if prefix, rest, ok := strings.Cut(bare, "_"); ok {
+		all = append(all, strings.ToLower(prefix)+"_"+strings.ToUpper(rest))
+	}
+	return slices.DeleteFunc(all, func(spelling string) bool { return spelling == "" })
+}
+
+type searcher struct {
+	*request
+	spellings []string
+	hits      []hit
+	err       error
+}
+
+func find[Row any](s *searcher, column string, describe func(Row) hit) {
+	var rows []Row
+	s.err = cmp.Or(s.err, s.DB.Read(s.ctx).Where(column+" IN ?", s.spellings).Limit(hitsPerKindMax).Find(&rows).Error)
+	for _, row := range rows {
+		s.hits = append(s.hits, describe(row))
+	}
+}
+
+// pathOf is empty for money that names an order which does not exist.
+func (r *request) pathOf(orderNo string) string {
+	if _, err := order.Get(r.ctx, r.DB, orderNo); err != nil {
+		return ""
+	}
+	return orderPath(orderNo)
+}

@@ -1,0 +1,66 @@
+package console
+
+import (
+	"net/url"
+	"strconv"
+	"time"
+
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/settlement"
+	"orderd/internal/shop"
+	"orderd/internal/web"
+)
+
+const uploadTimeout = 10 * time.Minute
+
+func (r *request) showSettlements() error {
+	list, err := settlement.List(r.ctx, r.DB, settlement.Day{}, r.page())
+	if err != nil {
+		return err
+	}
+	return render(r, "settlements", "Settlements", struct {
+		db.List[settlement.Day]
+		Gateways  []string
+		Yesterday string
+	}{list, r.Settlements.Gateways(), r.today().AddDate(0, 0, -1).Format(time.DateOnly)})
+}
+
+func (r *request) showSettlement() error {
+	report, err := settlement.Get(r.ctx, r.DB, r.http.Param("gateway"), r.http.Param("date"), r.page())
+	if err != nil {
+		return err
+	}
+	return render(r, "settlement", report.Day.Gateway+", "+report.Day.Date, struct {
+		Day settlement.Day
+		db.List[settlement.Difference]
+	}{report.Day, report.Differences})
+}
+
+func (r *request) runSettlement() error {
+	r.allow(uploadTimeout + settlement.RunTimeout)
+	spool, err := settlement.NewSpool()
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	form, err := r.http.Request().MultipartReader()
+	if err != nil {
+		return errs.Invalid("the upload could not be read").Because(err)
+	}
+	upload, err := web.ReadUpload(form, spool, "csrf", "token", "gateway", "date")
+	r.typed = upload.Fields
+	if err != nil {
+		return err
+	}
+
+	run := settlement.Request{Gateway: r.field("gateway"), Date: r.field("date"), RefuseAnotherDay: true}
+	if upload.FileName != "" { // A browser sends an empty part if no file was chosen.
+		run.File = upload.File
+		r.typed.Set("file", upload.FileName+" "+strconv.FormatInt(upload.File.Size(), 10))
+	}
+	return r.submitSlow(home+"/settlements", func(form shop.Request) (string, error) {
+		_, err := r.RunSettlement(r.ctx, form, run)
+		return home + "/settlements/" + url.PathEscape(run.Gateway) + "/" + url.PathEscape(run.Date) + "?done=settled", err
+	})
+}

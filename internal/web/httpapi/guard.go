@@ -1,0 +1,92 @@
+package httpapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"orderd/internal/auth"
+	"orderd/internal/platform/errs"
+	"orderd/internal/web"
+)
+
+const (
+	anyone    = "anyone"
+	callerKey = "caller"
+)
+
+// guards gives each operation the access rule and the query parameters that the spec states.
+// One that states no rule is shut to all.
+func (s *Server) guards() (map[string][]echo.MiddlewareFunc, error) {
+	all, err := operations()
+	if err != nil {
+		return nil, fmt.Errorf("read the spec: %w", err)
+	}
+	guards := map[string][]echo.MiddlewareFunc{}
+	for _, op := range all {
+		guards[op.ID] = []echo.MiddlewareFunc{withDeadline}
+		if slices.Contains(op.Callers, anyone) {
+			continue // gateways and load balancers add parameters of their own
+		}
+		guards[op.ID] = append(guards[op.ID], s.admit(op.Callers))
+		if strings.HasPrefix(op.Path, "/api/") {
+			guards[op.ID] = append(guards[op.ID], checkQuery(op.Query))
+		}
+	}
+	return guards, nil
+}
+
+func withDeadline(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx, cancel := web.Context(c)
+		defer cancel()
+		c.SetRequest(c.Request().WithContext(ctx))
+		return next(c)
+	}
+}
+
+func (s *Server) admit(roles []auth.Role) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			caller, err := s.Auth.Authenticate(ctxOf(c), c.Request().Header.Get(echo.HeaderAuthorization))
+			if err != nil {
+				return err
+			}
+			c.Set(callerKey, caller)
+			if !slices.Contains(roles, caller.Role) {
+				return errs.New(errs.Forbidden, "this is for the roles %v, and yours is %s", roles, caller.Role)
+			}
+			if c.Request().Method != http.MethodGet {
+				if err := s.throttle(c, "writes"); err != nil {
+					return err
+				}
+			}
+			return next(c)
+		}
+	}
+}
+
+// throttle counts a customer's request. With Redis down it lets all through, so that the shop stays open.
+func (s *Server) throttle(c echo.Context, what string) error {
+	caller := callerOf(c)
+	if caller.Role != auth.Customer {
+		return nil
+	}
+	if turn, _ := s.CustomerLimit.Take(ctxOf(c), what+" "+caller.CustomerID); turn.Wait > 0 {
+		refusal := errs.New(errs.RateLimited, "a customer may have %d %s a minute", s.CustomerLimit.Turns, what)
+		refusal.RetryAfter = turn.Wait
+		return refusal
+	}
+	return nil
+}
+
+func callerOf(c echo.Context) auth.Caller {
+	caller, _ := c.Get(callerKey).(auth.Caller)
+	return caller
+}
+
+func ctxOf(c echo.Context) context.Context { return c.Request().Context() }

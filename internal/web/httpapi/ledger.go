@@ -1,0 +1,34 @@
+package httpapi
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"orderd/api"
+	"orderd/internal/platform/db"
+	"orderd/internal/settlement"
+	"orderd/internal/web"
+)
+
+func (s *Server) GetLedger(c echo.Context, params api.GetLedgerParams) error {
+	from, fromErr := parseTime("from", params.From)
+	to, toErr := parseTime("to", params.To)
+	if err := cmp.Or(fromErr, toErr, checkEnum("format", params.Format)); err != nil {
+		return err
+	}
+	filter := settlement.LedgerFilter{From: from, To: to, Gateway: params.Gateway}
+	if params.Format == "csv" || params.Format == "" && strings.Contains(c.Request().Header.Get(echo.HeaderAccept), "text/csv") {
+		return s.exportLedger(c, filter)
+	}
+	list, err := settlement.Ledger(ctxOf(c), s.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, settlement.LedgerRow.View, list, err)
+}
+
+func (s *Server) exportLedger(c echo.Context, filter settlement.LedgerFilter) error {
+	ctx, cancel := web.LongContext(c, settlement.RunTimeout)
+	defer cancel()
+	return web.CSV(c, s.Log, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(ctx, s.DB, filter, w) })
+}

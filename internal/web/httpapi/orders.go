@@ -1,0 +1,141 @@
+package httpapi
+
+import (
+	"cmp"
+
+	"github.com/labstack/echo/v4"
+
+	"orderd/api"
+	"orderd/internal/order"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
+	"orderd/internal/token"
+)
+
+const orderForm = "order"
+
+func (s *Server) GetFormToken(c echo.Context) error {
+	if err := s.throttle(c, "form tokens"); err != nil {
+		return err
+	}
+	expiresAt := s.DB.Now().Add(s.TokenTTL)
+	issued, err := s.Tokens.Issue(ctxOf(c), orderForm, callerOf(c).Scope(), s.TokenTTL)
+	if err != nil {
+		return err
+	}
+	return show(c, api.Token{Token: issued, ExpiresAt: expiresAt})
+}
+
+func (s *Server) SubmitOrderForm(c echo.Context, params api.SubmitOrderFormParams) error {
+	body, request, err := readWrite[api.NewOrder](c, "order.submit", keyOptional)
+	if err != nil {
+		return err
+	}
+	request.Form = &token.Form{BizType: orderForm, Caller: request.By.Scope(), Token: params.IdempotentToken, Hash: hashOf(c, body)}
+	answer, err := s.Shop.CreateOrder(ctxOf(c), request, body)
+	return s.respond(c, answer, err)
+}
+
+func (s *Server) CreateOrder(c echo.Context, _ api.CreateOrderParams) error {
+	body, err := decode[api.NewOrder](c)
+	if err != nil {
+		return err
+	}
+	// An order that the shop has numbered needs no key, since its number identifies it.
+	request, err := identify(c, "order.create", keyPolicy(body.OrderNo == nil), body)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.CreateOrder(ctxOf(c), request, body)
+	return s.respond(c, answer, err)
+}
+
+func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
+	own := callerOf(c).CustomerID
+	filter := order.Filter{CustomerID: cmp.Or(params.CustomerID, own), Status: order.Status(params.Status)}
+	var fromErr, toErr error
+	filter.From, fromErr = parseTime("created_from", params.CreatedFrom)
+	filter.To, toErr = parseTime("created_to", params.CreatedTo)
+	if err := cmp.Or(fromErr, toErr, checkEnum("status", params.Status)); err != nil {
+		return err
+	}
+	if own != "" && filter.CustomerID != own {
+		return showList(c, s.Orders.View, db.List[order.Order]{}, nil)
+	}
+	list, err := order.List(ctxOf(c), s.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, s.Orders.View, list, err)
+}
+
+func (s *Server) GetOrder(c echo.Context, orderNo string) error {
+	o, err := s.Shop.GetOrder(ctxOf(c), callerOf(c), orderNo)
+	if err != nil {
+		return err
+	}
+	return showVersion(c, s.Orders.View(o), o.Version)
+}
+
+func (s *Server) EditOrder(c echo.Context, orderNo string, params api.EditOrderParams) error {
+	edit, err := decodeVersioned[api.OrderEdit](c, params.IfMatch)
+	if err != nil {
+		return err
+	}
+	if edit.Version == 0 {
+		return errs.New(errs.VersionRequired, "send the version that you edited as If-Match")
+	}
+	request, err := identify(c, "order.edit", keyOptional, edit)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.EditOrder(ctxOf(c), request, orderNo, edit.Version, edit.Body)
+	return s.respond(c, answer, err)
+}
+
+func (s *Server) CancelOrder(c echo.Context, orderNo string, _ api.CancelOrderParams) error {
+	_, request, err := readWrite[nothing](c, "order.cancel", keyOptional)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.CancelOrder(ctxOf(c), request, orderNo)
+	return s.respond(c, answer, err)
+}
+
+func (s *Server) ShipOrder(c echo.Context, orderNo string, _ api.ShipOrderParams) error {
+	body, request, err := readWrite[api.Shipment](c, "order.ship", keyOptional)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.ShipOrder(ctxOf(c), request, orderNo, body)
+	return s.respond(c, answer, err)
+}
+
+func (s *Server) CompleteOrder(c echo.Context, orderNo string, _ api.CompleteOrderParams) error {
+	_, request, err := readWrite[nothing](c, "order.complete", keyOptional)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.CompleteOrder(ctxOf(c), request, orderNo)
+	return s.respond(c, answer, err)
+}
+
+func (s *Server) AddNote(c echo.Context, orderNo string, _ api.AddNoteParams) error {
+	body, request, err := readWrite[api.NewNote](c, "note.add", keyRequired)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.AddNote(ctxOf(c), request, orderNo, body.Text)
+	return s.respond(c, answer, err)
+}
+
+func (s *Server) ListNotes(c echo.Context, orderNo string, params api.ListNotesParams) error {
+	list, err := order.ListNotes(ctxOf(c), s.DB, orderNo, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, order.Note.View, list, err)
+}
+
+func (s *Server) CreateCustomerToken(c echo.Context) error {
+	body, request, err := readWrite[api.NewCustomerToken](c, "customer-token.create", keyOptional)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.MintCustomerToken(ctxOf(c), request, body)
+	return s.respond(c, answer, err)
+}
