@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"time"
 
-	"gorm.io/gorm"
-
 	"orderd/api"
 	"orderd/internal/event"
 	"orderd/internal/money"
@@ -19,8 +17,8 @@ import (
 
 const numberPrefix = "ord_"
 
-// Create decides a new order. The write inserts it with its event, and reserves its stock.
-func (s Service) Create(q *gorm.DB, d Draft, actor string, now time.Time) (Order, db.Write, error) {
+// Create decides a new order from the products that its draft names. The write inserts it with its event, and reserves its stock.
+func (s Service) Create(d Draft, products stock.Catalogue, actor string, now time.Time) (Order, db.Write, error) {
 	r := d.request
 	o := Order{
 		OrderNo:        cmp.Or(api.OrZero(r.OrderNo), ident.New(numberPrefix)),
@@ -33,10 +31,7 @@ func (s Service) Create(q *gorm.DB, d Draft, actor string, now time.Time) (Order
 		DiscountAmount: api.OrZero(r.DiscountAmount),
 		ContentHash:    d.contentHash(),
 	}
-	products, err := stock.ReadCatalogue(q, d.skus())
-	if err != nil {
-		return o, nil, err
-	}
+	var err error
 	if o.Items, err = priceItems(r, products); err != nil {
 		return o, nil, err
 	}

@@ -62,7 +62,8 @@ func (d Draft) contentHash() string {
 // Numbered reports whether the shop chose the order's number.
 func (d Draft) Numbered() bool { return d.request.OrderNo != nil }
 
-func (d Draft) skus() []string {
+// SKUs names the products that the draft needs.
+func (d Draft) SKUs() []string {
 	var skus []string
 	for _, item := range d.request.Items {
 		if item.SKU != "" {

@@ -18,9 +18,9 @@ const sweepRowsMax = 256
 
 // HasWaiting reports whether a payment has arrived for an order that did not exist.
 func (s *Service) HasWaiting(ctx context.Context, orderNo string) (bool, error) {
-	var dispositions []Disposition
-	err := s.DB.Read(ctx).Model(&Payment{}).Where("order_no = ?", orderNo).Pluck("disposition", &dispositions).Error
-	return slices.Contains(dispositions, UnknownOrder), err
+	arrived, err := db.ReadShared(ctx, s.DB, "order_no", func(p Payment) string { return p.OrderNo }, orderNo)
+	waits := func(p Payment) bool { return p.Disposition == UnknownOrder }
+	return slices.ContainsFunc(arrived, waits), err
 }
 
 // ApplyWaiting gives an order the payments that arrived before it, oldest first.

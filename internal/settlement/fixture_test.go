@@ -133,7 +133,7 @@ func (r *rig) order(orderNo string, amount int64, currency string) {
 	draft := gt.Must(order.NewDraft(api.NewOrder{
 		OrderNo: &orderNo, CustomerID: "c", Currency: currency, Items: []api.NewItem{{Name: "tea", UnitAmount: &amount, Quantity: 1}},
 	}))
-	_, write, err := r.Payments.Orders.Create(r.DB.Read(r.t.Context()), draft, "test", r.DB.Now())
+	_, write, err := r.Payments.Orders.Create(draft, nil, "test", r.DB.Now())
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.DB.Commit(r.t.Context(), write))
 }

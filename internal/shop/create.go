@@ -10,6 +10,7 @@ import (
 	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
+	"orderd/internal/stock"
 )
 
 // CreateOrder is the story of a create. However often it is called with one token, one key or one order
@@ -50,7 +51,11 @@ func (s *Shop) CreateOrder(ctx context.Context, r Request, wanted api.NewOrder) 
 
 // insertOrder decides the order from plain reads, as a value, and commits that with the request's record.
 func (s *Shop) insertOrder(ctx context.Context, r Request, draft order.Draft) (Answer, error) {
-	o, write, err := s.Orders.Create(s.DB.Read(ctx), draft, r.By.Actor, s.DB.Now())
+	products, err := stock.ReadCatalogue(ctx, s.DB, draft.SKUs())
+	if err != nil {
+		return Answer{}, err
+	}
+	o, write, err := s.Orders.Create(draft, products, r.By.Actor, s.DB.Now())
 	if err != nil {
 		return Answer{}, err
 	}

@@ -56,10 +56,11 @@ func move(tx *db.Tx, movements []Movement) error {
 		}
 	}
 
-	products, err := ReadCatalogue(tx.DB, sums.SKUs())
-	if err != nil {
+	var moved []Product
+	if err := tx.Select("sku", "stock").Where("sku IN ?", sums.SKUs()).Find(&moved).Error; err != nil {
 		return err
 	}
+	products := catalogueOf(moved)
 	toCome := sums
 	for i, m := range movements {
 		toCome[m.SKU] -= m.Quantity

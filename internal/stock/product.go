@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 
-	"gorm.io/gorm"
-
 	"orderd/api"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
@@ -71,19 +69,17 @@ func PutProduct(tx *db.Tx, current Product, sku string, terms api.ProductTerms) 
 type Catalogue map[string]Product
 
 // ReadCatalogue returns the products that exist among skus.
-func ReadCatalogue(q *gorm.DB, skus []string) (Catalogue, error) {
-	if len(skus) == 0 {
-		return nil, nil
-	}
-	var products []Product
-	if err := q.Where("sku IN ?", skus).Find(&products).Error; err != nil {
-		return nil, err
-	}
+func ReadCatalogue(ctx context.Context, d *db.DB, skus []string) (Catalogue, error) {
+	products, err := db.ReadShared(ctx, d, "sku", func(p Product) string { return p.SKU }, skus...)
+	return catalogueOf(products), err
+}
+
+func catalogueOf(products []Product) Catalogue {
 	catalogue := Catalogue{}
 	for _, p := range products {
 		catalogue[p.SKU] = p
 	}
-	return catalogue, nil
+	return catalogue
 }
 
 // CheckStock refuses units that the products did not have when they were read. That only saves a

@@ -35,6 +35,7 @@ type DB struct {
 	clock     func() time.Time
 	groups    coalesce.Queue[group, pendingWrite]
 	waiters   coalesce.Queue[group, pendingWrite] // These wait for a hot row.
+	reads     coalesce.Queue[readKind, pendingRead]
 	listening sync.RWMutex
 	listeners map[Topic][]Listener
 }

@@ -52,6 +52,7 @@ type pendingWrite struct {
 func (d *DB) startGroups() {
 	d.groups = coalesce.Queue[group, pendingWrite]{Max: groupWritesMax, Stall: groupStall, Run: d.commitGroup}
 	d.waiters = coalesce.Queue[group, pendingWrite]{Max: groupWritesMax, Run: d.commitGroup}
+	d.reads = coalesce.Queue[readKind, pendingRead]{Max: sharedReadsMax, Stall: groupStall, Run: readTogether}
 	if d.mysql { // SQLite has one writer.
 		d.groups.Crowd = groupCrowd
 	}

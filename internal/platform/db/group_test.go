@@ -178,3 +178,20 @@ func TestALockedRowDelaysOnlyThoseWhoNeedIt(t *testing.T) {
 	waiters.Wait()
 	require.Equal(t, map[string]int64{"locked": 200, "free": 21}, stocks(t, d))
 }
+
+func TestASharedReadGivesEachCallerItsOwnRowsAsTheyAreNow(t *testing.T) {
+	d := openWith(t, dbtest.Options(t), "0", "1", "2", "3", "4", "5", "6", "7")
+	var callers sync.WaitGroup
+	for i := range 8 {
+		callers.Go(func() {
+			sku := fmt.Sprint(i)
+			for stock := range int64(20) {
+				rows, err := db.ReadShared(t.Context(), d, "sku", func(p product) string { return p.SKU }, sku, "none")
+				assert.NoError(t, err)
+				assert.Equal(t, []product{{Serial: db.Serial{ID: int64(i + 1)}, SKU: sku, Stock: stock}}, rows)
+				assert.NoError(t, d.Commit(t.Context(), add(sku, 1)))
+			}
+		})
+	}
+	callers.Wait()
+}
