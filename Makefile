@@ -1,7 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty)
 NPM_FOLDERS = $(dir $(shell git ls-files '*package-lock.json'))
 
-.PHONY: help build run test guards lint typecheck generate npm bench release
+.PHONY: help build run shop test guards lint lintspec typecheck generate npm bench release
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -12,6 +12,9 @@ build: ## Build ./orderd
 run: ## Serve on the embedded database
 	go run ./cmd/orderd
 
+shop: ## Run the example shop beside a throwaway orderd
+	@scripts/shop
+
 test: ## Run the tests; scripts/servers gives them MySQL and Redis
 	go test ./...
 	go test -C bench ./...
@@ -20,9 +23,12 @@ guards: ## Run only the tests that nothing released has broken
 	go test ./test/release
 	go test -run CommandLine ./cmd/orderd
 
-lint: ## Run golangci-lint
+lint: lintspec ## Run golangci-lint, after lintspec
 	golangci-lint run ./...
 	cd bench && golangci-lint run ./...
+
+lintspec: ## Run Redocly's linter on api/openapi.yaml (after make npm)
+	REDOCLY_TELEMETRY=off REDOCLY_SUPPRESS_UPDATE_NOTICE=true npm run --silent --prefix clients/typescript lint
 
 typecheck: ## Run go vet, and tsc over the TypeScript and the browser scripts (after make npm)
 	go vet ./...

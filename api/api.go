@@ -1,4 +1,5 @@
-// Package api holds orderd's OpenAPI spec, and the models and Go client generated from it.
+// Package api is orderd's Go client and its OpenAPI spec. Start with [Connect] and [VerifyWebhook].
+// The models and the methods of the client are generated from the spec.
 package api
 
 import _ "embed"

@@ -5123,7 +5123,7 @@ type EditOrderResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *OrderAnswer
+	JSON200 *Order
 	// ApplicationProblemJSON412 the response for an HTTP 412 `application/problem+json` response
 	ApplicationProblemJSON412 *VersionConflict
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
@@ -5135,7 +5135,7 @@ type EditOrderResponse struct {
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r EditOrderResponse) GetJSON200() *OrderAnswer {
+func (r EditOrderResponse) GetJSON200() *Order {
 	return r.JSON200
 }
 
@@ -5279,7 +5279,7 @@ type CancelOrderResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *OrderAnswer
+	JSON200 *Order
 	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
 	ApplicationProblemJSON409 *Conflict
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
@@ -5291,7 +5291,7 @@ type CancelOrderResponse struct {
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r CancelOrderResponse) GetJSON200() *OrderAnswer {
+func (r CancelOrderResponse) GetJSON200() *Order {
 	return r.JSON200
 }
 
@@ -5351,7 +5351,7 @@ type CompleteOrderResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *OrderAnswer
+	JSON200 *Order
 	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
 	ApplicationProblemJSON409 *Conflict
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
@@ -5363,7 +5363,7 @@ type CompleteOrderResponse struct {
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r CompleteOrderResponse) GetJSON200() *OrderAnswer {
+func (r CompleteOrderResponse) GetJSON200() *Order {
 	return r.JSON200
 }
 
@@ -5610,7 +5610,7 @@ type ShipOrderResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *OrderAnswer
+	JSON200 *Order
 	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
 	ApplicationProblemJSON409 *Conflict
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
@@ -5622,7 +5622,7 @@ type ShipOrderResponse struct {
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r ShipOrderResponse) GetJSON200() *OrderAnswer {
+func (r ShipOrderResponse) GetJSON200() *Order {
 	return r.JSON200
 }
 
@@ -5681,7 +5681,7 @@ type SyncOrderResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
-	JSON200 *OrderAnswer
+	JSON200 *Order
 	// ApplicationProblemJSON502 the response for an HTTP 502 `application/problem+json` response
 	ApplicationProblemJSON502 *TryLater
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
@@ -5693,7 +5693,7 @@ type SyncOrderResponse struct {
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
-func (r SyncOrderResponse) GetJSON200() *OrderAnswer {
+func (r SyncOrderResponse) GetJSON200() *Order {
 	return r.JSON200
 }
 
@@ -5784,54 +5784,18 @@ func (r ListPaymentsResponse) ContentType() string {
 	return ""
 }
 
-// RefundPaymentResponse409Headers the declared response headers of an HTTP 409 response for RefundPayment
-type RefundPaymentResponse409Headers struct {
-	IdempotencyLayer string
-	RetryAfter       int
-}
-
-// RefundPaymentResponse422Headers the declared response headers of an HTTP 422 response for RefundPayment
-type RefundPaymentResponse422Headers struct {
-	IdempotencyLayer string
-}
-
 type RefundPaymentResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON201 the response for an HTTP 201 `application/json` response
 	JSON201 *Refund
-	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
-	ApplicationProblemJSON404 *NotFound
-	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
-	ApplicationProblemJSON409 *Conflict
-	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
-	ApplicationProblemJSON422 *KeyReused
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ProblemAnswer
-	// Headers409 the parsed response headers for an HTTP 409 response
-	Headers409 *RefundPaymentResponse409Headers
-	// Headers422 the parsed response headers for an HTTP 422 response
-	Headers422 *RefundPaymentResponse422Headers
 }
 
 // GetJSON201 returns the response for an HTTP 201 `application/json` response
 func (r RefundPaymentResponse) GetJSON201() *Refund {
 	return r.JSON201
-}
-
-// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
-func (r RefundPaymentResponse) GetApplicationProblemJSON404() *NotFound {
-	return r.ApplicationProblemJSON404
-}
-
-// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
-func (r RefundPaymentResponse) GetApplicationProblemJSON409() *Conflict {
-	return r.ApplicationProblemJSON409
-}
-
-// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
-func (r RefundPaymentResponse) GetApplicationProblemJSON422() *KeyReused {
-	return r.ApplicationProblemJSON422
 }
 
 // GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
@@ -6396,7 +6360,7 @@ type BuyInSaleResponse struct {
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *ExistingOrder
 	// JSON201 the response for an HTTP 201 `application/json` response
-	JSON201 *OrderAnswer
+	JSON201 *Order
 	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
 	ApplicationProblemJSON409 *Conflict
 	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
@@ -6419,7 +6383,7 @@ func (r BuyInSaleResponse) GetJSON200() *ExistingOrder {
 }
 
 // GetJSON201 returns the response for an HTTP 201 `application/json` response
-func (r BuyInSaleResponse) GetJSON201() *OrderAnswer {
+func (r BuyInSaleResponse) GetJSON201() *Order {
 	return r.JSON201
 }
 
@@ -8294,7 +8258,7 @@ func ParseEditOrderResponse(rsp *http.Response) (*EditOrderResponse, error) {
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest OrderAnswer
+		var dest Order
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -8455,7 +8419,7 @@ func ParseCancelOrderResponse(rsp *http.Response) (*CancelOrderResponse, error) 
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest OrderAnswer
+		var dest Order
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -8539,7 +8503,7 @@ func ParseCompleteOrderResponse(rsp *http.Response) (*CompleteOrderResponse, err
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest OrderAnswer
+		var dest Order
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -8786,7 +8750,7 @@ func ParseShipOrderResponse(rsp *http.Response) (*ShipOrderResponse, error) {
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest OrderAnswer
+		var dest Order
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -8870,7 +8834,7 @@ func ParseSyncOrderResponse(rsp *http.Response) (*SyncOrderResponse, error) {
 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
-		var dest OrderAnswer
+		var dest Order
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -8986,27 +8950,6 @@ func ParseRefundPaymentResponse(rsp *http.Response) (*RefundPaymentResponse, err
 		}
 		response.JSON201 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
-		var dest NotFound
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationProblemJSON404 = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
-		var dest Conflict
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationProblemJSON409 = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
-		var dest KeyReused
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationProblemJSON422 = &dest
-
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest ProblemAnswer
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
@@ -9014,36 +8957,6 @@ func ParseRefundPaymentResponse(rsp *http.Response) (*RefundPaymentResponse, err
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
-	}
-
-	switch {
-	case rsp.StatusCode == 409:
-		var headers RefundPaymentResponse409Headers
-		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
-			var value string
-			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
-				return nil, err
-			}
-			headers.IdempotencyLayer = value
-		}
-		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
-			var value int
-			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
-				return nil, err
-			}
-			headers.RetryAfter = value
-		}
-		response.Headers409 = &headers
-	case rsp.StatusCode == 422:
-		var headers RefundPaymentResponse422Headers
-		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
-			var value string
-			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
-				return nil, err
-			}
-			headers.IdempotencyLayer = value
-		}
-		response.Headers422 = &headers
 	}
 
 	return response, nil
@@ -9463,7 +9376,7 @@ func ParseBuyInSaleResponse(rsp *http.Response) (*BuyInSaleResponse, error) {
 		response.JSON200 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
-		var dest OrderAnswer
+		var dest Order
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

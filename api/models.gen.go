@@ -5,8 +5,10 @@ package api
 
 import (
 	"encoding/json"
+	"errors"
 	"time"
 
+	"github.com/oapi-codegen/runtime"
 	openapi_types "github.com/oapi-codegen/runtime/types"
 )
 
@@ -52,6 +54,36 @@ func (e CaseAction) Valid() bool {
 	case CaseActionRefund:
 		return true
 	case CaseActionRetry:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CaseOpenedEventType.
+const (
+	CaseOpenedEventTypeCaseOpened CaseOpenedEventType = "case.opened"
+)
+
+// Valid indicates whether the value is a known member of the CaseOpenedEventType enum.
+func (e CaseOpenedEventType) Valid() bool {
+	switch e {
+	case CaseOpenedEventTypeCaseOpened:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CaseResolvedEventType.
+const (
+	CaseResolvedEventTypeCaseResolved CaseResolvedEventType = "case.resolved"
+)
+
+// Valid indicates whether the value is a known member of the CaseResolvedEventType enum.
+func (e CaseResolvedEventType) Valid() bool {
+	switch e {
+	case CaseResolvedEventTypeCaseResolved:
 		return true
 	default:
 		return false
@@ -142,6 +174,51 @@ func (e DisputeStatus) Valid() bool {
 	case DisputeStatusOpen:
 		return true
 	case DisputeStatusWon:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for DisputeLostEventType.
+const (
+	DisputeLostEventTypeDisputeLost DisputeLostEventType = "dispute.lost"
+)
+
+// Valid indicates whether the value is a known member of the DisputeLostEventType enum.
+func (e DisputeLostEventType) Valid() bool {
+	switch e {
+	case DisputeLostEventTypeDisputeLost:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for DisputeOpenedEventType.
+const (
+	DisputeOpenedEventTypeDisputeOpened DisputeOpenedEventType = "dispute.opened"
+)
+
+// Valid indicates whether the value is a known member of the DisputeOpenedEventType enum.
+func (e DisputeOpenedEventType) Valid() bool {
+	switch e {
+	case DisputeOpenedEventTypeDisputeOpened:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for DisputeWonEventType.
+const (
+	DisputeWonEventTypeDisputeWon DisputeWonEventType = "dispute.won"
+)
+
+// Valid indicates whether the value is a known member of the DisputeWonEventType enum.
+func (e DisputeWonEventType) Valid() bool {
+	switch e {
+	case DisputeWonEventTypeDisputeWon:
 		return true
 	default:
 		return false
@@ -256,6 +333,96 @@ func (e NewAttemptMethod) Valid() bool {
 	}
 }
 
+// Defines values for OrderCancelledEventType.
+const (
+	OrderCancelledEventTypeOrderCancelled OrderCancelledEventType = "order.cancelled"
+)
+
+// Valid indicates whether the value is a known member of the OrderCancelledEventType enum.
+func (e OrderCancelledEventType) Valid() bool {
+	switch e {
+	case OrderCancelledEventTypeOrderCancelled:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OrderCompletedEventType.
+const (
+	OrderCompletedEventTypeOrderCompleted OrderCompletedEventType = "order.completed"
+)
+
+// Valid indicates whether the value is a known member of the OrderCompletedEventType enum.
+func (e OrderCompletedEventType) Valid() bool {
+	switch e {
+	case OrderCompletedEventTypeOrderCompleted:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OrderCreatedEventType.
+const (
+	OrderCreatedEventTypeOrderCreated OrderCreatedEventType = "order.created"
+)
+
+// Valid indicates whether the value is a known member of the OrderCreatedEventType enum.
+func (e OrderCreatedEventType) Valid() bool {
+	switch e {
+	case OrderCreatedEventTypeOrderCreated:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OrderPaidEventType.
+const (
+	OrderPaidEventTypeOrderPaid OrderPaidEventType = "order.paid"
+)
+
+// Valid indicates whether the value is a known member of the OrderPaidEventType enum.
+func (e OrderPaidEventType) Valid() bool {
+	switch e {
+	case OrderPaidEventTypeOrderPaid:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OrderRefundedEventType.
+const (
+	OrderRefundedEventTypeOrderRefunded OrderRefundedEventType = "order.refunded"
+)
+
+// Valid indicates whether the value is a known member of the OrderRefundedEventType enum.
+func (e OrderRefundedEventType) Valid() bool {
+	switch e {
+	case OrderRefundedEventTypeOrderRefunded:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OrderShippedEventType.
+const (
+	OrderShippedEventTypeOrderShipped OrderShippedEventType = "order.shipped"
+)
+
+// Valid indicates whether the value is a known member of the OrderShippedEventType enum.
+func (e OrderShippedEventType) Valid() bool {
+	switch e {
+	case OrderShippedEventTypeOrderShipped:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for OrderStatus.
 const (
 	OrderStatusCANCELLED OrderStatus = "CANCELLED"
@@ -280,6 +447,36 @@ func (e OrderStatus) Valid() bool {
 	case OrderStatusREFUNDED:
 		return true
 	case OrderStatusSHIPPED:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OrderUpdatedEventType.
+const (
+	OrderUpdatedEventTypeOrderUpdated OrderUpdatedEventType = "order.updated"
+)
+
+// Valid indicates whether the value is a known member of the OrderUpdatedEventType enum.
+func (e OrderUpdatedEventType) Valid() bool {
+	switch e {
+	case OrderUpdatedEventTypeOrderUpdated:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for PaymentUnappliedEventType.
+const (
+	PaymentUnappliedEventTypePaymentUnapplied PaymentUnappliedEventType = "payment.unapplied"
+)
+
+// Valid indicates whether the value is a known member of the PaymentUnappliedEventType enum.
+func (e PaymentUnappliedEventType) Valid() bool {
+	switch e {
+	case PaymentUnappliedEventTypePaymentUnapplied:
 		return true
 	default:
 		return false
@@ -391,6 +588,36 @@ func (e RefundOrigin) Valid() bool {
 	}
 }
 
+// Defines values for RefundCreatedEventType.
+const (
+	RefundCreatedEventTypeRefundCreated RefundCreatedEventType = "refund.created"
+)
+
+// Valid indicates whether the value is a known member of the RefundCreatedEventType enum.
+func (e RefundCreatedEventType) Valid() bool {
+	switch e {
+	case RefundCreatedEventTypeRefundCreated:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RefundFailedEventType.
+const (
+	RefundFailedEventTypeRefundFailed RefundFailedEventType = "refund.failed"
+)
+
+// Valid indicates whether the value is a known member of the RefundFailedEventType enum.
+func (e RefundFailedEventType) Valid() bool {
+	switch e {
+	case RefundFailedEventTypeRefundFailed:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RefundStatus.
 const (
 	RefundStatusFailed    RefundStatus = "failed"
@@ -406,6 +633,21 @@ func (e RefundStatus) Valid() bool {
 	case RefundStatusPending:
 		return true
 	case RefundStatusSucceeded:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RefundSucceededEventType.
+const (
+	RefundSucceededEventTypeRefundSucceeded RefundSucceededEventType = "refund.succeeded"
+)
+
+// Valid indicates whether the value is a known member of the RefundSucceededEventType enum.
+func (e RefundSucceededEventType) Valid() bool {
+	switch e {
+	case RefundSucceededEventTypeRefundSucceeded:
 		return true
 	default:
 		return false
@@ -472,6 +714,11 @@ func (e GetLedgerParamsFormat) Valid() bool {
 // Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 type Amount = int64
 
+// AnyEvent The same JSON as an Event, told apart by its `type`. Ignore a type that you do not know.
+type AnyEvent struct {
+	union json.RawMessage
+}
+
 // Attempt defines model for Attempt.
 type Attempt struct {
 	AttemptNo string    `json:"attempt_no"`
@@ -500,15 +747,13 @@ type AttemptList struct {
 	NextCursor *string   `json:"next_cursor"`
 }
 
-// Callback Example: {"amount":3000,"currency":"CNY","occurred_at":"2026-12-24T09:30:00Z","order_no":"A-1001","pay_no":"P-1","type":"payment.succeeded"}
+// Callback defines model for Callback.
 type Callback struct {
 	// Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	Amount    Amount `json:"amount,omitempty"`
 	AttemptNo string `json:"attempt_no,omitempty"`
 
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency Currency `json:"currency,omitempty"`
 
 	// DisputeNo Needed only where a payment can have several disputes.
@@ -559,12 +804,48 @@ type CaseList struct {
 	NextCursor *string `json:"next_cursor"`
 }
 
+// CaseOpenedEvent Something needs a person.
+type CaseOpenedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Case      `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64              `json:"order_version"`
+	Type         CaseOpenedEventType `json:"type"`
+}
+
+// CaseOpenedEventType defines model for CaseOpenedEvent.Type.
+type CaseOpenedEventType string
+
+// CaseResolvedEvent A case was resolved, or its cause went away.
+type CaseResolvedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Case      `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                `json:"order_version"`
+	Type         CaseResolvedEventType `json:"type"`
+}
+
+// CaseResolvedEventType defines model for CaseResolvedEvent.Type.
+type CaseResolvedEventType string
+
 // CaseStatus defines model for CaseStatus.
 type CaseStatus string
 
 // Currency ISO 4217, taken in any case and returned in capitals.
-//
-// Example: CNY
 type Currency = string
 
 // Difference defines model for Difference.
@@ -600,8 +881,6 @@ type Dispute struct {
 	Amount Amount `json:"amount"`
 
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency  Currency      `json:"currency"`
 	DisputeNo string        `json:"dispute_no,omitempty"`
 	Gateway   string        `json:"gateway"`
@@ -613,6 +892,63 @@ type Dispute struct {
 
 // DisputeStatus defines model for Dispute.Status.
 type DisputeStatus string
+
+// DisputeLostEvent A dispute ended, and the money is gone.
+type DisputeLostEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Dispute   `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64               `json:"order_version"`
+	Type         DisputeLostEventType `json:"type"`
+}
+
+// DisputeLostEventType defines model for DisputeLostEvent.Type.
+type DisputeLostEventType string
+
+// DisputeOpenedEvent A customer disputes a payment.
+type DisputeOpenedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Dispute   `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                 `json:"order_version"`
+	Type         DisputeOpenedEventType `json:"type"`
+}
+
+// DisputeOpenedEventType defines model for DisputeOpenedEvent.Type.
+type DisputeOpenedEventType string
+
+// DisputeWonEvent A dispute ended, and the shop keeps the money.
+type DisputeWonEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Dispute   `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64              `json:"order_version"`
+	Type         DisputeWonEventType `json:"type"`
+}
+
+// DisputeWonEventType defines model for DisputeWonEvent.Type.
+type DisputeWonEventType string
 
 // Event defines model for Event.
 type Event struct {
@@ -630,6 +966,20 @@ type Event struct {
 	// OrderVersion Set on `order.*` events.
 	OrderVersion *int64    `json:"order_version"`
 	Type         EventType `json:"type"`
+}
+
+// EventBase What every type of event has.
+type EventBase struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64 `json:"order_version"`
 }
 
 // EventList defines model for EventList.
@@ -664,8 +1014,6 @@ type LedgerRow struct {
 	Amount Amount `json:"amount"`
 
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency  Currency `json:"currency"`
 	DisputeNo string   `json:"dispute_no,omitempty"`
 
@@ -705,8 +1053,6 @@ type Money struct {
 	Amount Amount `json:"amount"`
 
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency Currency `json:"currency"`
 }
 
@@ -769,7 +1115,7 @@ type NewItem struct {
 	UnitAmount *int64 `json:"unit_amount,omitempty"`
 }
 
-// NewMovement Example: {"quantity":50,"reason":"Delivery 88"}
+// NewMovement defines model for NewMovement.
 type NewMovement struct {
 	// Quantity Negative to remove; never 0.
 	Quantity int64  `json:"quantity"`
@@ -782,11 +1128,9 @@ type NewNote struct {
 	Text string `json:"text"`
 }
 
-// NewOrder Example: {"currency":"CNY","customer_id":"c-7","discount_amount":100,"items":[{"name":"Oolong","quantity":2,"reference":"WH-88","unit_amount":1250}],"metadata":{"channel":"app"},"order_no":"A-1001","shipping":{"address":"1 Tea Street","name":"Customer 7","phone":"555 0100"},"shipping_amount":600}
+// NewOrder defines model for NewOrder.
 type NewOrder struct {
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency Currency `json:"currency"`
 
 	// CustomerID Required with an API key. A customer token brings its own.
@@ -807,7 +1151,7 @@ type NewOrder struct {
 	TaxAmount      *int64    `json:"tax_amount,omitempty"`
 }
 
-// NewPaymentRefund Example: {"reason":"Paid the wrong amount"}
+// NewPaymentRefund defines model for NewPaymentRefund.
 type NewPaymentRefund struct {
 	// Amount Left out, all that is left.
 	Amount *int64 `json:"amount,omitempty"`
@@ -817,7 +1161,7 @@ type NewPaymentRefund struct {
 	Reason  string `json:"reason,omitempty"`
 }
 
-// NewRefund Example: {"amount":500,"reason":"One tin was dented"}
+// NewRefund defines model for NewRefund.
 type NewRefund struct {
 	// Amount Left out, all that is left.
 	Amount *int64 `json:"amount,omitempty"`
@@ -830,7 +1174,7 @@ type NewRefund struct {
 	Restock []Units `json:"restock,omitempty"`
 }
 
-// NewSettlement Example: {"date":"2026-12-24","gateway":"sandbox"}
+// NewSettlement defines model for NewSettlement.
 type NewSettlement struct {
 	// Date A day in the gateway's own time zone.
 	Date    string `json:"date"`
@@ -872,8 +1216,6 @@ type Order struct {
 	CreatedAt   time.Time `json:"created_at"`
 
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency Currency `json:"currency"`
 
 	// CustomerID Example: c-7
@@ -904,7 +1246,64 @@ type Order struct {
 	Version    int64     `json:"version"`
 }
 
-// OrderEdit Example: {"shipping":{"address":"2 Tea Street","name":"Customer 7"}}
+// OrderCancelledEvent An order was cancelled, or expired; `cancel_reason` says which.
+type OrderCancelledEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                  `json:"order_version"`
+	Type         OrderCancelledEventType `json:"type"`
+}
+
+// OrderCancelledEventType defines model for OrderCancelledEvent.Type.
+type OrderCancelledEventType string
+
+// OrderCompletedEvent An order was completed.
+type OrderCompletedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                  `json:"order_version"`
+	Type         OrderCompletedEventType `json:"type"`
+}
+
+// OrderCompletedEventType defines model for OrderCompletedEvent.Type.
+type OrderCompletedEventType string
+
+// OrderCreatedEvent An order was created.
+type OrderCreatedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                `json:"order_version"`
+	Type         OrderCreatedEventType `json:"type"`
+}
+
+// OrderCreatedEventType defines model for OrderCreatedEvent.Type.
+type OrderCreatedEventType string
+
+// OrderEdit defines model for OrderEdit.
 type OrderEdit struct {
 	Metadata *Metadata `json:"metadata,omitempty"`
 	Shipping *Shipping `json:"shipping,omitempty"`
@@ -916,8 +1315,84 @@ type OrderList struct {
 	NextCursor *string `json:"next_cursor"`
 }
 
+// OrderPaidEvent An order was paid in full.
+type OrderPaidEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64             `json:"order_version"`
+	Type         OrderPaidEventType `json:"type"`
+}
+
+// OrderPaidEventType defines model for OrderPaidEvent.Type.
+type OrderPaidEventType string
+
+// OrderRefundedEvent All of an order's money has gone back.
+type OrderRefundedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                 `json:"order_version"`
+	Type         OrderRefundedEventType `json:"type"`
+}
+
+// OrderRefundedEventType defines model for OrderRefundedEvent.Type.
+type OrderRefundedEventType string
+
+// OrderShippedEvent An order was shipped.
+type OrderShippedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                `json:"order_version"`
+	Type         OrderShippedEventType `json:"type"`
+}
+
+// OrderShippedEventType defines model for OrderShippedEvent.Type.
+type OrderShippedEventType string
+
 // OrderStatus defines model for OrderStatus.
 type OrderStatus string
+
+// OrderUpdatedEvent An order was edited.
+type OrderUpdatedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                `json:"order_version"`
+	Type         OrderUpdatedEventType `json:"type"`
+}
+
+// OrderUpdatedEventType defines model for OrderUpdatedEvent.Type.
+type OrderUpdatedEventType string
 
 // Payment defines model for Payment.
 type Payment struct {
@@ -933,8 +1408,6 @@ type Payment struct {
 	CreatedAt      time.Time `json:"created_at"`
 
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency    Currency    `json:"currency"`
 	Disposition Disposition `json:"disposition"`
 	Gateway     string      `json:"gateway"`
@@ -948,6 +1421,25 @@ type PaymentList struct {
 	Data       []Payment `json:"data"`
 	NextCursor *string   `json:"next_cursor"`
 }
+
+// PaymentUnappliedEvent Money arrived that paid no order; `disposition` says why.
+type PaymentUnappliedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Payment   `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                    `json:"order_version"`
+	Type         PaymentUnappliedEventType `json:"type"`
+}
+
+// PaymentUnappliedEventType defines model for PaymentUnappliedEvent.Type.
+type PaymentUnappliedEventType string
 
 // Problem defines model for Problem.
 type Problem struct {
@@ -969,8 +1461,6 @@ type ProblemCode string
 // Product defines model for Product.
 type Product struct {
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency Currency `json:"currency"`
 	Name     string   `json:"name"`
 	SKU      string   `json:"sku"`
@@ -991,17 +1481,15 @@ type ProductList struct {
 	NextCursor *string   `json:"next_cursor"`
 }
 
-// ProductTerms Example: {"currency":"CNY","name":"Tea cup","unit_amount":900}
+// ProductTerms defines model for ProductTerms.
 type ProductTerms struct {
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency   Currency `json:"currency"`
 	Name       string   `json:"name"`
 	UnitAmount *int64   `json:"unit_amount"`
 }
 
-// Purchase Example: {"customer_id":"c-7"}
+// Purchase defines model for Purchase.
 type Purchase struct {
 	// CustomerID Required with an API key. A customer token brings its own.
 	CustomerID string    `json:"customer_id,omitempty"`
@@ -1017,8 +1505,6 @@ type Refund struct {
 	CreatedAt time.Time `json:"created_at"`
 
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency Currency `json:"currency"`
 
 	// Gateway Empty, as is `pay_no`, for an order whose total is 0.
@@ -1040,6 +1526,44 @@ type Refund struct {
 // RefundOrigin `gateway`: made in the gateway's own dashboard.
 type RefundOrigin string
 
+// RefundCreatedEvent A refund was asked for, or was found at the gateway.
+type RefundCreatedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Refund    `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                 `json:"order_version"`
+	Type         RefundCreatedEventType `json:"type"`
+}
+
+// RefundCreatedEventType defines model for RefundCreatedEvent.Type.
+type RefundCreatedEventType string
+
+// RefundFailedEvent A refund failed; `last_error` says why.
+type RefundFailedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Refund    `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                `json:"order_version"`
+	Type         RefundFailedEventType `json:"type"`
+}
+
+// RefundFailedEventType defines model for RefundFailedEvent.Type.
+type RefundFailedEventType string
+
 // RefundList defines model for RefundList.
 type RefundList struct {
 	Data       []Refund `json:"data"`
@@ -1049,7 +1573,26 @@ type RefundList struct {
 // RefundStatus defines model for RefundStatus.
 type RefundStatus string
 
-// Resolution Example: {"action":"refund","note":"Paid the wrong amount"}
+// RefundSucceededEvent A refund's money has gone back.
+type RefundSucceededEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Refund    `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                   `json:"order_version"`
+	Type         RefundSucceededEventType `json:"type"`
+}
+
+// RefundSucceededEventType defines model for RefundSucceededEvent.Type.
+type RefundSucceededEventType string
+
+// Resolution defines model for Resolution.
 type Resolution struct {
 	Action CaseAction `json:"action"`
 	Note   string     `json:"note,omitempty"`
@@ -1058,8 +1601,6 @@ type Resolution struct {
 // Sale defines model for Sale.
 type Sale struct {
 	// Currency ISO 4217, taken in any case and returned in capitals.
-	//
-	// Example: CNY
 	Currency Currency  `json:"currency"`
 	EndsAt   time.Time `json:"ends_at"`
 	Quantity int64     `json:"quantity"`
@@ -1077,7 +1618,7 @@ type Sale struct {
 	UnitAmount Amount `json:"unit_amount"`
 }
 
-// SaleTerms Example: {"ends_at":"2027-01-01T01:00:00Z","quantity":100,"sku":"cup","starts_at":"2027-01-01T00:00:00Z","unit_amount":100}
+// SaleTerms defines model for SaleTerms.
 type SaleTerms struct {
 	EndsAt   time.Time `json:"ends_at"`
 	Quantity int64     `json:"quantity"`
@@ -1254,11 +1795,17 @@ type Conflict = Problem
 // ExistingOrder defines model for ExistingOrder.
 type ExistingOrder = Order
 
+// Forbidden defines model for Forbidden.
+type Forbidden = Problem
+
 // HealthAnswer defines model for HealthAnswer.
 type HealthAnswer = Health
 
 // KeyReused defines model for KeyReused.
 type KeyReused = Problem
+
+// MethodNotAllowed defines model for MethodNotAllowed.
+type MethodNotAllowed = Problem
 
 // NotFound defines model for NotFound.
 type NotFound = Problem
@@ -1272,16 +1819,28 @@ type ProblemAnswer = Problem
 // ProductAnswer defines model for ProductAnswer.
 type ProductAnswer = Product
 
+// RateLimited defines model for RateLimited.
+type RateLimited = Problem
+
 // SaleAnswer defines model for SaleAnswer.
 type SaleAnswer = Sale
+
+// TooLarge defines model for TooLarge.
+type TooLarge = Problem
 
 // TryLater defines model for TryLater.
 type TryLater = Problem
 
+// Unauthorized defines model for Unauthorized.
+type Unauthorized = Problem
+
 // VersionConflict defines model for VersionConflict.
 type VersionConflict = Problem
 
-// NewOrderBody Example: {"currency":"CNY","customer_id":"c-7","discount_amount":100,"items":[{"name":"Oolong","quantity":2,"reference":"WH-88","unit_amount":1250}],"metadata":{"channel":"app"},"order_no":"A-1001","shipping":{"address":"1 Tea Street","name":"Customer 7","phone":"555 0100"},"shipping_amount":600}
+// VersionRequired defines model for VersionRequired.
+type VersionRequired = Problem
+
+// NewOrderBody defines model for NewOrderBody.
 type NewOrderBody = NewOrder
 
 // ListAttemptsParams defines parameters for ListAttempts.
@@ -1591,3 +2150,608 @@ type RunSettlementJSONRequestBody = NewSettlement
 
 // RunSettlementMultipartRequestBody defines body for RunSettlement for multipart/form-data ContentType.
 type RunSettlementMultipartRequestBody RunSettlementMultipartBody
+
+// AsOrderCreatedEvent returns the union data inside the AnyEvent as a OrderCreatedEvent
+func (t AnyEvent) AsOrderCreatedEvent() (OrderCreatedEvent, error) {
+	var body OrderCreatedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderCreatedEvent overwrites any union data inside the AnyEvent as the provided OrderCreatedEvent
+func (t *AnyEvent) FromOrderCreatedEvent(v OrderCreatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.created"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderCreatedEvent performs a merge with any union data inside the AnyEvent, using the provided OrderCreatedEvent
+func (t *AnyEvent) MergeOrderCreatedEvent(v OrderCreatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.created"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsOrderUpdatedEvent returns the union data inside the AnyEvent as a OrderUpdatedEvent
+func (t AnyEvent) AsOrderUpdatedEvent() (OrderUpdatedEvent, error) {
+	var body OrderUpdatedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderUpdatedEvent overwrites any union data inside the AnyEvent as the provided OrderUpdatedEvent
+func (t *AnyEvent) FromOrderUpdatedEvent(v OrderUpdatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.updated"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderUpdatedEvent performs a merge with any union data inside the AnyEvent, using the provided OrderUpdatedEvent
+func (t *AnyEvent) MergeOrderUpdatedEvent(v OrderUpdatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.updated"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsOrderPaidEvent returns the union data inside the AnyEvent as a OrderPaidEvent
+func (t AnyEvent) AsOrderPaidEvent() (OrderPaidEvent, error) {
+	var body OrderPaidEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderPaidEvent overwrites any union data inside the AnyEvent as the provided OrderPaidEvent
+func (t *AnyEvent) FromOrderPaidEvent(v OrderPaidEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.paid"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderPaidEvent performs a merge with any union data inside the AnyEvent, using the provided OrderPaidEvent
+func (t *AnyEvent) MergeOrderPaidEvent(v OrderPaidEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.paid"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsOrderCancelledEvent returns the union data inside the AnyEvent as a OrderCancelledEvent
+func (t AnyEvent) AsOrderCancelledEvent() (OrderCancelledEvent, error) {
+	var body OrderCancelledEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderCancelledEvent overwrites any union data inside the AnyEvent as the provided OrderCancelledEvent
+func (t *AnyEvent) FromOrderCancelledEvent(v OrderCancelledEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.cancelled"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderCancelledEvent performs a merge with any union data inside the AnyEvent, using the provided OrderCancelledEvent
+func (t *AnyEvent) MergeOrderCancelledEvent(v OrderCancelledEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.cancelled"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsOrderShippedEvent returns the union data inside the AnyEvent as a OrderShippedEvent
+func (t AnyEvent) AsOrderShippedEvent() (OrderShippedEvent, error) {
+	var body OrderShippedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderShippedEvent overwrites any union data inside the AnyEvent as the provided OrderShippedEvent
+func (t *AnyEvent) FromOrderShippedEvent(v OrderShippedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.shipped"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderShippedEvent performs a merge with any union data inside the AnyEvent, using the provided OrderShippedEvent
+func (t *AnyEvent) MergeOrderShippedEvent(v OrderShippedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.shipped"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsOrderCompletedEvent returns the union data inside the AnyEvent as a OrderCompletedEvent
+func (t AnyEvent) AsOrderCompletedEvent() (OrderCompletedEvent, error) {
+	var body OrderCompletedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderCompletedEvent overwrites any union data inside the AnyEvent as the provided OrderCompletedEvent
+func (t *AnyEvent) FromOrderCompletedEvent(v OrderCompletedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.completed"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderCompletedEvent performs a merge with any union data inside the AnyEvent, using the provided OrderCompletedEvent
+func (t *AnyEvent) MergeOrderCompletedEvent(v OrderCompletedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.completed"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsOrderRefundedEvent returns the union data inside the AnyEvent as a OrderRefundedEvent
+func (t AnyEvent) AsOrderRefundedEvent() (OrderRefundedEvent, error) {
+	var body OrderRefundedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderRefundedEvent overwrites any union data inside the AnyEvent as the provided OrderRefundedEvent
+func (t *AnyEvent) FromOrderRefundedEvent(v OrderRefundedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.refunded"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderRefundedEvent performs a merge with any union data inside the AnyEvent, using the provided OrderRefundedEvent
+func (t *AnyEvent) MergeOrderRefundedEvent(v OrderRefundedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.refunded"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsPaymentUnappliedEvent returns the union data inside the AnyEvent as a PaymentUnappliedEvent
+func (t AnyEvent) AsPaymentUnappliedEvent() (PaymentUnappliedEvent, error) {
+	var body PaymentUnappliedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPaymentUnappliedEvent overwrites any union data inside the AnyEvent as the provided PaymentUnappliedEvent
+func (t *AnyEvent) FromPaymentUnappliedEvent(v PaymentUnappliedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"payment.unapplied"}`))
+	t.union = b
+	return err
+}
+
+// MergePaymentUnappliedEvent performs a merge with any union data inside the AnyEvent, using the provided PaymentUnappliedEvent
+func (t *AnyEvent) MergePaymentUnappliedEvent(v PaymentUnappliedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"payment.unapplied"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRefundCreatedEvent returns the union data inside the AnyEvent as a RefundCreatedEvent
+func (t AnyEvent) AsRefundCreatedEvent() (RefundCreatedEvent, error) {
+	var body RefundCreatedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRefundCreatedEvent overwrites any union data inside the AnyEvent as the provided RefundCreatedEvent
+func (t *AnyEvent) FromRefundCreatedEvent(v RefundCreatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"refund.created"}`))
+	t.union = b
+	return err
+}
+
+// MergeRefundCreatedEvent performs a merge with any union data inside the AnyEvent, using the provided RefundCreatedEvent
+func (t *AnyEvent) MergeRefundCreatedEvent(v RefundCreatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"refund.created"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRefundSucceededEvent returns the union data inside the AnyEvent as a RefundSucceededEvent
+func (t AnyEvent) AsRefundSucceededEvent() (RefundSucceededEvent, error) {
+	var body RefundSucceededEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRefundSucceededEvent overwrites any union data inside the AnyEvent as the provided RefundSucceededEvent
+func (t *AnyEvent) FromRefundSucceededEvent(v RefundSucceededEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"refund.succeeded"}`))
+	t.union = b
+	return err
+}
+
+// MergeRefundSucceededEvent performs a merge with any union data inside the AnyEvent, using the provided RefundSucceededEvent
+func (t *AnyEvent) MergeRefundSucceededEvent(v RefundSucceededEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"refund.succeeded"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRefundFailedEvent returns the union data inside the AnyEvent as a RefundFailedEvent
+func (t AnyEvent) AsRefundFailedEvent() (RefundFailedEvent, error) {
+	var body RefundFailedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRefundFailedEvent overwrites any union data inside the AnyEvent as the provided RefundFailedEvent
+func (t *AnyEvent) FromRefundFailedEvent(v RefundFailedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"refund.failed"}`))
+	t.union = b
+	return err
+}
+
+// MergeRefundFailedEvent performs a merge with any union data inside the AnyEvent, using the provided RefundFailedEvent
+func (t *AnyEvent) MergeRefundFailedEvent(v RefundFailedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"refund.failed"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsDisputeOpenedEvent returns the union data inside the AnyEvent as a DisputeOpenedEvent
+func (t AnyEvent) AsDisputeOpenedEvent() (DisputeOpenedEvent, error) {
+	var body DisputeOpenedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromDisputeOpenedEvent overwrites any union data inside the AnyEvent as the provided DisputeOpenedEvent
+func (t *AnyEvent) FromDisputeOpenedEvent(v DisputeOpenedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"dispute.opened"}`))
+	t.union = b
+	return err
+}
+
+// MergeDisputeOpenedEvent performs a merge with any union data inside the AnyEvent, using the provided DisputeOpenedEvent
+func (t *AnyEvent) MergeDisputeOpenedEvent(v DisputeOpenedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"dispute.opened"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsDisputeWonEvent returns the union data inside the AnyEvent as a DisputeWonEvent
+func (t AnyEvent) AsDisputeWonEvent() (DisputeWonEvent, error) {
+	var body DisputeWonEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromDisputeWonEvent overwrites any union data inside the AnyEvent as the provided DisputeWonEvent
+func (t *AnyEvent) FromDisputeWonEvent(v DisputeWonEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"dispute.won"}`))
+	t.union = b
+	return err
+}
+
+// MergeDisputeWonEvent performs a merge with any union data inside the AnyEvent, using the provided DisputeWonEvent
+func (t *AnyEvent) MergeDisputeWonEvent(v DisputeWonEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"dispute.won"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsDisputeLostEvent returns the union data inside the AnyEvent as a DisputeLostEvent
+func (t AnyEvent) AsDisputeLostEvent() (DisputeLostEvent, error) {
+	var body DisputeLostEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromDisputeLostEvent overwrites any union data inside the AnyEvent as the provided DisputeLostEvent
+func (t *AnyEvent) FromDisputeLostEvent(v DisputeLostEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"dispute.lost"}`))
+	t.union = b
+	return err
+}
+
+// MergeDisputeLostEvent performs a merge with any union data inside the AnyEvent, using the provided DisputeLostEvent
+func (t *AnyEvent) MergeDisputeLostEvent(v DisputeLostEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"dispute.lost"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsCaseOpenedEvent returns the union data inside the AnyEvent as a CaseOpenedEvent
+func (t AnyEvent) AsCaseOpenedEvent() (CaseOpenedEvent, error) {
+	var body CaseOpenedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCaseOpenedEvent overwrites any union data inside the AnyEvent as the provided CaseOpenedEvent
+func (t *AnyEvent) FromCaseOpenedEvent(v CaseOpenedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"case.opened"}`))
+	t.union = b
+	return err
+}
+
+// MergeCaseOpenedEvent performs a merge with any union data inside the AnyEvent, using the provided CaseOpenedEvent
+func (t *AnyEvent) MergeCaseOpenedEvent(v CaseOpenedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"case.opened"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsCaseResolvedEvent returns the union data inside the AnyEvent as a CaseResolvedEvent
+func (t AnyEvent) AsCaseResolvedEvent() (CaseResolvedEvent, error) {
+	var body CaseResolvedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCaseResolvedEvent overwrites any union data inside the AnyEvent as the provided CaseResolvedEvent
+func (t *AnyEvent) FromCaseResolvedEvent(v CaseResolvedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"case.resolved"}`))
+	t.union = b
+	return err
+}
+
+// MergeCaseResolvedEvent performs a merge with any union data inside the AnyEvent, using the provided CaseResolvedEvent
+func (t *AnyEvent) MergeCaseResolvedEvent(v CaseResolvedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"case.resolved"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t AnyEvent) Discriminator() (string, error) {
+	var discriminator struct {
+		Discriminator string `json:"type"`
+	}
+	err := runtime.JSONUnmarshal(t.union, &discriminator)
+	return discriminator.Discriminator, err
+}
+
+func (t AnyEvent) ValueByDiscriminator() (any, error) {
+	discriminator, err := t.Discriminator()
+	if err != nil {
+		return nil, err
+	}
+	switch discriminator {
+	case "case.opened":
+		return t.AsCaseOpenedEvent()
+	case "case.resolved":
+		return t.AsCaseResolvedEvent()
+	case "dispute.lost":
+		return t.AsDisputeLostEvent()
+	case "dispute.opened":
+		return t.AsDisputeOpenedEvent()
+	case "dispute.won":
+		return t.AsDisputeWonEvent()
+	case "order.cancelled":
+		return t.AsOrderCancelledEvent()
+	case "order.completed":
+		return t.AsOrderCompletedEvent()
+	case "order.created":
+		return t.AsOrderCreatedEvent()
+	case "order.paid":
+		return t.AsOrderPaidEvent()
+	case "order.refunded":
+		return t.AsOrderRefundedEvent()
+	case "order.shipped":
+		return t.AsOrderShippedEvent()
+	case "order.updated":
+		return t.AsOrderUpdatedEvent()
+	case "payment.unapplied":
+		return t.AsPaymentUnappliedEvent()
+	case "refund.created":
+		return t.AsRefundCreatedEvent()
+	case "refund.failed":
+		return t.AsRefundFailedEvent()
+	case "refund.succeeded":
+		return t.AsRefundSucceededEvent()
+	default:
+		return nil, errors.New("unknown discriminator value: " + discriminator)
+	}
+}
+
+func (t AnyEvent) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *AnyEvent) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}

@@ -21,13 +21,21 @@ security:
   - bearer: []
 tags:
   - name: Orders
+    description: Create an order, follow it, and take it to its end.
   - name: Payments
+    description: Start paying an order, and see what money arrived.
   - name: Refunds
+    description: Give money back.
   - name: Cases
+    description: What orderd cannot decide without a person.
   - name: Settlement
+    description: Compare each day with the gateway's statement, and read the ledger.
   - name: Events
+    description: Every change, as a feed and as webhooks. Each type has a schema below, such as `OrderPaidEvent`; `AnyEvent` lists them.
   - name: Stock
+    description: Products, their units, and flash sales.
   - name: Service
+    description: Probes and metrics.
 paths:
   /api/order/token:
     get:
@@ -40,6 +48,11 @@ paths:
         "200":
           description: A new token.
           content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/RateLimited" }
+        "503": { $ref: "#/components/responses/TryLater" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/order/create:
     post:
@@ -61,7 +74,13 @@ paths:
         "201": { $ref: "#/components/responses/OrderAnswer" }
         "200": { $ref: "#/components/responses/ExistingOrder" }
         "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "429": { $ref: "#/components/responses/RateLimited" }
+        "503": { $ref: "#/components/responses/TryLater" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders:
     post:
@@ -80,8 +99,12 @@ paths:
         "201": { $ref: "#/components/responses/OrderAnswer" }
         "200": { $ref: "#/components/responses/ExistingOrder" }
         "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/KeyReused" }
+        "429": { $ref: "#/components/responses/RateLimited" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
     get:
       tags: [Orders]
@@ -99,6 +122,8 @@ paths:
         "200":
           description: A page of orders.
           content: { application/json: { schema: { $ref: "#/components/schemas/OrderList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}:
     parameters:
@@ -110,6 +135,8 @@ paths:
       x-callers: [read, write, admin, customer]
       responses:
         "200": { $ref: "#/components/responses/OrderAnswer" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
     patch:
@@ -128,8 +155,25 @@ paths:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/OrderEdit" } } }
       responses:
-        "200": { $ref: "#/components/responses/OrderAnswer" }
+        "200":
+          description: The order.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+              examples: { order: { $ref: "#/components/examples/EditedOrder" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
         "412": { $ref: "#/components/responses/VersionConflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "428": { $ref: "#/components/responses/VersionRequired" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}/cancel:
     post:
@@ -142,8 +186,23 @@ paths:
         - $ref: "#/components/parameters/OrderNo"
         - $ref: "#/components/parameters/IdempotencyKey"
       responses:
-        "200": { $ref: "#/components/responses/OrderAnswer" }
+        "200":
+          description: The order.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+              examples: { order: { $ref: "#/components/examples/CancelledOrder" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "429": { $ref: "#/components/responses/RateLimited" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}/ship:
     post:
@@ -160,8 +219,23 @@ paths:
       requestBody:
         content: { application/json: { schema: { $ref: "#/components/schemas/Shipment" } } }
       responses:
-        "200": { $ref: "#/components/responses/OrderAnswer" }
+        "200":
+          description: The order.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+              examples: { order: { $ref: "#/components/examples/ShippedOrder" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}/complete:
     post:
@@ -173,8 +247,22 @@ paths:
         - $ref: "#/components/parameters/OrderNo"
         - $ref: "#/components/parameters/IdempotencyKey"
       responses:
-        "200": { $ref: "#/components/responses/OrderAnswer" }
+        "200":
+          description: The order.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+              examples: { order: { $ref: "#/components/examples/CompletedOrder" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}/notes:
     parameters:
@@ -194,6 +282,12 @@ paths:
         "201":
           description: The note.
           content: { application/json: { schema: { $ref: "#/components/schemas/Note" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
     get:
@@ -208,6 +302,10 @@ paths:
         "200":
           description: A page of notes.
           content: { application/json: { schema: { $ref: "#/components/schemas/NoteList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/customer-tokens:
     post:
@@ -223,6 +321,12 @@ paths:
         "201":
           description: A bearer token that acts as that customer.
           content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}/attempts:
     post:
@@ -245,7 +349,14 @@ paths:
         "200":
           description: The live attempt of that gateway and method.
           content: { application/json: { schema: { $ref: "#/components/schemas/Attempt" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "429": { $ref: "#/components/responses/RateLimited" }
         "502": { $ref: "#/components/responses/TryLater" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/attempts:
@@ -263,6 +374,9 @@ paths:
         "200":
           description: A page of attempts.
           content: { application/json: { schema: { $ref: "#/components/schemas/AttemptList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}/sync:
     post:
@@ -274,7 +388,23 @@ paths:
       parameters:
         - $ref: "#/components/parameters/OrderNo"
       responses:
-        "200": { $ref: "#/components/responses/OrderAnswer" }
+        "200":
+          description: The order.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+              examples: { order: { $ref: "#/components/examples/PaidOrder" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "429": { $ref: "#/components/responses/RateLimited" }
         "502": { $ref: "#/components/responses/TryLater" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/callbacks/{gateway}:
@@ -295,12 +425,26 @@ paths:
       responses:
         "200": { description: "Recorded, now or before." }
         "204": { description: "Recorded, now or before (WeChat Pay)." }
-        default:
-          description: Not recorded. Alipay and WeChat Pay get their own forms of failure.
-          content:
-            application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
+        "400":
+          description: "`signature_invalid`, or `invalid_request` for a body that cannot be read."
+          content: &callbackFailure
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+              example: { type: "about:blank", title: Bad Request, status: 400, code: signature_invalid, detail: "the webhook-id, webhook-timestamp and webhook-signature headers are required" }
             application/json: {}
             text/plain: {}
+        "404": { $ref: "#/components/responses/NotFound" }
+        "413":
+          description: "`too_large`: the body is over 1 MiB."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+              example: { type: "about:blank", title: Request Entity Too Large, status: 413, code: too_large, detail: the body is over 1 MiB }
+            application/json: {}
+            text/plain: {}
+        default:
+          description: Not recorded. Alipay and WeChat Pay get their own forms of failure.
+          content: *callbackFailure
   /api/payments:
     get:
       tags: [Payments]
@@ -318,6 +462,9 @@ paths:
         "200":
           description: A page of payments.
           content: { application/json: { schema: { $ref: "#/components/schemas/PaymentList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}/refunds:
     post:
@@ -335,7 +482,12 @@ paths:
         "201":
           description: The refund.
           content: { application/json: { schema: { $ref: "#/components/schemas/Refund" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/payments/{gateway}/{pay_no}/refunds:
@@ -357,8 +509,12 @@ paths:
         "201":
           description: The refund.
           content: { application/json: { schema: { $ref: "#/components/schemas/Refund" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/refunds:
@@ -376,6 +532,9 @@ paths:
         "200":
           description: A page of refunds.
           content: { application/json: { schema: { $ref: "#/components/schemas/RefundList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/refunds/{refund_no}:
     get:
@@ -384,11 +543,14 @@ paths:
       summary: Read a refund
       x-callers: [read, write, admin]
       parameters:
-        - { name: refund_no, in: path, required: true, schema: { type: string } }
+        - { name: refund_no, in: path, required: true, schema: { type: string }, example: ref_9P8TTHB6Y0GFES9MQ9A5REC6GR }
       responses:
         "200":
           description: The refund.
           content: { application/json: { schema: { $ref: "#/components/schemas/Refund" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/cases:
@@ -406,6 +568,9 @@ paths:
         "200":
           description: A page of cases.
           content: { application/json: { schema: { $ref: "#/components/schemas/CaseList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/cases/{id}/resolve:
     post:
@@ -417,7 +582,7 @@ paths:
         payment has had another refund since the failure, and `abandon` if the gateway has the refund.
       x-callers: [admin]
       parameters:
-        - { name: id, in: path, required: true, schema: { type: string } }
+        - { name: id, in: path, required: true, schema: { type: string }, example: cas_4T1QW8ZK0M6XH3D9B2R7NFV5CE }
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         required: true
@@ -425,8 +590,18 @@ paths:
       responses:
         "200":
           description: The resolved case.
-          content: { application/json: { schema: { $ref: "#/components/schemas/Case" } } }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Case" }
+              examples: { case: { $ref: "#/components/examples/ResolvedCase" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "502": { $ref: "#/components/responses/TryLater" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/settlements:
     get:
@@ -443,6 +618,9 @@ paths:
         "200":
           description: A page of days.
           content: { application/json: { schema: { $ref: "#/components/schemas/SettlementList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
     post:
       tags: [Settlement]
@@ -467,11 +645,18 @@ paths:
                 gateway: { type: string }
                 date: { type: string }
                 file: { type: string, format: binary }
+              example: { gateway: sandbox, date: "2026-12-24", file: statement.csv }
       responses:
         "200":
           description: The day, with its first 1000 differences.
           content: { application/json: { schema: { $ref: "#/components/schemas/SettlementReport" } } }
         "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "502": { $ref: "#/components/responses/TryLater" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/settlements/{gateway}/{date}:
     get:
@@ -488,6 +673,9 @@ paths:
         "200":
           description: The day, with a page of its differences.
           content: { application/json: { schema: { $ref: "#/components/schemas/SettlementReport" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/ledger:
@@ -509,7 +697,15 @@ paths:
           description: A page of rows, or the file.
           content:
             application/json: { schema: { $ref: "#/components/schemas/LedgerRowList" } }
-            text/csv: { schema: { type: string } }
+            text/csv:
+              schema:
+                type: string
+                example: |
+                  type,occurred_at,gateway,order_no,pay_no,refund_no,dispute_no,status,amount,currency,fee,fee_currency,settled_on,reason
+                  payment,2026-12-24T09:30:00Z,custom,A-1001,P-1,,,applied,30.00,CNY,0.18,CNY,2026-12-24,
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/events:
     get:
@@ -527,6 +723,9 @@ paths:
         "200":
           description: The next events.
           content: { application/json: { schema: { $ref: "#/components/schemas/EventList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/events/{id}/resend:
     post:
@@ -535,13 +734,18 @@ paths:
       summary: Send an event to every webhook URL again
       x-callers: [write, admin]
       parameters:
-        - { name: id, in: path, required: true, schema: { type: string } }
+        - { name: id, in: path, required: true, schema: { type: string }, example: evt_2_6638597c38f65 }
         - $ref: "#/components/parameters/IdempotencyKey"
       responses:
         "200":
           description: The event, queued for delivery under the same `webhook-id`.
           content: { application/json: { schema: { $ref: "#/components/schemas/Event" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/products:
     get:
@@ -556,6 +760,8 @@ paths:
         "200":
           description: A page of products.
           content: { application/json: { schema: { $ref: "#/components/schemas/ProductList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/products/{sku}:
     parameters:
@@ -576,7 +782,13 @@ paths:
         content: { application/json: { schema: { $ref: "#/components/schemas/ProductTerms" } } }
       responses:
         "200": { $ref: "#/components/responses/ProductAnswer" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
         "412": { $ref: "#/components/responses/VersionConflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
     get:
       tags: [Stock]
@@ -585,6 +797,8 @@ paths:
       x-callers: [read, write, admin, customer]
       responses:
         "200": { $ref: "#/components/responses/ProductAnswer" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/products/{sku}/movements:
@@ -605,7 +819,13 @@ paths:
         "201":
           description: The movement.
           content: { application/json: { schema: { $ref: "#/components/schemas/Movement" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
     get:
       tags: [Stock]
@@ -619,6 +839,10 @@ paths:
         "200":
           description: A page of movements.
           content: { application/json: { schema: { $ref: "#/components/schemas/MovementList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/sales/{sale_id}:
     parameters:
@@ -638,7 +862,13 @@ paths:
         content: { application/json: { schema: { $ref: "#/components/schemas/SaleTerms" } } }
       responses:
         "200": { $ref: "#/components/responses/SaleAnswer" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
     get:
       tags: [Stock]
@@ -647,6 +877,8 @@ paths:
       x-callers: [read, write, admin, customer]
       responses:
         "200": { $ref: "#/components/responses/SaleAnswer" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
         "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/sales/{sale_id}/orders:
@@ -662,9 +894,25 @@ paths:
       requestBody:
         content: { application/json: { schema: { $ref: "#/components/schemas/Purchase" } } }
       responses:
-        "201": { $ref: "#/components/responses/OrderAnswer" }
+        "201":
+          description: The order.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+              examples: { order: { $ref: "#/components/examples/SaleOrder" } }
         "200": { $ref: "#/components/responses/ExistingOrder" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "429": { $ref: "#/components/responses/RateLimited" }
         "503": { $ref: "#/components/responses/TryLater" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /healthz:
@@ -676,6 +924,7 @@ paths:
       security: []
       responses:
         "200": { $ref: "#/components/responses/HealthAnswer" }
+        "405": { $ref: "#/components/responses/MethodNotAllowed" }
   /readyz:
     get:
       tags: [Service]
@@ -685,6 +934,7 @@ paths:
       security: []
       responses:
         "200": { $ref: "#/components/responses/HealthAnswer" }
+        "405": { $ref: "#/components/responses/MethodNotAllowed" }
         "503": { $ref: "#/components/responses/TryLater" }
   /metrics:
     get:
@@ -695,8 +945,35 @@ paths:
       responses:
         "200":
           description: The text exposition format.
-          content: { text/plain: { schema: { type: string } } }
+          content:
+            text/plain:
+              schema:
+                type: string
+                example: |
+                  # HELP orderd_database_up Whether the database answers this instance.
+                  # TYPE orderd_database_up gauge
+                  orderd_database_up 1
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
+x-webhooks:
+  event:
+    post:
+      tags: [Events]
+      operationId: receiveEvent
+      summary: What orderd posts to each webhook receiver
+      description: Signed as Standard Webhooks. Delivery is at least once, in any order.
+      security: []
+      parameters:
+        - { name: webhook-id, in: header, required: true, description: The event's `id`., schema: { type: string } }
+        - { name: webhook-timestamp, in: header, required: true, description: Seconds since 1970., schema: { type: integer } }
+        - { name: webhook-signature, in: header, required: true, description: One signature for each secret., schema: { type: string } }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/AnyEvent" } } }
+      responses:
+        2XX: { description: Received. }
+        4XX: { description: "Not received. After this or any other answer, orderd sends the event again later." }
 components:
   securitySchemes:
     bearer:
@@ -758,23 +1035,41 @@ components:
       description: All is well.
       content: { application/json: { schema: { $ref: "#/components/schemas/Health" } } }
     ProblemAnswer:
-      description: A refusal or a failure; `code` says which.
+      description: Any other refusal or failure; `code` says which. After a 5xx, send the same request again.
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
-          example: { type: "about:blank", title: Unauthorized, status: 401, code: unauthorized, detail: "send an API key as Authorization: Bearer …" }
+          example: { type: "about:blank", title: Internal Server Error, status: 500, code: internal, detail: "something went wrong; the log has it under this request's id", request_id: FM4XEF55ERDV4S32 }
     BadRequest:
       description: "`invalid_request`, `idempotency_key_missing` or `token_invalid`. Nothing was stored."
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
           example: { type: "about:blank", title: Bad Request, status: 400, code: invalid_request, detail: "items[0].unit_amount must be an integer" }
+    Unauthorized:
+      description: "`unauthorized`: the key or token is missing, unknown, revoked or expired."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example: { type: "about:blank", title: Unauthorized, status: 401, code: unauthorized, detail: "send an API key or a customer token as Authorization: Bearer …" }
+    Forbidden:
+      description: "`forbidden`: the caller is not in `x-callers`, or sent what it may not."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example: { type: "about:blank", title: Forbidden, status: 403, code: forbidden, detail: "this is for the roles [admin], and yours is read" }
     NotFound:
       description: "`not_found`. Another customer's order is not found either."
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
           example: { type: "about:blank", title: Not Found, status: 404, code: not_found, detail: 'there is no order "A-1001"' }
+    MethodNotAllowed:
+      description: "`method_not_allowed`: the route was called with another method."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example: { type: "about:blank", title: Method Not Allowed, status: 405, code: method_not_allowed, detail: "this route does not take that method" }
     Conflict:
       description: |
         `in_progress` (send it again), `token_used`, `order_no_taken`, `invalid_transition`,
@@ -794,6 +1089,12 @@ components:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
           example: { type: "about:blank", title: Precondition Failed, status: 412, code: version_conflict, detail: "order A-1001 is at version 4, not 3" }
+    TooLarge:
+      description: "`too_large`: the body is over its limit."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example: { type: "about:blank", title: Request Entity Too Large, status: 413, code: too_large, detail: "the body is over 1 MiB" }
     KeyReused:
       description: "`idempotency_key_reused`: the key belongs to another request."
       headers:
@@ -802,6 +1103,20 @@ components:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
           example: { type: "about:blank", title: Unprocessable Entity, status: 422, code: idempotency_key_reused, detail: this Idempotency-Key was used for another request }
+    VersionRequired:
+      description: "`version_required`: send `If-Match`."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example: { type: "about:blank", title: Precondition Required, status: 428, code: version_required, detail: "send the version that you edited as If-Match" }
+    RateLimited:
+      description: "`rate_limited`: a customer token is over one of its limits. Send the same request again later."
+      headers:
+        Retry-After: { $ref: "#/components/headers/RetryAfter" }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example: { type: "about:blank", title: Too Many Requests, status: 429, code: rate_limited, detail: "a customer may have 120 writes a minute" }
     TryLater:
       description: "`gateway_error` or `unavailable`: send the same request again."
       headers:
@@ -810,6 +1125,73 @@ components:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
           example: { type: "about:blank", title: Service Unavailable, status: 503, code: unavailable, detail: the database did not answer }
+  # Answers that differ from the example of their schema.
+  examples:
+    EditedOrder:
+      summary: With a new address
+      value:
+        { order_no: A-1001, customer_id: c-7, status: INIT, version: 2, currency: CNY,
+          items: [{ name: Oolong, unit_amount: 1250, quantity: 2, reference: WH-88 }], shipping_amount: 600, tax_amount: 0,
+          discount_amount: 100, amount: 3000, amount_paid: 0, amount_refunded: 0,
+          shipping: { name: Customer 7, address: 2 Tea Street }, metadata: { channel: app }, cancel_reason: null,
+          checkout_url: "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ", created_at: "2026-12-24T09:28:00Z",
+          updated_at: "2026-12-24T09:29:00Z", expires_at: "2026-12-24T09:58:00Z", paid_at: null }
+    PaidOrder:
+      summary: Paid
+      value: &paidOrder
+        { order_no: A-1001, customer_id: c-7, status: PAID, version: 2, currency: CNY,
+          items: [{ name: Oolong, unit_amount: 1250, quantity: 2, reference: WH-88 }], shipping_amount: 600, tax_amount: 0,
+          discount_amount: 100, amount: 3000, amount_paid: 3000, amount_refunded: 0,
+          shipping: { name: Customer 7, phone: "555 0100", address: 1 Tea Street }, metadata: { channel: app },
+          cancel_reason: null, checkout_url: "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+          created_at: "2026-12-24T09:28:00Z", updated_at: "2026-12-24T09:30:00Z", expires_at: "2026-12-24T09:58:00Z",
+          paid_at: "2026-12-24T09:30:00Z" }
+    CancelledOrder:
+      summary: Cancelled
+      value:
+        { order_no: A-1001, customer_id: c-7, status: CANCELLED, version: 2, currency: CNY,
+          items: [{ name: Oolong, unit_amount: 1250, quantity: 2, reference: WH-88 }], shipping_amount: 600, tax_amount: 0,
+          discount_amount: 100, amount: 3000, amount_paid: 0, amount_refunded: 0,
+          shipping: { name: Customer 7, phone: "555 0100", address: 1 Tea Street }, metadata: { channel: app },
+          cancel_reason: shop, checkout_url: "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+          created_at: "2026-12-24T09:28:00Z", updated_at: "2026-12-24T09:40:00Z", expires_at: "2026-12-24T09:58:00Z",
+          paid_at: null }
+    ShippedOrder:
+      summary: Shipped
+      value:
+        { order_no: A-1001, customer_id: c-7, status: SHIPPED, version: 3, currency: CNY,
+          items: [{ name: Oolong, unit_amount: 1250, quantity: 2, reference: WH-88 }], shipping_amount: 600, tax_amount: 0,
+          discount_amount: 100, amount: 3000, amount_paid: 3000, amount_refunded: 0,
+          shipping: { name: Customer 7, phone: "555 0100", address: 1 Tea Street }, metadata: { channel: app },
+          cancel_reason: null, checkout_url: "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+          created_at: "2026-12-24T09:28:00Z", updated_at: "2026-12-24T15:00:00Z", expires_at: "2026-12-24T09:58:00Z",
+          paid_at: "2026-12-24T09:30:00Z", carrier: SF, tracking_no: SF123456 }
+    CompletedOrder:
+      summary: Completed
+      value:
+        { order_no: A-1001, customer_id: c-7, status: COMPLETED, version: 4, currency: CNY,
+          items: [{ name: Oolong, unit_amount: 1250, quantity: 2, reference: WH-88 }], shipping_amount: 600, tax_amount: 0,
+          discount_amount: 100, amount: 3000, amount_paid: 3000, amount_refunded: 0,
+          shipping: { name: Customer 7, phone: "555 0100", address: 1 Tea Street }, metadata: { channel: app },
+          cancel_reason: null, checkout_url: "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+          created_at: "2026-12-24T09:28:00Z", updated_at: "2026-12-27T11:00:00Z", expires_at: "2026-12-24T09:58:00Z",
+          paid_at: "2026-12-24T09:30:00Z", carrier: SF, tracking_no: SF123456 }
+    SaleOrder:
+      summary: Bought in a sale
+      value:
+        { order_no: ord_06HB33TCZXJ3BQ89G5TFKJAQX0, customer_id: c-7, status: INIT, version: 1, currency: CNY,
+          items: [{ sku: cup, name: Tea cup, unit_amount: 100, quantity: 1 }], shipping_amount: 0, tax_amount: 0,
+          discount_amount: 0, amount: 100, amount_paid: 0, amount_refunded: 0, metadata: {}, cancel_reason: null,
+          checkout_url: "https://pay.example.com/checkout/ord_06HB33TCZXJ3BQ89G5TFKJAQX0/K6UZYNGTRJ2GOKSQNSSNNDZW67",
+          created_at: "2027-01-01T00:00:01Z", updated_at: "2027-01-01T00:00:01Z", expires_at: "2027-01-01T00:30:01Z",
+          paid_at: null, sale_id: midnight }
+    ResolvedCase:
+      summary: Resolved
+      value:
+        { id: cas_4T1QW8ZK0M6XH3D9B2R7NFV5CE, kind: mismatch, status: resolved,
+          detail: "A payment of 29.00 CNY arrived for an order of 30.00 CNY.", order_no: A-1002, gateway: custom, pay_no: P-2,
+          actions: [], created_at: "2026-12-24T10:05:00Z", resolved_at: "2026-12-24T11:00:00Z", resolution: refund,
+          note: Paid the wrong amount, actor: "key:admin" }
   schemas:
     Problem:
       type: object
@@ -827,11 +1209,15 @@ components:
             gateway_error, unavailable, internal]
         detail: { type: string, description: Names the field or the cause. }
         request_id: { type: string, description: Also in `X-Request-Id` and in the log. }
+      example:
+        { type: "about:blank", title: Bad Request, status: 400, code: invalid_request, detail: customer_id is required,
+          request_id: XLA7LULBANH5TSXL }
     Health:
       type: object
       required: [status]
       properties:
         status: { type: string, example: ok }
+      example: { status: ok }
     Amount: { type: integer, format: int64, minimum: 0, maximum: 1000000000000000, description: "In minor units: 1250 is 12.50 CNY, or 1250 JPY." }
     Currency: { type: string, minLength: 3, maxLength: 3, description: "ISO 4217, taken in any case and returned in capitals.", example: CNY }
     Metadata:
@@ -846,12 +1232,14 @@ components:
       properties:
         token: { type: string }
         expires_at: { type: string, format: date-time }
+      example: { token: an-opaque-token, expires_at: "2026-12-24T09:33:00Z" }
     NewCustomerToken:
       type: object
       additionalProperties: false
       required: [customer_id]
       properties:
         customer_id: { type: string, minLength: 1, maxLength: 128, example: c-7 }
+      example: { customer_id: c-7 }
     Shipping:
       type: object
       additionalProperties: false
@@ -908,6 +1296,7 @@ components:
       properties:
         carrier: { type: string, maxLength: 255, example: SF }
         tracking_no: { type: string, maxLength: 255, example: SF123456 }
+      example: { carrier: SF, tracking_no: SF123456 }
     OrderStatus: { type: string, enum: [INIT, PAID, SHIPPED, COMPLETED, CANCELLED, REFUNDED] }
     Item:
       type: object
@@ -948,12 +1337,21 @@ components:
         updated_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time }
         paid_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: &order
+        { order_no: A-1001, customer_id: c-7, status: INIT, version: 1, currency: CNY,
+          items: [{ name: Oolong, unit_amount: 1250, quantity: 2, reference: WH-88 }], shipping_amount: 600, tax_amount: 0,
+          discount_amount: 100, amount: 3000, amount_paid: 0, amount_refunded: 0,
+          shipping: { name: Customer 7, phone: "555 0100", address: 1 Tea Street }, metadata: { channel: app },
+          cancel_reason: null, checkout_url: "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+          created_at: "2026-12-24T09:28:00Z", updated_at: "2026-12-24T09:28:00Z", expires_at: "2026-12-24T09:58:00Z",
+          paid_at: null }
     NewNote:
       type: object
       additionalProperties: false
       required: [text]
       properties:
         text: { type: string, minLength: 1, maxLength: 10000, example: Asked for gift wrap }
+      example: { text: Asked for gift wrap }
     Note:
       type: object
       additionalProperties: false
@@ -964,6 +1362,9 @@ components:
         text: { type: string }
         actor: { type: string }
         created_at: { type: string, format: date-time }
+      example: &note
+        { id: not_06HB33TCZXJ3BQ89G5TFKJAQX0, order_no: A-1001, text: Asked for gift wrap, actor: "key:admin",
+          created_at: "2026-12-24T09:35:00Z" }
     NewAttempt:
       type: object
       additionalProperties: false
@@ -974,6 +1375,7 @@ components:
         return_url: { type: string, maxLength: 2000, description: Where the customer goes afterwards; the order's checkout page by default. }
         payer_id: { type: string, maxLength: 128, description: "The payer at the gateway, such as WeChat's `openid` or `appid:openid`." }
         client_ip: { type: string, description: The customer's address; the caller's by default. }
+      example: { gateway: sandbox, method: page, return_url: "https://shop.example.com/thanks" }
     Attempt:
       type: object
       additionalProperties: false
@@ -990,6 +1392,10 @@ components:
         last_error: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
         created_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time }
+      example: &attempt
+        { attempt_no: att_06HB33TCRC8MX1HTTPJ750G7BR, order_no: A-1001, gateway: sandbox, method: page, status: pending,
+          pay_url: "https://pay.example.com/sandbox/pay/att_06HB33TCRC8MX1HTTPJ750G7BR", last_error: null,
+          created_at: "2026-12-24T09:29:00Z", expires_at: "2026-12-24T09:58:00Z" }
     Callback:
       type: object
       required: [type]
@@ -1022,6 +1428,9 @@ components:
         amount_disputed: { type: integer, format: int64, description: Open and lost disputes. }
         paid_at: { type: string, format: date-time }
         created_at: { type: string, format: date-time }
+      example: &payment
+        { gateway: custom, pay_no: P-1, order_no: A-1001, disposition: applied, amount: 3000, currency: CNY, amount_refunded: 0,
+          amount_disputed: 0, paid_at: "2026-12-24T09:30:00Z", created_at: "2026-12-24T09:30:00Z" }
     Units:
       type: object
       additionalProperties: false
@@ -1067,6 +1476,10 @@ components:
         last_error: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
         created_at: { type: string, format: date-time }
         succeeded_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: &refund
+        { refund_no: ref_9P8TTHB6Y0GFES9MQ9A5REC6GR, order_no: A-1001, gateway: custom, pay_no: P-1, status: pending, amount: 500,
+          currency: CNY, origin: shop, offline: false, reason: One tin was dented, actor: "key:admin", last_error: null,
+          created_at: "2026-12-28T12:00:00Z", succeeded_at: null }
     Dispute:
       type: object
       additionalProperties: false
@@ -1080,6 +1493,9 @@ components:
         amount: { $ref: "#/components/schemas/Amount" }
         currency: { $ref: "#/components/schemas/Currency" }
         opened_at: { type: string, format: date-time }
+      example:
+        { gateway: custom, pay_no: P-1, order_no: A-1001, status: open, amount: 3000, currency: CNY,
+          opened_at: "2026-12-30T08:00:00Z" }
     CaseStatus: { type: string, enum: [open, resolved] }
     CaseAction: { type: string, enum: [refund, retry, dismiss, abandon] }
     Case:
@@ -1101,6 +1517,10 @@ components:
         actor: { type: string, description: Who resolved it. }
         created_at: { type: string, format: date-time }
         resolved_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: &case
+        { id: cas_4T1QW8ZK0M6XH3D9B2R7NFV5CE, kind: mismatch, status: open,
+          detail: "A payment of 29.00 CNY arrived for an order of 30.00 CNY.", order_no: A-1002, gateway: custom, pay_no: P-2,
+          actions: [refund, dismiss], created_at: "2026-12-24T10:05:00Z", resolved_at: null }
     Resolution:
       type: object
       additionalProperties: false
@@ -1153,6 +1573,11 @@ components:
         actor: { type: string, description: Who started the latest run. }
         last_error: { type: string, description: Why the day is not settled yet., nullable: true, x-go-type-skip-optional-pointer: false }
         settled_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: &settlement
+        { gateway: sandbox, date: "2026-12-24", status: differences, final: true, source: gateway, matched: 41,
+          difference_count: 1, open_cases: 1, carried: 0, foreign: 0,
+          totals: [{ currency: CNY, payment_count: 40, payments: 120000, refund_count: 2, refunds: 1000, fees: 720, net: 118280, foreign: 0 }],
+          runs: 1, actor: "key:admin", last_error: null, settled_at: "2026-12-25T02:00:00Z" }
     SettlementReport:
       type: object
       description: A Settlement with its differences.
@@ -1176,6 +1601,15 @@ components:
         settled_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
         differences: { type: array, items: { $ref: "#/components/schemas/Difference" } }
         next_cursor: { type: string, description: Leads to more differences., nullable: true, x-go-type-skip-optional-pointer: false }
+      example:
+        { gateway: sandbox, date: "2026-12-24", status: differences, final: true, source: gateway, matched: 41,
+          difference_count: 1, open_cases: 1, carried: 0, foreign: 0,
+          totals: [{ currency: CNY, payment_count: 40, payments: 120000, refund_count: 2, refunds: 1000, fees: 720, net: 118280, foreign: 0 }],
+          runs: 1, actor: "key:admin", last_error: null, settled_at: "2026-12-25T02:00:00Z",
+          differences: [{ kind: missing_here, type: payment, pay_no: P-9, line: 17, at_gateway: { amount: 3000, currency: CNY }, healed: false,
+            detail: Line 17 of the statement of 2026-12-24 lists a payment of 30.00 CNY that orderd does not have.,
+            case_id: cas_7NFV5CE4T1QW8ZK0M6XH3D9B2R }],
+          next_cursor: null }
     DifferenceKind: { type: string, enum: [missing_here, missing_at_gateway, amount_differs, listed_twice] }
     Money:
       type: object
@@ -1220,18 +1654,23 @@ components:
         fee: { type: integer, format: int64, description: "What the gateway kept, or if negative gave back. Null until a statement lists the row.", nullable: true, x-go-type-skip-optional-pointer: false }
         fee_currency: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
         settled_on: { type: string, description: The date of that statement., nullable: true, x-go-type-skip-optional-pointer: false }
+      example: &ledgerRow
+        { type: payment, occurred_at: "2026-12-24T09:30:00Z", gateway: custom, order_no: A-1001, pay_no: P-1, status: applied,
+          amount: 3000, currency: CNY, fee: 18, fee_currency: CNY, settled_on: "2026-12-24" }
     SettlementList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Settlement" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*settlement], next_cursor: null }
     LedgerRowList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/LedgerRow" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*ledgerRow], next_cursor: null }
     EventType:
       type: string
       enum: [order.created, order.updated, order.paid, order.cancelled, order.shipped, order.completed, order.refunded,
@@ -1257,6 +1696,170 @@ components:
             - $ref: "#/components/schemas/Refund"
             - $ref: "#/components/schemas/Dispute"
             - $ref: "#/components/schemas/Case"
+      example: &event
+        { id: evt_2_6638597c38f65, type: order.paid, order_no: A-1001, order_version: 2, actor: "gateway:custom",
+          created_at: "2026-12-24T09:30:00Z", data: *paidOrder }
+    EventBase:
+      type: object
+      description: What every type of event has.
+      required: [id, order_no, order_version, actor, created_at]
+      properties:
+        id: { type: string, description: Also the `webhook-id`. }
+        order_no: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+        order_version: { type: integer, format: int64, nullable: true, x-go-type-skip-optional-pointer: false, description: Set on `order.*` events. }
+        actor: { type: string, description: "`key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`." }
+        created_at: { type: string, format: date-time }
+    AnyEvent:
+      description: The same JSON as an Event, told apart by its `type`. Ignore a type that you do not know.
+      oneOf:
+        - $ref: "#/components/schemas/OrderCreatedEvent"
+        - $ref: "#/components/schemas/OrderUpdatedEvent"
+        - $ref: "#/components/schemas/OrderPaidEvent"
+        - $ref: "#/components/schemas/OrderCancelledEvent"
+        - $ref: "#/components/schemas/OrderShippedEvent"
+        - $ref: "#/components/schemas/OrderCompletedEvent"
+        - $ref: "#/components/schemas/OrderRefundedEvent"
+        - $ref: "#/components/schemas/PaymentUnappliedEvent"
+        - $ref: "#/components/schemas/RefundCreatedEvent"
+        - $ref: "#/components/schemas/RefundSucceededEvent"
+        - $ref: "#/components/schemas/RefundFailedEvent"
+        - $ref: "#/components/schemas/DisputeOpenedEvent"
+        - $ref: "#/components/schemas/DisputeWonEvent"
+        - $ref: "#/components/schemas/DisputeLostEvent"
+        - $ref: "#/components/schemas/CaseOpenedEvent"
+        - $ref: "#/components/schemas/CaseResolvedEvent"
+      discriminator:
+        propertyName: type
+        mapping:
+          order.created: "#/components/schemas/OrderCreatedEvent"
+          order.updated: "#/components/schemas/OrderUpdatedEvent"
+          order.paid: "#/components/schemas/OrderPaidEvent"
+          order.cancelled: "#/components/schemas/OrderCancelledEvent"
+          order.shipped: "#/components/schemas/OrderShippedEvent"
+          order.completed: "#/components/schemas/OrderCompletedEvent"
+          order.refunded: "#/components/schemas/OrderRefundedEvent"
+          payment.unapplied: "#/components/schemas/PaymentUnappliedEvent"
+          refund.created: "#/components/schemas/RefundCreatedEvent"
+          refund.succeeded: "#/components/schemas/RefundSucceededEvent"
+          refund.failed: "#/components/schemas/RefundFailedEvent"
+          dispute.opened: "#/components/schemas/DisputeOpenedEvent"
+          dispute.won: "#/components/schemas/DisputeWonEvent"
+          dispute.lost: "#/components/schemas/DisputeLostEvent"
+          case.opened: "#/components/schemas/CaseOpenedEvent"
+          case.resolved: "#/components/schemas/CaseResolvedEvent"
+      example: *event
+    OrderCreatedEvent:
+      description: An order was created.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.created] }, data: { $ref: "#/components/schemas/Order" } }
+    OrderUpdatedEvent:
+      description: An order was edited.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.updated] }, data: { $ref: "#/components/schemas/Order" } }
+    OrderPaidEvent:
+      description: An order was paid in full.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.paid] }, data: { $ref: "#/components/schemas/Order" } }
+    OrderCancelledEvent:
+      description: An order was cancelled, or expired; `cancel_reason` says which.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.cancelled] }, data: { $ref: "#/components/schemas/Order" } }
+    OrderShippedEvent:
+      description: An order was shipped.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.shipped] }, data: { $ref: "#/components/schemas/Order" } }
+    OrderCompletedEvent:
+      description: An order was completed.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.completed] }, data: { $ref: "#/components/schemas/Order" } }
+    OrderRefundedEvent:
+      description: All of an order's money has gone back.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.refunded] }, data: { $ref: "#/components/schemas/Order" } }
+    PaymentUnappliedEvent:
+      description: Money arrived that paid no order; `disposition` says why.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [payment.unapplied] }, data: { $ref: "#/components/schemas/Payment" } }
+    RefundCreatedEvent:
+      description: A refund was asked for, or was found at the gateway.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [refund.created] }, data: { $ref: "#/components/schemas/Refund" } }
+    RefundSucceededEvent:
+      description: A refund's money has gone back.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [refund.succeeded] }, data: { $ref: "#/components/schemas/Refund" } }
+    RefundFailedEvent:
+      description: A refund failed; `last_error` says why.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [refund.failed] }, data: { $ref: "#/components/schemas/Refund" } }
+    DisputeOpenedEvent:
+      description: A customer disputes a payment.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [dispute.opened] }, data: { $ref: "#/components/schemas/Dispute" } }
+    DisputeWonEvent:
+      description: A dispute ended, and the shop keeps the money.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [dispute.won] }, data: { $ref: "#/components/schemas/Dispute" } }
+    DisputeLostEvent:
+      description: A dispute ended, and the money is gone.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [dispute.lost] }, data: { $ref: "#/components/schemas/Dispute" } }
+    CaseOpenedEvent:
+      description: Something needs a person.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [case.opened] }, data: { $ref: "#/components/schemas/Case" } }
+    CaseResolvedEvent:
+      description: A case was resolved, or its cause went away.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [case.resolved] }, data: { $ref: "#/components/schemas/Case" } }
     ProductTerms:
       type: object
       additionalProperties: false
@@ -1277,6 +1880,7 @@ components:
         currency: { $ref: "#/components/schemas/Currency" }
         stock: { type: integer, format: int64, minimum: 0, description: Units available. }
         version: { type: integer, format: int64, description: "Rises when the name, price or currency changes." }
+      example: &product { sku: cup, name: Tea cup, unit_amount: 900, currency: CNY, stock: 50, version: 1 }
     NewMovement:
       type: object
       additionalProperties: false
@@ -1297,6 +1901,7 @@ components:
         order_no: { type: string }
         sale_id: { type: string }
         created_at: { type: string, format: date-time }
+      example: &movement { sku: cup, quantity: 50, stock: 50, reason: Delivery 88, created_at: "2026-12-24T08:00:00Z" }
     SaleTerms:
       type: object
       additionalProperties: false
@@ -1322,6 +1927,9 @@ components:
         remaining: { type: integer, format: int64, description: Units still on sale; 0 once the unsold ones have returned. }
         starts_at: { type: string, format: date-time }
         ends_at: { type: string, format: date-time }
+      example:
+        { sale_id: midnight, sku: cup, unit_amount: 100, currency: CNY, quantity: 100, sold: 0, remaining: 100,
+          starts_at: "2027-01-01T00:00:00Z", ends_at: "2027-01-01T01:00:00Z" }
     Purchase:
       type: object
       additionalProperties: false
@@ -1335,51 +1943,60 @@ components:
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Order" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*order], next_cursor: null }
     NoteList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Note" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*note], next_cursor: null }
     AttemptList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*attempt], next_cursor: null }
     PaymentList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Payment" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*payment], next_cursor: null }
     RefundList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Refund" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*refund], next_cursor: null }
     CaseList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Case" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*case], next_cursor: null }
     ProductList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Product" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*product], next_cursor: null }
     MovementList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Movement" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*movement], next_cursor: null }
     EventList:
       type: object
       required: [data, next_cursor]
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Event" } }
         next_cursor: { type: string }
+      example: { data: [*event], next_cursor: "2" }

@@ -9,3 +9,5 @@ output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   additional-initialisms: [SKU, QR]
   skip-prune: true
+  overlay:
+    path: codegen/no-examples.yaml

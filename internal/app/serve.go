@@ -61,7 +61,7 @@ func (i *Instance) route() (err error) {
 	if i.router, err = i.api.Echo(); err != nil {
 		return err
 	}
-	i.router.GET("/docs", apidocs.Show)
+	apidocs.Route(i.router)
 	if i.tracer != nil {
 		i.router.Pre(i.tracer.Middleware)
 	}

@@ -671,6 +671,16 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * @example {
+         *       "type": "about:blank",
+         *       "title": "Bad Request",
+         *       "status": 400,
+         *       "code": "invalid_request",
+         *       "detail": "customer_id is required",
+         *       "request_id": "XLA7LULBANH5TSXL"
+         *     }
+         */
         Problem: {
             type: string;
             title: string;
@@ -682,6 +692,11 @@ export interface components {
             /** @description Also in `X-Request-Id` and in the log. */
             request_id?: string;
         };
+        /**
+         * @example {
+         *       "status": "ok"
+         *     }
+         */
         Health: {
             /** @example ok */
             status: string;
@@ -700,11 +715,22 @@ export interface components {
         Metadata: {
             [key: string]: string;
         };
+        /**
+         * @example {
+         *       "token": "an-opaque-token",
+         *       "expires_at": "2026-12-24T09:33:00Z"
+         *     }
+         */
         Token: {
             token: string;
             /** Format: date-time */
             expires_at: string;
         };
+        /**
+         * @example {
+         *       "customer_id": "c-7"
+         *     }
+         */
         NewCustomerToken: {
             /** @example c-7 */
             customer_id: string;
@@ -783,6 +809,12 @@ export interface components {
             shipping?: components["schemas"]["Shipping"];
             metadata?: components["schemas"]["Metadata"];
         };
+        /**
+         * @example {
+         *       "carrier": "SF",
+         *       "tracking_no": "SF123456"
+         *     }
+         */
         Shipment: {
             /** @example SF */
             carrier?: string;
@@ -799,6 +831,43 @@ export interface components {
             quantity: number;
             reference?: string;
         };
+        /**
+         * @example {
+         *       "order_no": "A-1001",
+         *       "customer_id": "c-7",
+         *       "status": "INIT",
+         *       "version": 1,
+         *       "currency": "CNY",
+         *       "items": [
+         *         {
+         *           "name": "Oolong",
+         *           "unit_amount": 1250,
+         *           "quantity": 2,
+         *           "reference": "WH-88"
+         *         }
+         *       ],
+         *       "shipping_amount": 600,
+         *       "tax_amount": 0,
+         *       "discount_amount": 100,
+         *       "amount": 3000,
+         *       "amount_paid": 0,
+         *       "amount_refunded": 0,
+         *       "shipping": {
+         *         "name": "Customer 7",
+         *         "phone": "555 0100",
+         *         "address": "1 Tea Street"
+         *       },
+         *       "metadata": {
+         *         "channel": "app"
+         *       },
+         *       "cancel_reason": null,
+         *       "checkout_url": "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+         *       "created_at": "2026-12-24T09:28:00Z",
+         *       "updated_at": "2026-12-24T09:28:00Z",
+         *       "expires_at": "2026-12-24T09:58:00Z",
+         *       "paid_at": null
+         *     }
+         */
         Order: {
             /** @example A-1001 */
             order_no: string;
@@ -837,10 +906,24 @@ export interface components {
             /** Format: date-time */
             paid_at: string | null;
         };
+        /**
+         * @example {
+         *       "text": "Asked for gift wrap"
+         *     }
+         */
         NewNote: {
             /** @example Asked for gift wrap */
             text: string;
         };
+        /**
+         * @example {
+         *       "id": "not_06HB33TCZXJ3BQ89G5TFKJAQX0",
+         *       "order_no": "A-1001",
+         *       "text": "Asked for gift wrap",
+         *       "actor": "key:admin",
+         *       "created_at": "2026-12-24T09:35:00Z"
+         *     }
+         */
         Note: {
             id: string;
             order_no: string;
@@ -849,6 +932,13 @@ export interface components {
             /** Format: date-time */
             created_at: string;
         };
+        /**
+         * @example {
+         *       "gateway": "sandbox",
+         *       "method": "page",
+         *       "return_url": "https://shop.example.com/thanks"
+         *     }
+         */
         NewAttempt: {
             /**
              * @description `sandbox`, `custom`, `stripe`, `alipay` or `wechat`, if configured.
@@ -867,6 +957,19 @@ export interface components {
             /** @description The customer's address; the caller's by default. */
             client_ip?: string;
         };
+        /**
+         * @example {
+         *       "attempt_no": "att_06HB33TCRC8MX1HTTPJ750G7BR",
+         *       "order_no": "A-1001",
+         *       "gateway": "sandbox",
+         *       "method": "page",
+         *       "status": "pending",
+         *       "pay_url": "https://pay.example.com/sandbox/pay/att_06HB33TCRC8MX1HTTPJ750G7BR",
+         *       "last_error": null,
+         *       "created_at": "2026-12-24T09:29:00Z",
+         *       "expires_at": "2026-12-24T09:58:00Z"
+         *     }
+         */
         Attempt: {
             attempt_no: string;
             order_no: string;
@@ -915,6 +1018,20 @@ export interface components {
         };
         /** @enum {string} */
         Disposition: "applied" | "duplicate" | "late" | "mismatch" | "unknown_order";
+        /**
+         * @example {
+         *       "gateway": "custom",
+         *       "pay_no": "P-1",
+         *       "order_no": "A-1001",
+         *       "disposition": "applied",
+         *       "amount": 3000,
+         *       "currency": "CNY",
+         *       "amount_refunded": 0,
+         *       "amount_disputed": 0,
+         *       "paid_at": "2026-12-24T09:30:00Z",
+         *       "created_at": "2026-12-24T09:30:00Z"
+         *     }
+         */
         Payment: {
             gateway: string;
             pay_no: string;
@@ -978,6 +1095,24 @@ export interface components {
         };
         /** @enum {string} */
         RefundStatus: "pending" | "succeeded" | "failed";
+        /**
+         * @example {
+         *       "refund_no": "ref_9P8TTHB6Y0GFES9MQ9A5REC6GR",
+         *       "order_no": "A-1001",
+         *       "gateway": "custom",
+         *       "pay_no": "P-1",
+         *       "status": "pending",
+         *       "amount": 500,
+         *       "currency": "CNY",
+         *       "origin": "shop",
+         *       "offline": false,
+         *       "reason": "One tin was dented",
+         *       "actor": "key:admin",
+         *       "last_error": null,
+         *       "created_at": "2026-12-28T12:00:00Z",
+         *       "succeeded_at": null
+         *     }
+         */
         Refund: {
             refund_no: string;
             order_no: string;
@@ -1002,6 +1137,17 @@ export interface components {
             /** Format: date-time */
             succeeded_at: string | null;
         };
+        /**
+         * @example {
+         *       "gateway": "custom",
+         *       "pay_no": "P-1",
+         *       "order_no": "A-1001",
+         *       "status": "open",
+         *       "amount": 3000,
+         *       "currency": "CNY",
+         *       "opened_at": "2026-12-30T08:00:00Z"
+         *     }
+         */
         Dispute: {
             gateway: string;
             pay_no: string;
@@ -1018,6 +1164,23 @@ export interface components {
         CaseStatus: "open" | "resolved";
         /** @enum {string} */
         CaseAction: "refund" | "retry" | "dismiss" | "abandon";
+        /**
+         * @example {
+         *       "id": "cas_4T1QW8ZK0M6XH3D9B2R7NFV5CE",
+         *       "kind": "mismatch",
+         *       "status": "open",
+         *       "detail": "A payment of 29.00 CNY arrived for an order of 30.00 CNY.",
+         *       "order_no": "A-1002",
+         *       "gateway": "custom",
+         *       "pay_no": "P-2",
+         *       "actions": [
+         *         "refund",
+         *         "dismiss"
+         *       ],
+         *       "created_at": "2026-12-24T10:05:00Z",
+         *       "resolved_at": null
+         *     }
+         */
         Case: {
             id: string;
             /** @description The cause, such as `mismatch`, `refund_failed` or `dispute`. */
@@ -1092,6 +1255,36 @@ export interface components {
              */
             foreign: number;
         };
+        /**
+         * @example {
+         *       "gateway": "sandbox",
+         *       "date": "2026-12-24",
+         *       "status": "differences",
+         *       "final": true,
+         *       "source": "gateway",
+         *       "matched": 41,
+         *       "difference_count": 1,
+         *       "open_cases": 1,
+         *       "carried": 0,
+         *       "foreign": 0,
+         *       "totals": [
+         *         {
+         *           "currency": "CNY",
+         *           "payment_count": 40,
+         *           "payments": 120000,
+         *           "refund_count": 2,
+         *           "refunds": 1000,
+         *           "fees": 720,
+         *           "net": 118280,
+         *           "foreign": 0
+         *         }
+         *       ],
+         *       "runs": 1,
+         *       "actor": "key:admin",
+         *       "last_error": null,
+         *       "settled_at": "2026-12-25T02:00:00Z"
+         *     }
+         */
         Settlement: {
             gateway: string;
             /**
@@ -1135,7 +1328,53 @@ export interface components {
             /** Format: date-time */
             settled_at: string | null;
         };
-        /** @description A Settlement with its differences. */
+        /**
+         * @description A Settlement with its differences.
+         * @example {
+         *       "gateway": "sandbox",
+         *       "date": "2026-12-24",
+         *       "status": "differences",
+         *       "final": true,
+         *       "source": "gateway",
+         *       "matched": 41,
+         *       "difference_count": 1,
+         *       "open_cases": 1,
+         *       "carried": 0,
+         *       "foreign": 0,
+         *       "totals": [
+         *         {
+         *           "currency": "CNY",
+         *           "payment_count": 40,
+         *           "payments": 120000,
+         *           "refund_count": 2,
+         *           "refunds": 1000,
+         *           "fees": 720,
+         *           "net": 118280,
+         *           "foreign": 0
+         *         }
+         *       ],
+         *       "runs": 1,
+         *       "actor": "key:admin",
+         *       "last_error": null,
+         *       "settled_at": "2026-12-25T02:00:00Z",
+         *       "differences": [
+         *         {
+         *           "kind": "missing_here",
+         *           "type": "payment",
+         *           "pay_no": "P-9",
+         *           "line": 17,
+         *           "at_gateway": {
+         *             "amount": 3000,
+         *             "currency": "CNY"
+         *           },
+         *           "healed": false,
+         *           "detail": "Line 17 of the statement of 2026-12-24 lists a payment of 30.00 CNY that orderd does not have.",
+         *           "case_id": "cas_7NFV5CE4T1QW8ZK0M6XH3D9B2R"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         SettlementReport: {
             gateway: string;
             /**
@@ -1204,6 +1443,21 @@ export interface components {
             healed: boolean;
             case_id: string | null;
         };
+        /**
+         * @example {
+         *       "type": "payment",
+         *       "occurred_at": "2026-12-24T09:30:00Z",
+         *       "gateway": "custom",
+         *       "order_no": "A-1001",
+         *       "pay_no": "P-1",
+         *       "status": "applied",
+         *       "amount": 3000,
+         *       "currency": "CNY",
+         *       "fee": 18,
+         *       "fee_currency": "CNY",
+         *       "settled_on": "2026-12-24"
+         *     }
+         */
         LedgerRow: {
             /** @enum {string} */
             type: "payment" | "refund" | "dispute";
@@ -1228,16 +1482,116 @@ export interface components {
             /** @description The date of that statement. */
             settled_on: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "gateway": "sandbox",
+         *           "date": "2026-12-24",
+         *           "status": "differences",
+         *           "final": true,
+         *           "source": "gateway",
+         *           "matched": 41,
+         *           "difference_count": 1,
+         *           "open_cases": 1,
+         *           "carried": 0,
+         *           "foreign": 0,
+         *           "totals": [
+         *             {
+         *               "currency": "CNY",
+         *               "payment_count": 40,
+         *               "payments": 120000,
+         *               "refund_count": 2,
+         *               "refunds": 1000,
+         *               "fees": 720,
+         *               "net": 118280,
+         *               "foreign": 0
+         *             }
+         *           ],
+         *           "runs": 1,
+         *           "actor": "key:admin",
+         *           "last_error": null,
+         *           "settled_at": "2026-12-25T02:00:00Z"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         SettlementList: {
             data: components["schemas"]["Settlement"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "type": "payment",
+         *           "occurred_at": "2026-12-24T09:30:00Z",
+         *           "gateway": "custom",
+         *           "order_no": "A-1001",
+         *           "pay_no": "P-1",
+         *           "status": "applied",
+         *           "amount": 3000,
+         *           "currency": "CNY",
+         *           "fee": 18,
+         *           "fee_currency": "CNY",
+         *           "settled_on": "2026-12-24"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         LedgerRowList: {
             data: components["schemas"]["LedgerRow"][];
             next_cursor: string | null;
         };
         /** @enum {string} */
         EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved";
+        /**
+         * @example {
+         *       "id": "evt_2_6638597c38f65",
+         *       "type": "order.paid",
+         *       "order_no": "A-1001",
+         *       "order_version": 2,
+         *       "actor": "gateway:custom",
+         *       "created_at": "2026-12-24T09:30:00Z",
+         *       "data": {
+         *         "order_no": "A-1001",
+         *         "customer_id": "c-7",
+         *         "status": "PAID",
+         *         "version": 2,
+         *         "currency": "CNY",
+         *         "items": [
+         *           {
+         *             "name": "Oolong",
+         *             "unit_amount": 1250,
+         *             "quantity": 2,
+         *             "reference": "WH-88"
+         *           }
+         *         ],
+         *         "shipping_amount": 600,
+         *         "tax_amount": 0,
+         *         "discount_amount": 100,
+         *         "amount": 3000,
+         *         "amount_paid": 3000,
+         *         "amount_refunded": 0,
+         *         "shipping": {
+         *           "name": "Customer 7",
+         *           "phone": "555 0100",
+         *           "address": "1 Tea Street"
+         *         },
+         *         "metadata": {
+         *           "channel": "app"
+         *         },
+         *         "cancel_reason": null,
+         *         "checkout_url": "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+         *         "created_at": "2026-12-24T09:28:00Z",
+         *         "updated_at": "2026-12-24T09:30:00Z",
+         *         "expires_at": "2026-12-24T09:58:00Z",
+         *         "paid_at": "2026-12-24T09:30:00Z"
+         *       }
+         *     }
+         */
         Event: {
             /** @description Also the `webhook-id`. */
             id: string;
@@ -1255,6 +1609,260 @@ export interface components {
             /** @description The whole object after the change. */
             data: components["schemas"]["Order"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Case"];
         };
+        /** @description What every type of event has. */
+        EventBase: {
+            /** @description Also the `webhook-id`. */
+            id: string;
+            order_no: string | null;
+            /**
+             * Format: int64
+             * @description Set on `order.*` events.
+             */
+            order_version: number | null;
+            /** @description `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. */
+            actor: string;
+            /** Format: date-time */
+            created_at: string;
+        };
+        /**
+         * @description The same JSON as an Event, told apart by its `type`. Ignore a type that you do not know.
+         * @example {
+         *       "id": "evt_2_6638597c38f65",
+         *       "type": "order.paid",
+         *       "order_no": "A-1001",
+         *       "order_version": 2,
+         *       "actor": "gateway:custom",
+         *       "created_at": "2026-12-24T09:30:00Z",
+         *       "data": {
+         *         "order_no": "A-1001",
+         *         "customer_id": "c-7",
+         *         "status": "PAID",
+         *         "version": 2,
+         *         "currency": "CNY",
+         *         "items": [
+         *           {
+         *             "name": "Oolong",
+         *             "unit_amount": 1250,
+         *             "quantity": 2,
+         *             "reference": "WH-88"
+         *           }
+         *         ],
+         *         "shipping_amount": 600,
+         *         "tax_amount": 0,
+         *         "discount_amount": 100,
+         *         "amount": 3000,
+         *         "amount_paid": 3000,
+         *         "amount_refunded": 0,
+         *         "shipping": {
+         *           "name": "Customer 7",
+         *           "phone": "555 0100",
+         *           "address": "1 Tea Street"
+         *         },
+         *         "metadata": {
+         *           "channel": "app"
+         *         },
+         *         "cancel_reason": null,
+         *         "checkout_url": "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+         *         "created_at": "2026-12-24T09:28:00Z",
+         *         "updated_at": "2026-12-24T09:30:00Z",
+         *         "expires_at": "2026-12-24T09:58:00Z",
+         *         "paid_at": "2026-12-24T09:30:00Z"
+         *       }
+         *     }
+         */
+        AnyEvent: components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"];
+        /** @description An order was created. */
+        OrderCreatedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.created";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.created";
+        };
+        /** @description An order was edited. */
+        OrderUpdatedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.updated";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.updated";
+        };
+        /** @description An order was paid in full. */
+        OrderPaidEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.paid";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.paid";
+        };
+        /** @description An order was cancelled, or expired; `cancel_reason` says which. */
+        OrderCancelledEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.cancelled";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.cancelled";
+        };
+        /** @description An order was shipped. */
+        OrderShippedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.shipped";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.shipped";
+        };
+        /** @description An order was completed. */
+        OrderCompletedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.completed";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.completed";
+        };
+        /** @description All of an order's money has gone back. */
+        OrderRefundedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.refunded";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.refunded";
+        };
+        /** @description Money arrived that paid no order; `disposition` says why. */
+        PaymentUnappliedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "payment.unapplied";
+            data: components["schemas"]["Payment"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "payment.unapplied";
+        };
+        /** @description A refund was asked for, or was found at the gateway. */
+        RefundCreatedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "refund.created";
+            data: components["schemas"]["Refund"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "refund.created";
+        };
+        /** @description A refund's money has gone back. */
+        RefundSucceededEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "refund.succeeded";
+            data: components["schemas"]["Refund"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "refund.succeeded";
+        };
+        /** @description A refund failed; `last_error` says why. */
+        RefundFailedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "refund.failed";
+            data: components["schemas"]["Refund"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "refund.failed";
+        };
+        /** @description A customer disputes a payment. */
+        DisputeOpenedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "dispute.opened";
+            data: components["schemas"]["Dispute"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "dispute.opened";
+        };
+        /** @description A dispute ended, and the shop keeps the money. */
+        DisputeWonEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "dispute.won";
+            data: components["schemas"]["Dispute"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "dispute.won";
+        };
+        /** @description A dispute ended, and the money is gone. */
+        DisputeLostEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "dispute.lost";
+            data: components["schemas"]["Dispute"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "dispute.lost";
+        };
+        /** @description Something needs a person. */
+        CaseOpenedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "case.opened";
+            data: components["schemas"]["Case"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "case.opened";
+        };
+        /** @description A case was resolved, or its cause went away. */
+        CaseResolvedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "case.resolved";
+            data: components["schemas"]["Case"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "case.resolved";
+        };
         /**
          * @example {
          *       "name": "Tea cup",
@@ -1268,6 +1876,16 @@ export interface components {
             unit_amount: number;
             currency: components["schemas"]["Currency"];
         };
+        /**
+         * @example {
+         *       "sku": "cup",
+         *       "name": "Tea cup",
+         *       "unit_amount": 900,
+         *       "currency": "CNY",
+         *       "stock": 50,
+         *       "version": 1
+         *     }
+         */
         Product: {
             sku: string;
             name: string;
@@ -1298,6 +1916,15 @@ export interface components {
             quantity: number;
             reason?: string;
         };
+        /**
+         * @example {
+         *       "sku": "cup",
+         *       "quantity": 50,
+         *       "stock": 50,
+         *       "reason": "Delivery 88",
+         *       "created_at": "2026-12-24T08:00:00Z"
+         *     }
+         */
         Movement: {
             sku: string;
             /** Format: int64 */
@@ -1336,6 +1963,19 @@ export interface components {
             /** Format: date-time */
             ends_at: string;
         };
+        /**
+         * @example {
+         *       "sale_id": "midnight",
+         *       "sku": "cup",
+         *       "unit_amount": 100,
+         *       "currency": "CNY",
+         *       "quantity": 100,
+         *       "sold": 0,
+         *       "remaining": 100,
+         *       "starts_at": "2027-01-01T00:00:00Z",
+         *       "ends_at": "2027-01-01T01:00:00Z"
+         *     }
+         */
         Sale: {
             sale_id: string;
             sku: string;
@@ -1368,38 +2008,255 @@ export interface components {
             customer_id?: string;
             shipping?: components["schemas"]["Shipping"];
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "order_no": "A-1001",
+         *           "customer_id": "c-7",
+         *           "status": "INIT",
+         *           "version": 1,
+         *           "currency": "CNY",
+         *           "items": [
+         *             {
+         *               "name": "Oolong",
+         *               "unit_amount": 1250,
+         *               "quantity": 2,
+         *               "reference": "WH-88"
+         *             }
+         *           ],
+         *           "shipping_amount": 600,
+         *           "tax_amount": 0,
+         *           "discount_amount": 100,
+         *           "amount": 3000,
+         *           "amount_paid": 0,
+         *           "amount_refunded": 0,
+         *           "shipping": {
+         *             "name": "Customer 7",
+         *             "phone": "555 0100",
+         *             "address": "1 Tea Street"
+         *           },
+         *           "metadata": {
+         *             "channel": "app"
+         *           },
+         *           "cancel_reason": null,
+         *           "checkout_url": "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+         *           "created_at": "2026-12-24T09:28:00Z",
+         *           "updated_at": "2026-12-24T09:28:00Z",
+         *           "expires_at": "2026-12-24T09:58:00Z",
+         *           "paid_at": null
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         OrderList: {
             data: components["schemas"]["Order"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "id": "not_06HB33TCZXJ3BQ89G5TFKJAQX0",
+         *           "order_no": "A-1001",
+         *           "text": "Asked for gift wrap",
+         *           "actor": "key:admin",
+         *           "created_at": "2026-12-24T09:35:00Z"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         NoteList: {
             data: components["schemas"]["Note"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "attempt_no": "att_06HB33TCRC8MX1HTTPJ750G7BR",
+         *           "order_no": "A-1001",
+         *           "gateway": "sandbox",
+         *           "method": "page",
+         *           "status": "pending",
+         *           "pay_url": "https://pay.example.com/sandbox/pay/att_06HB33TCRC8MX1HTTPJ750G7BR",
+         *           "last_error": null,
+         *           "created_at": "2026-12-24T09:29:00Z",
+         *           "expires_at": "2026-12-24T09:58:00Z"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         AttemptList: {
             data: components["schemas"]["Attempt"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "gateway": "custom",
+         *           "pay_no": "P-1",
+         *           "order_no": "A-1001",
+         *           "disposition": "applied",
+         *           "amount": 3000,
+         *           "currency": "CNY",
+         *           "amount_refunded": 0,
+         *           "amount_disputed": 0,
+         *           "paid_at": "2026-12-24T09:30:00Z",
+         *           "created_at": "2026-12-24T09:30:00Z"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         PaymentList: {
             data: components["schemas"]["Payment"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "refund_no": "ref_9P8TTHB6Y0GFES9MQ9A5REC6GR",
+         *           "order_no": "A-1001",
+         *           "gateway": "custom",
+         *           "pay_no": "P-1",
+         *           "status": "pending",
+         *           "amount": 500,
+         *           "currency": "CNY",
+         *           "origin": "shop",
+         *           "offline": false,
+         *           "reason": "One tin was dented",
+         *           "actor": "key:admin",
+         *           "last_error": null,
+         *           "created_at": "2026-12-28T12:00:00Z",
+         *           "succeeded_at": null
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         RefundList: {
             data: components["schemas"]["Refund"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "id": "cas_4T1QW8ZK0M6XH3D9B2R7NFV5CE",
+         *           "kind": "mismatch",
+         *           "status": "open",
+         *           "detail": "A payment of 29.00 CNY arrived for an order of 30.00 CNY.",
+         *           "order_no": "A-1002",
+         *           "gateway": "custom",
+         *           "pay_no": "P-2",
+         *           "actions": [
+         *             "refund",
+         *             "dismiss"
+         *           ],
+         *           "created_at": "2026-12-24T10:05:00Z",
+         *           "resolved_at": null
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         CaseList: {
             data: components["schemas"]["Case"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "sku": "cup",
+         *           "name": "Tea cup",
+         *           "unit_amount": 900,
+         *           "currency": "CNY",
+         *           "stock": 50,
+         *           "version": 1
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         ProductList: {
             data: components["schemas"]["Product"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "sku": "cup",
+         *           "quantity": 50,
+         *           "stock": 50,
+         *           "reason": "Delivery 88",
+         *           "created_at": "2026-12-24T08:00:00Z"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
         MovementList: {
             data: components["schemas"]["Movement"][];
             next_cursor: string | null;
         };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "id": "evt_2_6638597c38f65",
+         *           "type": "order.paid",
+         *           "order_no": "A-1001",
+         *           "order_version": 2,
+         *           "actor": "gateway:custom",
+         *           "created_at": "2026-12-24T09:30:00Z",
+         *           "data": {
+         *             "order_no": "A-1001",
+         *             "customer_id": "c-7",
+         *             "status": "PAID",
+         *             "version": 2,
+         *             "currency": "CNY",
+         *             "items": [
+         *               {
+         *                 "name": "Oolong",
+         *                 "unit_amount": 1250,
+         *                 "quantity": 2,
+         *                 "reference": "WH-88"
+         *               }
+         *             ],
+         *             "shipping_amount": 600,
+         *             "tax_amount": 0,
+         *             "discount_amount": 100,
+         *             "amount": 3000,
+         *             "amount_paid": 3000,
+         *             "amount_refunded": 0,
+         *             "shipping": {
+         *               "name": "Customer 7",
+         *               "phone": "555 0100",
+         *               "address": "1 Tea Street"
+         *             },
+         *             "metadata": {
+         *               "channel": "app"
+         *             },
+         *             "cancel_reason": null,
+         *             "checkout_url": "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+         *             "created_at": "2026-12-24T09:28:00Z",
+         *             "updated_at": "2026-12-24T09:30:00Z",
+         *             "expires_at": "2026-12-24T09:58:00Z",
+         *             "paid_at": "2026-12-24T09:30:00Z"
+         *           }
+         *         }
+         *       ],
+         *       "next_cursor": "2"
+         *     }
+         */
         EventList: {
             data: components["schemas"]["Event"][];
             next_cursor: string;
@@ -1457,7 +2314,7 @@ export interface components {
                 "application/json": components["schemas"]["Health"];
             };
         };
-        /** @description A refusal or a failure; `code` says which. */
+        /** @description Any other refusal or failure; `code` says which. After a 5xx, send the same request again. */
         ProblemAnswer: {
             headers: {
                 [name: string]: unknown;
@@ -1466,10 +2323,11 @@ export interface components {
                 /**
                  * @example {
                  *       "type": "about:blank",
-                 *       "title": "Unauthorized",
-                 *       "status": 401,
-                 *       "code": "unauthorized",
-                 *       "detail": "send an API key as Authorization: Bearer …"
+                 *       "title": "Internal Server Error",
+                 *       "status": 500,
+                 *       "code": "internal",
+                 *       "detail": "something went wrong; the log has it under this request's id",
+                 *       "request_id": "FM4XEF55ERDV4S32"
                  *     }
                  */
                 "application/problem+json": components["schemas"]["Problem"];
@@ -1493,6 +2351,42 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
+        /** @description `unauthorized`: the key or token is missing, unknown, revoked or expired. */
+        Unauthorized: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                /**
+                 * @example {
+                 *       "type": "about:blank",
+                 *       "title": "Unauthorized",
+                 *       "status": 401,
+                 *       "code": "unauthorized",
+                 *       "detail": "send an API key or a customer token as Authorization: Bearer …"
+                 *     }
+                 */
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `forbidden`: the caller is not in `x-callers`, or sent what it may not. */
+        Forbidden: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                /**
+                 * @example {
+                 *       "type": "about:blank",
+                 *       "title": "Forbidden",
+                 *       "status": 403,
+                 *       "code": "forbidden",
+                 *       "detail": "this is for the roles [admin], and yours is read"
+                 *     }
+                 */
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
         /** @description `not_found`. Another customer's order is not found either. */
         NotFound: {
             headers: {
@@ -1506,6 +2400,24 @@ export interface components {
                  *       "status": 404,
                  *       "code": "not_found",
                  *       "detail": "there is no order \"A-1001\""
+                 *     }
+                 */
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `method_not_allowed`: the route was called with another method. */
+        MethodNotAllowed: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                /**
+                 * @example {
+                 *       "type": "about:blank",
+                 *       "title": "Method Not Allowed",
+                 *       "status": 405,
+                 *       "code": "method_not_allowed",
+                 *       "detail": "this route does not take that method"
                  *     }
                  */
                 "application/problem+json": components["schemas"]["Problem"];
@@ -1553,6 +2465,24 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
+        /** @description `too_large`: the body is over its limit. */
+        TooLarge: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                /**
+                 * @example {
+                 *       "type": "about:blank",
+                 *       "title": "Request Entity Too Large",
+                 *       "status": 413,
+                 *       "code": "too_large",
+                 *       "detail": "the body is over 1 MiB"
+                 *     }
+                 */
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
         /** @description `idempotency_key_reused`: the key belongs to another request. */
         KeyReused: {
             headers: {
@@ -1567,6 +2497,43 @@ export interface components {
                  *       "status": 422,
                  *       "code": "idempotency_key_reused",
                  *       "detail": "this Idempotency-Key was used for another request"
+                 *     }
+                 */
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `version_required`: send `If-Match`. */
+        VersionRequired: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                /**
+                 * @example {
+                 *       "type": "about:blank",
+                 *       "title": "Precondition Required",
+                 *       "status": 428,
+                 *       "code": "version_required",
+                 *       "detail": "send the version that you edited as If-Match"
+                 *     }
+                 */
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description `rate_limited`: a customer token is over one of its limits. Send the same request again later. */
+        RateLimited: {
+            headers: {
+                "Retry-After": components["headers"]["RetryAfter"];
+                [name: string]: unknown;
+            };
+            content: {
+                /**
+                 * @example {
+                 *       "type": "about:blank",
+                 *       "title": "Too Many Requests",
+                 *       "status": 429,
+                 *       "code": "rate_limited",
+                 *       "detail": "a customer may have 120 writes a minute"
                  *     }
                  */
                 "application/problem+json": components["schemas"]["Problem"];
@@ -1658,6 +2625,11 @@ export interface operations {
                     "application/json": components["schemas"]["Token"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            429: components["responses"]["RateLimited"];
+            503: components["responses"]["TryLater"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1682,7 +2654,13 @@ export interface operations {
             200: components["responses"]["ExistingOrder"];
             201: components["responses"]["OrderAnswer"];
             400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            429: components["responses"]["RateLimited"];
+            503: components["responses"]["TryLater"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1718,6 +2696,8 @@ export interface operations {
                     "application/json": components["schemas"]["OrderList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1740,8 +2720,12 @@ export interface operations {
             200: components["responses"]["ExistingOrder"];
             201: components["responses"]["OrderAnswer"];
             400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
             422: components["responses"]["KeyReused"];
+            429: components["responses"]["RateLimited"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1758,6 +2742,8 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: components["responses"]["OrderAnswer"];
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
             404: components["responses"]["NotFound"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -1787,8 +2773,27 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderAnswer"];
+            /** @description The order. */
+            200: {
+                headers: {
+                    ETag: components["headers"]["ETag"];
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
             412: components["responses"]["VersionConflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            428: components["responses"]["VersionRequired"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1811,8 +2816,25 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["OrderAnswer"];
+            /** @description The order. */
+            200: {
+                headers: {
+                    ETag: components["headers"]["ETag"];
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            422: components["responses"]["KeyReused"];
+            429: components["responses"]["RateLimited"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1839,8 +2861,25 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderAnswer"];
+            /** @description The order. */
+            200: {
+                headers: {
+                    ETag: components["headers"]["ETag"];
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1863,8 +2902,24 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["OrderAnswer"];
+            /** @description The order. */
+            200: {
+                headers: {
+                    ETag: components["headers"]["ETag"];
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1893,6 +2948,10 @@ export interface operations {
                     "application/json": components["schemas"]["NoteList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1928,6 +2987,12 @@ export interface operations {
                     "application/json": components["schemas"]["Note"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
             422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -1954,6 +3019,12 @@ export interface operations {
                     "application/json": components["schemas"]["Token"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -1991,7 +3062,14 @@ export interface operations {
                     "application/json": components["schemas"]["Attempt"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            429: components["responses"]["RateLimited"];
             502: components["responses"]["TryLater"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2020,6 +3098,9 @@ export interface operations {
                     "application/json": components["schemas"]["AttemptList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2035,7 +3116,25 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["OrderAnswer"];
+            /** @description The order. */
+            200: {
+                headers: {
+                    ETag: components["headers"]["ETag"];
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            422: components["responses"]["KeyReused"];
+            429: components["responses"]["RateLimited"];
             502: components["responses"]["TryLater"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2070,12 +3169,62 @@ export interface operations {
                 };
                 content?: never;
             };
+            /** @description `signature_invalid`, or `invalid_request` for a body that cannot be read. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "type": "about:blank",
+                     *       "title": "Bad Request",
+                     *       "status": 400,
+                     *       "code": "signature_invalid",
+                     *       "detail": "the webhook-id, webhook-timestamp and webhook-signature headers are required"
+                     *     }
+                     */
+                    "application/problem+json": components["schemas"]["Problem"];
+                    "application/json": unknown;
+                    "text/plain": unknown;
+                };
+            };
+            404: components["responses"]["NotFound"];
+            /** @description `too_large`: the body is over 1 MiB. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "type": "about:blank",
+                     *       "title": "Request Entity Too Large",
+                     *       "status": 413,
+                     *       "code": "too_large",
+                     *       "detail": "the body is over 1 MiB"
+                     *     }
+                     */
+                    "application/problem+json": components["schemas"]["Problem"];
+                    "application/json": unknown;
+                    "text/plain": unknown;
+                };
+            };
             /** @description Not recorded. Alipay and WeChat Pay get their own forms of failure. */
             default: {
                 headers: {
                     [name: string]: unknown;
                 };
                 content: {
+                    /**
+                     * @example {
+                     *       "type": "about:blank",
+                     *       "title": "Bad Request",
+                     *       "status": 400,
+                     *       "code": "signature_invalid",
+                     *       "detail": "the webhook-id, webhook-timestamp and webhook-signature headers are required"
+                     *     }
+                     */
                     "application/problem+json": components["schemas"]["Problem"];
                     "application/json": unknown;
                     "text/plain": unknown;
@@ -2109,6 +3258,9 @@ export interface operations {
                     "application/json": components["schemas"]["PaymentList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2144,7 +3296,12 @@ export interface operations {
                     "application/json": components["schemas"]["Refund"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
             422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2183,8 +3340,12 @@ export interface operations {
                     "application/json": components["schemas"]["Refund"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
             422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2213,6 +3374,9 @@ export interface operations {
                     "application/json": components["schemas"]["RefundList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2221,6 +3385,7 @@ export interface operations {
             query?: never;
             header?: never;
             path: {
+                /** @example ref_9P8TTHB6Y0GFES9MQ9A5REC6GR */
                 refund_no: string;
             };
             cookie?: never;
@@ -2236,6 +3401,9 @@ export interface operations {
                     "application/json": components["schemas"]["Refund"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2264,6 +3432,9 @@ export interface operations {
                     "application/json": components["schemas"]["CaseList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2279,6 +3450,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
             path: {
+                /** @example cas_4T1QW8ZK0M6XH3D9B2R7NFV5CE */
                 id: string;
             };
             cookie?: never;
@@ -2298,7 +3470,14 @@ export interface operations {
                     "application/json": components["schemas"]["Case"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            502: components["responses"]["TryLater"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2326,6 +3505,9 @@ export interface operations {
                     "application/json": components["schemas"]["SettlementList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2365,6 +3547,12 @@ export interface operations {
                 };
             };
             400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            502: components["responses"]["TryLater"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2395,6 +3583,9 @@ export interface operations {
                     "application/json": components["schemas"]["SettlementReport"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2431,6 +3622,9 @@ export interface operations {
                     "text/csv": string;
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2458,6 +3652,9 @@ export interface operations {
                     "application/json": components["schemas"]["EventList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2473,6 +3670,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
             path: {
+                /** @example evt_2_6638597c38f65 */
                 id: string;
             };
             cookie?: never;
@@ -2488,7 +3686,12 @@ export interface operations {
                     "application/json": components["schemas"]["Event"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2514,6 +3717,8 @@ export interface operations {
                     "application/json": components["schemas"]["ProductList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2533,6 +3738,8 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: components["responses"]["ProductAnswer"];
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
             404: components["responses"]["NotFound"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2566,7 +3773,13 @@ export interface operations {
         };
         responses: {
             200: components["responses"]["ProductAnswer"];
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            409: components["responses"]["Conflict"];
             412: components["responses"]["VersionConflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2598,6 +3811,10 @@ export interface operations {
                     "application/json": components["schemas"]["MovementList"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2636,7 +3853,13 @@ export interface operations {
                     "application/json": components["schemas"]["Movement"];
                 };
             };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2656,6 +3879,8 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: components["responses"]["SaleAnswer"];
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
             404: components["responses"]["NotFound"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2687,7 +3912,13 @@ export interface operations {
         };
         responses: {
             200: components["responses"]["SaleAnswer"];
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
@@ -2718,8 +3949,26 @@ export interface operations {
         };
         responses: {
             200: components["responses"]["ExistingOrder"];
-            201: components["responses"]["OrderAnswer"];
+            /** @description The order. */
+            201: {
+                headers: {
+                    ETag: components["headers"]["ETag"];
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            429: components["responses"]["RateLimited"];
             503: components["responses"]["TryLater"];
             default: components["responses"]["ProblemAnswer"];
         };
@@ -2734,6 +3983,7 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: components["responses"]["HealthAnswer"];
+            405: components["responses"]["MethodNotAllowed"];
         };
     };
     getReadiness: {
@@ -2746,6 +3996,7 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: components["responses"]["HealthAnswer"];
+            405: components["responses"]["MethodNotAllowed"];
             503: components["responses"]["TryLater"];
         };
     };
@@ -2767,6 +4018,8 @@ export interface operations {
                     "text/plain": string;
                 };
             };
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
             default: components["responses"]["ProblemAnswer"];
         };
     };

@@ -1,56 +1,56 @@
-// Package apidocs shows the embedded OpenAPI spec as one page that needs no script and no network.
+// Package apidocs serves Swagger UI at /docs. All of it is in the binary, so it needs no network.
 package apidocs
 
 import (
 	"bytes"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
 	"html/template"
 	"net/http"
-	"sync"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/labstack/echo/v4"
-
-	"orderd/api"
+	swaggerui "github.com/swaggest/swgui/v5/static"
+	"github.com/vearutop/statigz"
 )
+
+// People paste API keys into this page, so it may load from and talk to orderd alone.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 var (
 	//go:embed page.html
 	pageHTML string
-	//go:embed page.css
-	pageCSS string
+	//go:embed start.js
+	startScript []byte
 
-	styleHash = sha256.Sum256([]byte(pageCSS))
-	policy    = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) +
-		"'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+	page = template.Must(template.New("page").Parse(pageHTML))
 )
 
-// page is made when it is first asked for, so that a start does not wait for it.
-var page = sync.OnceValues(func() ([]byte, error) {
-	spec, err := openapi3.NewLoader().LoadFromData(api.Spec)
-	if err != nil {
-		return nil, err
-	}
-	layout, err := template.New("page").Funcs(template.FuncMap{
-		"css": func() template.CSS { return template.CSS(pageCSS) }, "markdown": markdown, "json": indentedJSON,
-		"operations": operations, "fields": fields, "typeOf": typeOf, "limits": limits, "example": example,
-	}).Parse(pageHTML)
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	err = layout.Execute(&out, spec)
-	return out.Bytes(), err
-})
+// Route adds the page and its files to a router.
+func Route(router *echo.Echo) {
+	router.GET("/docs", showPage("."))
+	router.GET("/docs/", showPage(".."))
+	router.GET("/docs/start.js", func(c echo.Context) error {
+		return c.Blob(http.StatusOK, "text/javascript; charset=utf-8", startScript)
+	})
 
-// Show answers with the page.
-func Show(c echo.Context) error {
-	content, err := page()
-	if err != nil {
-		return err
+	// Swagger UI's files are stored compressed. statigz unpacks them for a client that needs it.
+	files := echo.WrapHandler(http.StripPrefix("/docs", statigz.FileServer(swaggerui.FS)))
+	for _, name := range []string{"swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png"} {
+		router.GET("/docs/"+name, func(c echo.Context) error {
+			c.Response().Header().Set(echo.HeaderCacheControl, "no-cache") // A browser may keep it, and asks by its ETag.
+			return files(c)
+		})
 	}
-	c.Response().Header().Set(echo.HeaderContentSecurityPolicy, policy)
-	return c.HTMLBlob(http.StatusOK, content)
+}
+
+// showPage takes the way from the page to orderd's root. Relative links also work behind a proxy that adds a prefix.
+func showPage(root string) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		var content bytes.Buffer
+		if err := page.Execute(&content, root); err != nil {
+			return err
+		}
+		c.Response().Header().Set(echo.HeaderContentSecurityPolicy, policy)
+		return c.HTMLBlob(http.StatusOK, content.Bytes())
+	}
 }

@@ -1,0 +1,30 @@
+import createClient, { type Client } from "openapi-fetch";
+
+import { listsOf, type Lists } from "./lists.js";
+import type { paths } from "./schema.gen.js";
+import { send } from "./send.js";
+
+export interface Options {
+  baseUrl: string;
+  /** An API key, or in a browser a customer token. */
+  bearer: string;
+  /** How often one request is sent at most; 6 by default. */
+  tries?: number;
+  /** How long one try may take; 15,000 by default. */
+  timeoutMs?: number;
+}
+
+export type Orderd = Client<paths> & Lists;
+
+/**
+ * Returns a typed client that sends a request again, unchanged, until its answer is final.
+ * A write gets a new Idempotency-Key unless it has one. Every try has that key, so together they have one effect.
+ */
+export function connect({ baseUrl, bearer, tries = 6, timeoutMs = 15_000 }: Options): Orderd {
+  const client = createClient<paths>({
+    baseUrl,
+    headers: { Authorization: `Bearer ${bearer}` },
+    fetch: (request) => send(request, tries, timeoutMs),
+  });
+  return { ...client, ...listsOf(client) };
+}
