@@ -23,7 +23,7 @@ func (b *lineBuffer) Write(line []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(line) > b.lines.Available() {
-		_ = b.lines.Flush() // so that no line is split between two writes
+		_ = b.lines.Flush() // No line may be split between two writes.
 	}
 	if b.lines.Buffered() == 0 {
 		time.AfterFunc(logDelay, b.flush)
@@ -35,7 +35,7 @@ func (b *lineBuffer) flush() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.lines.Flush() != nil {
-		b.lines.Reset(os.Stderr) // or one full disk would end the log for good
+		b.lines.Reset(os.Stderr) // Otherwise one full disk would end the log for good.
 	}
 }
 

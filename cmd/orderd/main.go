@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	_ "time/tzdata" // for machines that have no zone files
+	_ "time/tzdata" // Some machines have no zone files.
 
 	"github.com/alecthomas/kong"
 

@@ -40,7 +40,7 @@ func (c reconcileCommand) Run(ctx context.Context) error {
 		defer spool.Close()
 		request.File = spool.File()
 	}
-	c.Settings.Migrate = false // a mistyped folder must not pass for a shop without payments
+	c.Settings.Migrate = false // A mistyped folder must not pass for a shop without payments.
 	a, err := app.Open(ctx, c.Settings, newLog(max(c.Settings.LogLevel, slog.LevelWarn)))
 	if err != nil {
 		return err
@@ -107,6 +107,6 @@ func serveSandbox(a *app.App) (stop func(), err error) {
 	}
 	a.Payments.Gateways[sandbox.Name] = provider.Gateway()
 	server := &http.Server{Handler: provider.Handler(), ReadHeaderTimeout: 5 * time.Second}
-	go func() { _ = server.Serve(listener) }() // ends with stop
+	go func() { _ = server.Serve(listener) }() // It ends with stop.
 	return func() { _ = server.Close() }, nil
 }

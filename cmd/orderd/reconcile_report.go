@@ -23,14 +23,14 @@ type progressBar struct {
 
 func (p *progressBar) show(stage settlement.Stage, done, total int64) {
 	if total == 0 {
-		total = -1 // a spinner
+		total = -1 // This draws a spinner.
 	}
 	if stage != p.stage {
 		p.clear()
 		p.stage, p.bar = stage, progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr),
 			progressbar.OptionSetDescription(string(stage)), progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
 	}
-	_ = p.bar.Set64(done) // a bar that cannot be drawn is no reason to stop
+	_ = p.bar.Set64(done) // A bar that cannot be drawn is no reason to stop.
 }
 
 func (p *progressBar) clear() {

@@ -17,7 +17,8 @@ func (s *Service) watchAwaited() func(context.Context) error {
 		if err := s.DB.Read(ctx).Where("awaited = ? AND id > ?", true, after).Order("id").Limit(keysPerQuery).Find(&awaited).Error; err != nil {
 			return err
 		}
-		if after = 0; len(awaited) == keysPerQuery {
+		after = 0
+		if len(awaited) == keysPerQuery {
 			after = awaited[len(awaited)-1].ID
 		}
 		for name, gateway := range s.Payments.Gateways {
@@ -52,13 +53,18 @@ func (s *Service) watchAwaited() func(context.Context) error {
 // compares the amount.
 func (d Difference) arrive(tx *db.Tx) error {
 	taken := tx.Model(&Difference{}).Where("id = ? AND awaited = ?", d.ID, true).Update("awaited", false)
-	if taken.Error != nil || taken.RowsAffected == 0 {
+	if taken.Error != nil {
 		return taken.Error
+	}
+	if taken.RowsAffected == 0 {
+		return nil // Another instance was first.
 	}
 	if _, err := cases.Clear(tx, d.CaseNo, "The "+string(d.Type)+" is on record now."); err != nil {
 		return err
 	}
-	if d.Awaited, d.Healed = false, d.Here == d.Listed; !d.Healed {
+	d.Awaited = false
+	d.Healed = d.Here == d.Listed
+	if !d.Healed {
 		d.Kind = AmountDiffers
 		if err := d.openCase(tx); err != nil {
 			return err

@@ -21,7 +21,7 @@ type account struct {
 	Gateway      string
 	Claim        string
 	ClaimedUntil time.Time
-	CreatedAt    time.Time // when orderd first had the gateway
+	CreatedAt    time.Time // This is when orderd first had the gateway.
 }
 
 func (account) TableName() string { return "settlement_gateways" }
@@ -61,7 +61,7 @@ func (c *claim) hold(ctx context.Context, fn func() error) error {
 		if !errors.Is(err, errClaimed) {
 			return err
 		}
-		time.Sleep(claimPoll) // the next transaction notices if ctx has ended
+		time.Sleep(claimPoll) // The next transaction notices if ctx has ended.
 	}
 	renewing, stop := context.WithCancel(ctx)
 	stopped := make(chan struct{})
@@ -72,7 +72,7 @@ func (c *claim) hold(ctx context.Context, fn func() error) error {
 			case <-renewing.Done():
 				return
 			case <-time.After(claimLease / 3):
-				_ = c.db.Tx(renewing, c.renew) // if it is lost, the run's next write finds out
+				_ = c.db.Tx(renewing, c.renew) // If it is lost, the run's next write finds out.
 			}
 		}
 	}()
@@ -81,7 +81,7 @@ func (c *claim) hold(ctx context.Context, fn func() error) error {
 		<-stopped
 		handBack, cancel := context.WithTimeout(context.WithoutCancel(ctx), claimLease)
 		defer cancel()
-		_ = c.db.Tx(handBack, func(tx *db.Tx) error { return c.extend(tx, "") }) // else the lease runs out
+		_ = c.db.Tx(handBack, func(tx *db.Tx) error { return c.extend(tx, "") }) // If this fails, the lease runs out.
 	}()
 	return fn()
 }

@@ -22,23 +22,23 @@ type comparison struct {
 	window window
 
 	records   []record
-	index     []indexed      // of the day's records, by name
-	otherDays map[name]int32 // the index of records that were looked up
+	index     []indexed      // It finds the day's records by name.
+	otherDays map[name]int32 // It finds the records that were looked up.
 	strays    []statement.Row
 	sources   sources
 
-	otherDates span            // of the rows that were set aside
-	stragglers []statement.Row // those of them that a settled day may have missed
+	otherDates span            // The rows that were set aside have these dates.
+	stragglers []statement.Row // A settled day may have missed these.
 
-	missing      []statement.Row // ours, but not on record
-	missingTwice map[name]bool   // by the names of missing: whether it was listed again
-	differences  []Difference    // all but those of missing
-	carried      []Difference    // unlisted, but so near the day's edge that the next statement may list them
+	missing      []statement.Row // These are ours, but not on record.
+	missingTwice map[name]bool   // It says of each missing row whether it was listed again.
+	differences  []Difference    // These leave out the missing rows.
+	carried      []Difference    // These are unlisted, but so near the day's edge that the next statement may list them.
 	totals       totals
 	matched      int64
 	foreign      int64
-	rows         int64 // of the day
-	unlisted     int64 // records that are missing at the gateway
+	rows         int64 // It counts the rows of the day.
+	unlisted     int64 // It counts the records that are missing at the gateway.
 }
 
 type indexed struct {
@@ -98,7 +98,10 @@ func (c *comparison) load(ctx context.Context, w window) error {
 func (c *comparison) keep(b booked) (position int32) {
 	expected := b.expected(c.traits)
 	c.records = append(c.records, record{
-		id: b.id, refund: b.typ == statement.Refund, amount: expected.Amount, currency: codeOf(expected.Currency),
+		id:       b.id,
+		refund:   b.typ == statement.Refund,
+		amount:   expected.Amount,
+		currency: codeOf(expected.Currency),
 	})
 	return int32(len(c.records) - 1)
 }
@@ -129,7 +132,7 @@ func (c *comparison) hold(b booked) *record {
 
 func (c *comparison) readStatement(ctx context.Context) error {
 	if c.File == nil {
-		return nil // the gateway's word that nothing happened
+		return nil // This is the gateway's word that nothing happened.
 	}
 	options := statement.Options{
 		Zone:     c.traits.Zone,
@@ -156,7 +159,7 @@ func (c *comparison) takeRow(ctx context.Context, row statement.Row) error {
 		return err
 	}
 	if row.Type == statement.Refund && row.RefundNo+row.GatewayRefundNo == "" {
-		row.RefundNo = row.AttemptNo // as in Alipay's notice of a refund that was given no number
+		row.RefundNo = row.AttemptNo // Alipay's notice does the same for a refund that was given no number.
 	}
 	// A gateway decides what its own statement of a day holds. A person's file may cover any range.
 	if !c.fetched && !c.isInDay(row.OccurredAt) {
@@ -186,7 +189,8 @@ func (c *comparison) match(r *record, row statement.Row) {
 	switch {
 	case r.line == 0:
 		r.line, r.fee, r.feeCurrency = int32(row.Line), row.Fee, codeOf(row.FeeCurrency)
-		if r.differs = r.amount != row.Amount || r.currency != codeOf(row.Currency); r.differs {
+		r.differs = r.amount != row.Amount || r.currency != codeOf(row.Currency)
+		if r.differs {
 			c.differences = append(c.differences, c.listing(AmountDiffers, r.id, row))
 		}
 	case !r.twice:
@@ -199,7 +203,8 @@ func (c *comparison) match(r *record, row statement.Row) {
 // another system's, or missing here.
 func (c *comparison) placeStrays(ctx context.Context) error {
 	rows := c.strays
-	if c.strays = c.strays[:0]; len(rows) == 0 {
+	c.strays = c.strays[:0]
+	if len(rows) == 0 {
 		return nil
 	}
 	records, err := lookUp(c.DB.Read(ctx), c.Gateway, rows)
@@ -270,7 +275,7 @@ func (c *comparison) conclude(ctx context.Context) error {
 			c.progress(StageCheck, done, int64(len(c.records)))
 		}
 	}
-	if c.fetched && len(c.missing) > 0 { // only healing asks whose the carried records are
+	if c.fetched && len(c.missing) > 0 { // Only healing asks whose the carried records are.
 		if err := c.describe(ctx, c.carried); err != nil {
 			return err
 		}
@@ -331,9 +336,18 @@ func (d *Difference) describe(r booked, t payment.Traits) {
 // listing is a difference that starts from a row of the statement.
 func (r *run) listing(kind Kind, recordID int64, row statement.Row) Difference {
 	return Difference{
-		Gateway: r.Gateway, Date: r.Date, Kind: kind, Type: row.Type, RecordID: recordID, Line: row.Line,
-		PayNo: row.PayNo, RefundNo: row.RefundNo, GatewayRefundNo: row.GatewayRefundNo, OrderNo: row.OrderNo,
-		Listed: Money{row.Amount, row.Currency}, Fee: Money{row.Fee, row.FeeCurrency},
+		Gateway:         r.Gateway,
+		Date:            r.Date,
+		Kind:            kind,
+		Type:            row.Type,
+		RecordID:        recordID,
+		Line:            row.Line,
+		PayNo:           row.PayNo,
+		RefundNo:        row.RefundNo,
+		GatewayRefundNo: row.GatewayRefundNo,
+		OrderNo:         row.OrderNo,
+		Listed:          Money{row.Amount, row.Currency},
+		Fee:             Money{row.Fee, row.FeeCurrency},
 	}
 }
 

@@ -23,8 +23,8 @@ const (
 type confirmer struct {
 	payments *payment.Service
 	gateway  payment.Gateway
-	failures int              // of queries, in a row
-	refunded map[string]int64 // the sum of the refunds confirmed so far, by pay_no
+	failures int              // It counts the queries that have failed in a row.
+	refunded map[string]int64 // It sums the refunds confirmed so far, by pay_no.
 }
 
 func newConfirmer(payments *payment.Service, gateway string) *confirmer {

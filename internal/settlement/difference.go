@@ -43,18 +43,18 @@ type Difference struct {
 	Date            string
 	Kind            Kind
 	Type            statement.Type
-	RecordID        int64 // of the payment or refund, if orderd has it
+	RecordID        int64 // It names the payment or refund, if orderd has it.
 	PayNo           string
 	RefundNo        string
 	GatewayRefundNo string
 	OrderNo         string
-	Line            int    // in the statement
+	Line            int    // This is the statement's line.
 	Here            Money  `gorm:"embedded;embeddedPrefix:here_"`
 	Listed          Money  `gorm:"embedded;embeddedPrefix:listed_"`
 	Fee             Money  `gorm:"embedded;embeddedPrefix:fee_"`
-	OtherDate       string // whose statement lists it too, or where the rows of a wrong statement begin
-	Healed          bool   // it was missing here, and is on record now
-	Awaited         bool   // it is still missing here
+	OtherDate       string // That day's statement lists it too, or the rows of a wrong statement begin then.
+	Healed          bool   // It was missing here, and is on record now.
+	Awaited         bool   // It is still missing here.
 	CaseNo          string
 	// Doubt says why the gateway's query did not confirm the row. Only its case keeps that.
 	Doubt string `gorm:"-"`
@@ -92,8 +92,17 @@ func (d Difference) Detail() string {
 // View is the difference as callers see it.
 func (d Difference) View() api.Difference {
 	return api.Difference{
-		Kind: d.Kind, Type: string(d.Type), PayNo: d.PayNo, RefundNo: d.refundName(), OrderNo: d.OrderNo, Line: d.Line,
-		Here: d.Here.view(), AtGateway: d.Listed.view(), Detail: d.Detail(), Healed: d.Healed, CaseID: api.OrNull(d.CaseNo),
+		Kind:      d.Kind,
+		Type:      string(d.Type),
+		PayNo:     d.PayNo,
+		RefundNo:  d.refundName(),
+		OrderNo:   d.OrderNo,
+		Line:      d.Line,
+		Here:      d.Here.view(),
+		AtGateway: d.Listed.view(),
+		Detail:    d.Detail(),
+		Healed:    d.Healed,
+		CaseID:    api.OrNull(d.CaseNo),
 	}
 }
 

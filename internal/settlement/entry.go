@@ -93,8 +93,11 @@ func (c *comparison) pruneEntries(ctx context.Context, typ statement.Type) error
 		err := q.Table(db.UsingIndex(q, "settlement_entries", "ix_entries_settlement")).
 			Where("settlement_id = ? AND type = ? AND record_id > ?", c.day.ID, typ, after).
 			Order("record_id").Limit(entriesPerTx).Find(&stored).Error
-		if err != nil || len(stored) == 0 {
+		if err != nil {
 			return err
+		}
+		if len(stored) == 0 {
+			return nil
 		}
 		var stale []int64
 		for _, e := range stored {

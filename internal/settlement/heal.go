@@ -83,8 +83,16 @@ func (c *comparison) healable() (rows []statement.Row) {
 
 func (r *run) record(ctx context.Context, row statement.Row) error {
 	n := payment.Notice{
-		Type: payment.PaymentSucceeded, Gateway: r.Gateway, PayNo: row.PayNo, AttemptNo: row.AttemptNo, OrderNo: row.OrderNo,
-		RefundNo: row.RefundNo, GatewayRefundNo: row.GatewayRefundNo, Amount: row.Amount, Currency: row.Currency, OccurredAt: row.OccurredAt,
+		Type:            payment.PaymentSucceeded,
+		Gateway:         r.Gateway,
+		PayNo:           row.PayNo,
+		AttemptNo:       row.AttemptNo,
+		OrderNo:         row.OrderNo,
+		RefundNo:        row.RefundNo,
+		GatewayRefundNo: row.GatewayRefundNo,
+		Amount:          row.Amount,
+		Currency:        row.Currency,
+		OccurredAt:      row.OccurredAt,
 	}
 	if row.Type == statement.Refund {
 		n.Type = payment.RefundDone
@@ -92,7 +100,7 @@ func (r *run) record(ctx context.Context, row statement.Row) error {
 	// A fact is safe to record at any time, so this needs no claim.
 	_, err := r.Payments.Record(ctx, n)
 	if errs.Definite(err) {
-		return nil // such as a payment that names no order: it stays missing, and gets a case
+		return nil // A row that is refused, such as a payment that names no order, stays missing and gets a case.
 	}
 	return err
 }

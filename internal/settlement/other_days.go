@@ -18,7 +18,7 @@ const wholeDay statement.Type = "day"
 // span is the dates of a file's rows that belong to other days.
 type span struct {
 	first, last string
-	nextToDay   bool // one of them is the day before or after
+	nextToDay   bool // One of them is the day before or after.
 }
 
 func (s *span) add(date string) {
@@ -111,12 +111,9 @@ func (c *comparison) refuseAnotherDays() error {
 // statement says nothing of it.
 func (c *comparison) storeWrongStatement(ctx context.Context) (Report, error) {
 	var report Report
-	err := c.claim.tx(ctx, func(tx *db.Tx) error {
-		_, err := changeDay(tx, c.Gateway, c.Date, func(*Day) {})
-		if err != nil {
-			return err
-		}
-		return tx.Where("gateway = ? AND date = ?", c.Gateway, c.Date).Take(&c.day).Error // for its id
+	err := c.claim.tx(ctx, func(tx *db.Tx) (err error) {
+		c.day, err = openDay(tx, c.Gateway, c.Date)
+		return err
 	})
 	if err != nil {
 		return Report{}, err

@@ -44,7 +44,7 @@ type booked struct {
 	id                                        int64
 	payNo, refundNo, gatewayRefundNo, orderNo string
 	Money
-	status string // of a refund
+	status string // Only a refund has one.
 	at     sql.NullTime
 }
 
@@ -124,7 +124,7 @@ type name [16]byte
 // namesOf returns a payment's name, or a refund's: by the merchant's number and by the gateway's.
 func namesOf(row statement.Row) []name {
 	hash := func(sort byte, refundNo string) name {
-		text := append(make([]byte, 0, 128), sort, byte(len(row.PayNo))) // no number is longer than 255
+		text := append(make([]byte, 0, 128), sort, byte(len(row.PayNo))) // No number is longer than 255.
 		sum := sha256.Sum256(append(append(text, row.PayNo...), refundNo...))
 		return name(sum[:len(name{})])
 	}
@@ -154,14 +154,14 @@ func (c code) String() string { return string(c[:]) }
 // record is what a run keeps of a booked: 40 bytes that the collector need not look into.
 type record struct {
 	id, amount, fee       int64
-	line                  int32 // where the statement first lists it; 0 if it does not
+	line                  int32 // The statement first lists it here. It is 0 if unlisted.
 	currency, feeCurrency code
 	refund                bool
 	// carried is set if a neighbouring day's statement, still to come, may be the one to list it.
 	carried bool
-	differs bool // in amount
-	twice   bool // in this statement
-	entered bool // an earlier run of the day has stored its entry, with the same fee
+	differs bool // Its amount differs.
+	twice   bool // This statement lists it twice.
+	entered bool // An earlier run of the day has stored its entry, with the same fee.
 }
 
 func (r record) typ() statement.Type {

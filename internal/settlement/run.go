@@ -52,7 +52,7 @@ type run struct {
 	traits     payment.Traits
 	start, end time.Time
 	began      time.Time
-	fetched    bool // the statement is the gateway's own word
+	fetched    bool // The statement is the gateway's own word.
 	claim      claim
 	reported   time.Time
 	// doubts has an entry for each missing row that the run tried to record: why the gateway did
@@ -73,13 +73,19 @@ func (s *Service) settle(ctx context.Context, request Request, again bool) (repo
 		return report, err
 	}
 	r := &run{
-		Service: s, Request: request, traits: gateway.Traits(), began: s.DB.Now(), fetched: request.File == nil,
-		claim: claim{db: s.DB, gateway: request.Gateway},
+		Service: s,
+		Request: request,
+		traits:  gateway.Traits(),
+		began:   s.DB.Now(),
+		fetched: request.File == nil,
+		claim:   claim{db: s.DB, gateway: request.Gateway},
 	}
-	if r.start, err = time.ParseInLocation(time.DateOnly, r.Date, r.traits.Zone); err != nil || r.start.Year() < 1970 {
+	r.start, _ = time.ParseInLocation(time.DateOnly, r.Date, r.traits.Zone) // A bad date gives the year 1.
+	if r.start.Year() < 1970 {
 		return report, errs.Invalid("date must be a day such as 2026-12-24, not %.40q", r.Date)
 	}
-	if r.end = r.start.AddDate(0, 0, 1); r.start.After(r.began) {
+	r.end = r.start.AddDate(0, 0, 1)
+	if r.start.After(r.began) {
 		return report, errs.Invalid("date %s has not begun yet in the gateway's time zone, %s", r.Date, r.traits.Zone)
 	}
 	if r.fetched {
@@ -93,13 +99,17 @@ func (s *Service) settle(ctx context.Context, request Request, again bool) (repo
 		}
 	}
 	err = r.claim.hold(ctx, func() error {
-		if report.Day, _, err = r.survey(ctx); err != nil || report.Day.Final && !again {
+		if report.Day, _, err = r.survey(ctx); err != nil {
 			return err
 		}
-		c, healed, err := r.compareAndHeal(ctx)
-		if err == nil {
-			report, err = c.store(ctx, healed)
+		if report.Day.Final && !again {
+			return nil
 		}
+		c, healed, err := r.compareAndHeal(ctx)
+		if err != nil {
+			return err
+		}
+		report, err = c.store(ctx, healed)
 		return err
 	})
 	return report, err

@@ -58,7 +58,7 @@ func (s Schedule) lastStart(now time.Time) time.Time {
 	year, month, day := now.In(s.Zone).Date()
 	for ; ; day-- {
 		start := time.Date(year, month, day, s.Hour, s.Minute, 0, 0, s.Zone)
-		if start.Hour() != s.Hour || start.Minute() != s.Minute { // skipped: start when the clocks jump
+		if start.Hour() != s.Hour || start.Minute() != s.Minute { // The clocks skip that time, so it starts when they jump.
 			began, ends := start.ZoneBounds()
 			if start.Sub(began).Abs() < ends.Sub(start).Abs() {
 				start = began
@@ -100,13 +100,14 @@ func (s *Service) watchClock() func(context.Context) error {
 				}
 			}
 		}
-		if seen = start; start.Equal(started) {
+		seen = start
+		if start.Equal(started) {
 			return nil
 		}
 		queue := func(ctx context.Context, _ lock.Grant) error { return s.queueDays(ctx, start) }
 		err := s.Locks.Do(ctx, lock.Request{Names: []string{LockName}, Lease: claimLease}, queue)
 		if errors.Is(err, lock.ErrUnavailable) {
-			err = queue(ctx, lock.Grant{}) // the lock only saves work: unique keys guard each day and its job
+			err = queue(ctx, lock.Grant{}) // The lock only saves work: unique keys guard each day and its job.
 		}
 		if err == nil {
 			started = start
@@ -120,7 +121,7 @@ func (s *Service) watchClock() func(context.Context) error {
 
 // calendar is the days of a gateway that this instance knows to have their rows.
 type calendar struct {
-	since      time.Time // when orderd first had the gateway
+	since      time.Time // This is when orderd first had the gateway.
 	first, end time.Time
 }
 
@@ -129,7 +130,11 @@ type calendar struct {
 func (s *Service) listDays(ctx context.Context, t payment.Traits, listed *calendar, now time.Time) error {
 	if listed.since.IsZero() {
 		var a account
-		if err := s.DB.Tx(ctx, func(tx *db.Tx) (err error) { a, err = openAccount(tx, t.Name); return err }); err != nil {
+		err := s.DB.Tx(ctx, func(tx *db.Tx) (err error) {
+			a, err = openAccount(tx, t.Name)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 		listed.since = a.CreatedAt
@@ -150,7 +155,11 @@ func (s *Service) listDays(ctx context.Context, t payment.Traits, listed *calend
 		if _, ok := slices.BinarySearch(known, dateOf(day)); ok {
 			continue
 		}
-		if err := s.DB.Tx(ctx, func(tx *db.Tx) error { _, err := changeDay(tx, t.Name, dateOf(day), func(*Day) {}); return err }); err != nil {
+		err := s.DB.Tx(ctx, func(tx *db.Tx) error {
+			_, err := openDay(tx, t.Name, dateOf(day))
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -184,8 +193,11 @@ func (s *Service) work(ctx context.Context, j job.Job) error {
 	defer turn.(*sync.Mutex).Unlock()
 
 	day, err := db.One[Day](s.DB.Read(ctx).Where("gateway = ?", gateway), "day", "date", date)
-	if err != nil || day.Final {
+	if err != nil {
 		return err
+	}
+	if day.Final {
+		return nil
 	}
 	report, failure := s.settle(ctx, Request{Gateway: gateway, Date: date, Actor: event.System}, false)
 	if failure == nil {
@@ -198,8 +210,11 @@ func (s *Service) work(ctx context.Context, j job.Job) error {
 				d.LastError = valid.Clip(failure.Error())
 			}
 		})
-		if err != nil || day.Final || tx.Now.Sub(j.CreatedAt) < patience {
+		if err != nil {
 			return err
+		}
+		if day.Final || tx.Now.Sub(j.CreatedAt) < patience {
+			return nil
 		}
 		detail := fmt.Sprintf("The day %s is still not settled: %s. Settle it with a file if this lasts.", date, day.LastError)
 		return cases.Open(tx, cases.Case{Kind: CaseUnsettled, Gateway: gateway, Detail: detail}, gateway, date)

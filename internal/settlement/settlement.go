@@ -30,7 +30,7 @@ type Service struct {
 	Schedule Schedule
 	Log      *slog.Logger
 
-	turns sync.Map // by gateway, a *sync.Mutex that its scheduled days queue for
+	turns sync.Map // It holds a *sync.Mutex for each gateway, which its scheduled days queue for.
 }
 
 // Status says how a day's latest run ended.
@@ -67,7 +67,7 @@ type Day struct {
 	Totals      []api.SettlementTotal `gorm:"serializer:json"`
 	Runs        int64
 	Actor       string
-	LastError   string // why the daily job has not settled it yet
+	LastError   string // It says why the daily job has not settled it yet.
 	SettledAt   *time.Time
 
 	OpenCases int64 `gorm:"-"`
@@ -78,9 +78,21 @@ func (Day) TableName() string { return "settlements" }
 // View is the day as callers see it.
 func (d Day) View() api.Settlement {
 	return api.Settlement{
-		Gateway: d.Gateway, Date: d.Date, Status: api.SettlementStatus(d.Status), Final: d.Final, Source: api.SettlementSource(d.Source), Matched: d.Matched,
-		DifferenceCount: d.Differences, OpenCases: d.OpenCases, Carried: d.Carried, Foreign: d.ForeignRows, Totals: d.Totals,
-		Runs: d.Runs, Actor: d.Actor, LastError: api.OrNull(d.LastError), SettledAt: d.SettledAt,
+		Gateway:         d.Gateway,
+		Date:            d.Date,
+		Status:          api.SettlementStatus(d.Status),
+		Final:           d.Final,
+		Source:          api.SettlementSource(d.Source),
+		Matched:         d.Matched,
+		DifferenceCount: d.Differences,
+		OpenCases:       d.OpenCases,
+		Carried:         d.Carried,
+		Foreign:         d.ForeignRows,
+		Totals:          d.Totals,
+		Runs:            d.Runs,
+		Actor:           d.Actor,
+		LastError:       api.OrNull(d.LastError),
+		SettledAt:       d.SettledAt,
 	}
 }
 
@@ -107,9 +119,22 @@ func (r Report) First(limit int) Report {
 func (r Report) View() api.SettlementReport {
 	d := r.Day.View()
 	view := api.SettlementReport{
-		Gateway: d.Gateway, Date: d.Date, Status: d.Status, Final: d.Final, Source: d.Source, Matched: d.Matched,
-		DifferenceCount: d.DifferenceCount, OpenCases: d.OpenCases, Carried: d.Carried, Foreign: d.Foreign, Totals: d.Totals,
-		Runs: d.Runs, Actor: d.Actor, LastError: d.LastError, SettledAt: d.SettledAt, NextCursor: api.OrNull(r.Differences.Next),
+		Gateway:         d.Gateway,
+		Date:            d.Date,
+		Status:          d.Status,
+		Final:           d.Final,
+		Source:          d.Source,
+		Matched:         d.Matched,
+		DifferenceCount: d.DifferenceCount,
+		OpenCases:       d.OpenCases,
+		Carried:         d.Carried,
+		Foreign:         d.Foreign,
+		Totals:          d.Totals,
+		Runs:            d.Runs,
+		Actor:           d.Actor,
+		LastError:       d.LastError,
+		SettledAt:       d.SettledAt,
+		NextCursor:      api.OrNull(r.Differences.Next),
 	}
 	for _, difference := range r.Differences.Rows {
 		view.Differences = append(view.Differences, difference.View())
@@ -179,10 +204,15 @@ func startOfDay(at time.Time, zone *time.Location) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, zone)
 }
 
-// changeDay updates the day's row, which it makes if need be.
-func changeDay(tx *db.Tx, gateway, date string, change func(*Day)) (Day, error) {
+// openDay locks the day's row, which it makes if need be.
+func openDay(tx *db.Tx, gateway, date string) (Day, error) {
 	var d Day
 	err := tx.ForUpdate().Attrs(Day{Status: Unsettled}).FirstOrCreate(&d, Day{Gateway: gateway, Date: date}).Error
+	return d, err
+}
+
+func changeDay(tx *db.Tx, gateway, date string, change func(*Day)) (Day, error) {
+	d, err := openDay(tx, gateway, date)
 	if err != nil {
 		return d, err
 	}

@@ -12,8 +12,8 @@ import (
 // sources finds the payments of a Stripe report that was saved without payment_intent_id. Such a
 // report names charges and refunds, while orderd knows a payment by its PaymentIntent.
 type sources struct {
-	onRecord map[string]string        // payment numbers, by attempt number and by Stripe's refund id
-	atStripe map[string]statement.Row // the day's transactions by source id; nil until they are needed
+	onRecord map[string]string        // It finds payment numbers by attempt number and by Stripe's refund id.
+	atStripe map[string]statement.Row // It finds the day's transactions by source id, and is nil until they are needed.
 }
 
 // identify fills in the payment's number, from orderd's records if they tell it, else by asking Stripe.

@@ -22,7 +22,7 @@ func NewSpool() (*Spool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make room for the statement: %w", err)
 	}
-	_ = os.Remove(file.Name()) // where that works on an open file, not even a crash leaves it behind
+	_ = os.Remove(file.Name()) // Where that works on an open file, not even a crash leaves it behind.
 	return &Spool{file: file, grew: func() {}}, nil
 }
 

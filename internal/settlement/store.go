@@ -19,14 +19,13 @@ func (c *comparison) store(ctx context.Context, healed []statement.Row) (report 
 		return c.storeWrongStatement(ctx)
 	}
 	c.gather(healed)
-	err = c.claim.tx(ctx, func(tx *db.Tx) error {
-		_, err := changeDay(tx, c.Gateway, c.Date, func(d *Day) {
-			d.Status, d.Final, d.LastError = Unsettled, false, "a run began to save its results and has not finished"
+	err = c.claim.tx(ctx, func(tx *db.Tx) (err error) {
+		c.day, err = changeDay(tx, c.Gateway, c.Date, func(d *Day) {
+			d.Status = Unsettled
+			d.Final = false
+			d.LastError = "a run began to save its results and has not finished"
 		})
-		if err != nil {
-			return err
-		}
-		return tx.Where("gateway = ? AND date = ?", c.Gateway, c.Date).Take(&c.day).Error // for its id
+		return err
 	})
 	if err != nil {
 		return report, err
@@ -69,7 +68,9 @@ func (c *comparison) storeDifferences(ctx context.Context) error {
 		err := c.claim.tx(ctx, func(tx *db.Tx) error {
 			for i := range chunk {
 				d := &chunk[i]
-				if d.ID, d.SettlementID = 0, c.day.ID; d.Healed {
+				d.ID = 0
+				d.SettlementID = c.day.ID
+				if d.Healed {
 					continue
 				}
 				if err := d.openCase(tx); err != nil {
@@ -87,8 +88,11 @@ func (c *comparison) storeDifferences(ctx context.Context) error {
 	for {
 		var earlier []Difference
 		err := c.DB.Read(ctx).Where("settlement_id = ? AND id <= ?", c.day.ID, lastEarlier).Order("id").Limit(casesPerTx).Find(&earlier).Error
-		if err != nil || len(earlier) == 0 {
+		if err != nil {
 			return err
+		}
+		if len(earlier) == 0 {
+			return nil
 		}
 		if err := c.claim.tx(ctx, func(tx *db.Tx) error { return c.retire(tx, earlier) }); err != nil {
 			return err
@@ -133,8 +137,11 @@ func (c *comparison) clearListed(ctx context.Context) error {
 		err := c.DB.Read(ctx).Select("id, case_no, pay_no, refund_no").
 			Where("kind = ? AND status = ? AND gateway = ? AND id > ?", MissingAtGateway, cases.StatusOpen, c.Gateway, after).
 			Order("id").Limit(keysPerQuery).Find(&open).Error
-		if err != nil || len(open) == 0 {
+		if err != nil {
 			return err
+		}
+		if len(open) == 0 {
+			return nil
 		}
 		after = open[len(open)-1].ID
 		rows := make([]statement.Row, len(open))

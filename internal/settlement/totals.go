@@ -25,9 +25,11 @@ func (t totals) in(currency string) *api.SettlementTotal {
 func (t totals) add(row statement.Row) error {
 	total := t.in(row.Currency)
 	if row.Type == statement.Payment {
-		total.PaymentCount, total.Payments = total.PaymentCount+1, total.Payments+row.Amount
+		total.PaymentCount++
+		total.Payments += row.Amount
 	} else {
-		total.RefundCount, total.Refunds = total.RefundCount+1, total.Refunds+row.Amount
+		total.RefundCount++
+		total.Refunds += row.Amount
 	}
 	var fees int64
 	if row.Fee != 0 { // Stripe takes its fee in the account's currency, not the payment's

@@ -13,8 +13,8 @@ const margin = 15 * time.Minute
 // A record near midnight that its own day does not list is carried while the neighbouring day is
 // unsettled. That day then answers for it, so whichever of the two is settled last reports it.
 type window struct {
-	from, to         time.Time // the records to compare
-	dueFrom, dueTill time.Time // outside this, an unlisted record is carried
+	from, to         time.Time // The records in this range are compared.
+	dueFrom, dueTill time.Time // Outside this, an unlisted record is carried.
 	// neighbours holds the dates before and after the day, and whether each is settled.
 	neighbours map[string]bool
 }
@@ -51,7 +51,7 @@ func (r *run) survey(ctx context.Context) (own Day, w window, err error) {
 		w.dueTill = r.end.Add(-margin)
 	}
 	if r.fetched && r.began.Before(r.end) && r.began.Before(w.dueTill) {
-		w.dueTill = r.began // the day goes on, and the statement cannot know of what came since
+		w.dueTill = r.began // The day goes on, and the statement cannot know of what came since.
 	}
 	return own, w, nil
 }

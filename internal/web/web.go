@@ -23,7 +23,7 @@ const (
 var static embed.FS
 
 var staticVersion = sync.OnceValue(func() string {
-	names, _ := fs.Glob(static, "static/*") // embedded files cannot fail to be read
+	names, _ := fs.Glob(static, "static/*") // Embedded files cannot fail to be read.
 	contents := make([]string, len(names))
 	for i, name := range names {
 		content, _ := static.ReadFile(name)

@@ -30,7 +30,7 @@ type Env = map[string]string
 
 // Deployment is instances that share a database, a Redis and a custom gateway.
 type Deployment struct {
-	*Client // with the admin key; it takes turns among the instances
+	*Client // It has the admin key, and takes turns among the instances.
 	// Provider is behind the custom gateway. Its callbacks go to the first instance.
 	Provider *customtest.Server
 	// Damaged skips the closing audit, for a test that breaks the data on purpose.
@@ -80,7 +80,7 @@ func (d *Deployment) AddInstance(env ...Env) *app.Instance {
 	settings, err := app.ParseSettings(d.Env())
 	require.NoError(d.t, err)
 	if running := d.Instances(); len(running) > 0 {
-		settings.PublicURL = running[0].Settings.PublicURL // gateways must be told one callback URL by all
+		settings.PublicURL = running[0].Settings.PublicURL // Gateways must be told one callback URL by all.
 	}
 	settings.Clock = func() time.Time { return time.Now().Add(time.Duration(d.offset.Load())) }
 	log := slog.New(slog.NewTextHandler(d.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))

@@ -30,7 +30,7 @@ var Spec = sync.OnceValue(func() *openapi3.T { return gatewaytest.Must(openapi3.
 
 var specRouter = sync.OnceValue(func() routers.Router {
 	spec := *Spec()
-	spec.Servers = nil // match any host
+	spec.Servers = nil // It must match any host.
 	return gatewaytest.Must(legacy.NewRouter(&spec))
 })
 

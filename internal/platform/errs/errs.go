@@ -59,9 +59,9 @@ var Layers = []Layer{LayerToken, LayerCache, LayerRecord, LayerUniqueIndex, Laye
 type Error struct {
 	Code       Code
 	Detail     string
-	Layer      Layer         // set when an idempotency layer refused
-	RetryAfter time.Duration // set when the wait is known
-	Cause      error         // for the log only
+	Layer      Layer         // It is set when an idempotency layer refused.
+	RetryAfter time.Duration // It is set when the wait is known.
+	Cause      error         // It is for the log only.
 }
 
 // New returns a refusal whose detail names the field or cause.

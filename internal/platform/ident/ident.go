@@ -18,7 +18,7 @@ var encoding = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ").WithPaddin
 func New(prefix string) string {
 	var id [16]byte
 	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())<<16)
-	_, _ = rand.Read(id[6:]) // never fails
+	_, _ = rand.Read(id[6:]) // It never fails.
 	return prefix + encoding.EncodeToString(id[:])
 }
 

@@ -27,7 +27,7 @@ return 0`)
 // Window allows each subject Turns turns in any stretch of time of that Length.
 type Window struct {
 	Redis  redis.UniversalClient
-	Name   string // includes the database's id where deployments must not share it
+	Name   string // It includes the database's id where deployments must not share it.
 	Turns  int
 	Length time.Duration
 }

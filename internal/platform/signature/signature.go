@@ -36,7 +36,7 @@ func Parse(secrets ...string) (Keys, error) {
 func (keys Keys) Sign(header http.Header, id string, now time.Time, body []byte) {
 	signatures := make([]string, len(keys))
 	for i, key := range keys {
-		signatures[i], _ = key.Sign(id, now, body) // an HMAC cannot fail
+		signatures[i], _ = key.Sign(id, now, body) // An HMAC cannot fail.
 	}
 	header.Set(standardwebhooks.HeaderWebhookID, id)
 	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))

@@ -23,7 +23,7 @@ func finishAlipay(t *table, row *Row) {
 // so a comma in one moves its anchors to the right, and the look of their values shows how far.
 var alipayAnchors = []struct {
 	after   string
-	columns []string // folded
+	columns []string // The names are folded.
 	look    *regexp.Regexp
 }{
 	{"商品名称", []string{"创建时间", "完成时间"}, regexp.MustCompile(`^\d+[-/]\d+[-/]\d+ \d+:|^\d{5}\.\d+$`)},

@@ -57,7 +57,7 @@ const (
 type numberStyle struct {
 	proven      marks
 	lookedAhead bool
-	reliedOn    bool // a number with two readings was decided by it
+	reliedOn    bool // A number with two readings was decided by it.
 }
 
 // readNumber returns a plain decimal, and the currency code or sign beside it. A number such as 1,234

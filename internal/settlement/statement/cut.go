@@ -15,8 +15,8 @@ var digit = regexp.MustCompile(`\d`)
 // valid value, such as 2 of 25.00, which only the lines above give away.
 type lastColumn struct {
 	time    string
-	padded  bool // some amount ended in a decimal zero
-	trimmed bool // some amount lacked decimals
+	padded  bool // Some amount ended in a decimal zero.
+	trimmed bool // Some amount lacked decimals.
 }
 
 func (t *table) endsLine(f field) bool { return t.positions[f] == len(t.cells)-1 }

@@ -86,7 +86,7 @@ func atoi(digits string) int {
 type dateOrder int
 
 const (
-	evident dateOrder = iota // the spelling leaves no choice
+	evident dateOrder = iota // The spelling leaves no choice.
 	dayFirst
 	monthFirst
 	yearFirst

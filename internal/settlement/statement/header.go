@@ -13,16 +13,16 @@ import (
 // A header is a line's cells matched against a layout.
 type header struct {
 	part
-	dialect          // of the lines below it
-	names   []string // the cells as written
-	folded  []string // the same folded, up to the last that is not empty
+	dialect          // The lines below it are written so.
+	names   []string // These are the cells as written.
+	folded  []string // These are the same cells folded, up to the last that is not empty.
 
 	positions [fieldCount]int    // -1 for a column that is absent
-	columns   [fieldCount]string // the layout's name for each, for messages
-	known     int                // how many of the layout's columns it has
-	missing   []string           // the required ones that it lacks
+	columns   [fieldCount]string // Messages use the layout's name for each.
+	known     int                // It has this many of the layout's columns.
+	missing   []string           // It lacks these required ones.
 	repeated  string
-	otherFile string // what the file is instead, if that is known
+	otherFile string // This is what the file is instead, if that is known.
 }
 
 // fold reduces a name or keyword to its letters and digits, so that "Pay No." is "pay_no".

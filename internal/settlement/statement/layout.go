@@ -10,17 +10,17 @@ import (
 
 // A layout describes one gateway's statement.
 type layout struct {
-	title    string // for messages
+	title    string // Messages use it.
 	encoding encoding.Encoding
 	zone     *time.Location
-	currency string // of a statement that has no column for it
+	currency string // It serves a statement that has no column for it.
 
 	// Each field has the names that its column goes by. The first one that the header has is used.
 	required, optional map[field][]string
 	// notFor names columns that give away a similar file, and says what that file is.
 	notFor map[string]string
 
-	types map[string]Type // by the folded text of fieldType
+	types map[string]Type // The keys are the folded text of fieldType.
 	// otherType refuses a row of any other type. If it is empty, such rows are skipped.
 	otherType string
 
@@ -47,9 +47,9 @@ const (
 	fieldGatewayRefundNo
 	fieldRefundState
 	fieldAmount
-	fieldRefundAmount // where refunds have a column of their own
-	fieldReceived     // the amount less the merchant's coupons
-	fieldGivenBack    // the same for a refund
+	fieldRefundAmount // Some bills give refunds a column of their own.
+	fieldReceived     // This is the amount less the merchant's coupons.
+	fieldGivenBack    // This is the same for a refund.
 	fieldCurrency
 	fieldFee
 	fieldNet

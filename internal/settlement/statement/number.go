@@ -13,8 +13,8 @@ import (
 
 // A number is a cell read both ways. A reading is a plain decimal, or empty if the spelling rules it out.
 type number struct {
-	withPoint, withComma string // by the decimal mark
-	digits               string // as written, with their separators
+	withPoint, withComma string // There is one reading for each decimal mark.
+	digits               string // They are as written, with their separators.
 	unit                 string
 	// abridged is set for a spreadsheet's scientific display, which hides any digits after those shown.
 	abridged      bool
@@ -111,7 +111,7 @@ func plainDecimal(sign, digits, mark string) string {
 	}
 	decimal := sign + whole + "." + fraction
 	// A workbook stores 8.2 as 8.1999999999999993. Rounding to the digits that it keeps undoes that.
-	const mostDecimals = 4 // of any currency
+	const mostDecimals = 4 // No currency has more.
 	if kept := max(spreadsheetDigits-len(whole), mostDecimals); len(fraction) > kept {
 		exact, _ := new(big.Rat).SetString(decimal)
 		return exact.FloatString(kept)

@@ -16,8 +16,8 @@ import (
 
 // Limits on the size of a statement, in bytes.
 const (
-	MaxSize             = 512 << 20 // the file, and what a ZIP or gzip archive unpacks to
-	MaxWorkbookSize     = 32 << 20  // an .xlsx file, which is held in memory
+	MaxSize             = 512 << 20 // It bounds the file, and what a ZIP or gzip archive unpacks to.
+	MaxWorkbookSize     = 32 << 20  // It bounds an .xlsx file, which is held in memory.
 	MaxWorkbookUnpacked = 256 << 20
 	MaxLineSize         = 64 << 10
 )
@@ -38,20 +38,20 @@ const (
 
 // Row is one payment or refund. A number that the format lacks is empty.
 type Row struct {
-	Line            int // where the row starts in the file or worksheet, from 1
+	Line            int // The row starts here in the file or worksheet, counting from 1.
 	Type            Type
-	PayNo           string // of the payment, on a refund too; empty if only SourceID tells which it is
+	PayNo           string // It is the payment's, on a refund too, and is empty if only SourceID tells which that is.
 	SourceID        string // Stripe's id of the charge or refund
-	RefundNo        string // the merchant's
+	RefundNo        string // This is the merchant's number.
 	GatewayRefundNo string
 	OrderNo         string
 	AttemptNo       string
-	Amount          int64 // positive, in ISO 4217 minor units
+	Amount          int64 // It is positive, in ISO 4217 minor units.
 	Currency        string
-	Fee             int64 // what the gateway kept; negative when it gave a fee back
+	Fee             int64 // The gateway kept this much. It is negative when a fee was given back.
 	FeeCurrency     string
 	OccurredAt      time.Time
-	Unfinished      bool // a refund that is listed although it had not succeeded by then
+	Unfinished      bool // The refund is listed although it had not succeeded by then.
 }
 
 // Options tell Read what the file itself may not say.

@@ -18,15 +18,15 @@ type table struct {
 	input   *input
 	header
 
-	record                    // the current line
-	amounts [fieldCount]int64 // its money
+	record                    // This is the current line.
+	amounts [fieldCount]int64 // This is that line's money.
 	err     error
 
 	// The rest is what the lines so far have shown.
 	sums       map[group]*sum
 	totalsRows []record
 	numbers    numberStyle
-	lastDate   readings // in the orders that are still possible
+	lastDate   readings // It is read in each order that is still possible.
 	longIDs    [fieldCount]longIDs
 	lastColumn lastColumn
 }

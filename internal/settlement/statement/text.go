@@ -62,8 +62,8 @@ func decode(file io.Reader, usual encoding.Encoding) io.Reader {
 type lineScanner struct {
 	*bufio.Scanner
 	number          int
-	unterminated    bool // the file ends within this line
-	firstLine, size int  // of the current record, which may span lines
+	unterminated    bool // The file ends within this line.
+	firstLine, size int  // They describe the current record, which may span lines.
 	err             error
 }
 

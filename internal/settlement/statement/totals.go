@@ -19,7 +19,7 @@ type group struct {
 type sum struct {
 	rows             int
 	signed, unsigned [fieldCount]int64
-	checked          bool // the bill has stated it
+	checked          bool // The bill has stated it.
 }
 
 func (t *table) sumOf(kind Type, currency string) *sum {

@@ -27,13 +27,13 @@ type input struct {
 	file       io.ReaderAt
 	size, done int64
 	progress   func(done, total int64)
-	counting   bool // off while looking ahead
+	counting   bool // It is off while looking ahead.
 	failure    error
 	workbook   io.Closer
 }
 
 func (in *input) ReadAt(p []byte, offset int64) (int, error) {
-	if offset < 0 || offset >= in.size { // a damaged archive can point anywhere
+	if offset < 0 || offset >= in.size { // A damaged archive can point anywhere.
 		return 0, io.EOF
 	}
 	n, err := in.file.ReadAt(p, offset)
@@ -66,26 +66,26 @@ type part struct {
 	// scan shows visit each line from the top, until it returns false. It can be called again.
 	scan     func(d dialect, visit func(record) bool) error
 	isSheet  bool
-	from1904 bool // its date cells count from 1904, as on old Macs
+	from1904 bool // Its date cells count from 1904, as on old Macs.
 }
 
 // A dialect says how to split text into records.
 type dialect struct {
-	skip      int // lines at the top
+	skip      int // So many lines at the top are skipped.
 	delimiter string
-	multiline bool // a quoted cell may hold line breaks
+	multiline bool // A quoted cell may hold line breaks.
 }
 
 type record struct {
 	line         int
 	cells        []string
-	unterminated bool // the file ends within it
+	unterminated bool // The file ends within it.
 }
 
 // unpack lists the parts of a file, which it knows by its first bytes.
 func unpack(in *input, text encoding.Encoding) ([]part, error) {
 	magic := make([]byte, 4)
-	_, _ = in.ReadAt(magic, 0) // a shorter file is text, and in keeps any failure
+	_, _ = in.ReadAt(magic, 0) // A shorter file is text, and in keeps any failure.
 	open := func() (io.ReadCloser, error) { return io.NopCloser(in.fromStart()), nil }
 	switch {
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
@@ -109,7 +109,7 @@ func unzip(in *input, text encoding.Encoding) ([]part, error) {
 	if len(archive.File) > maxArchiveEntries {
 		return nil, errs.New(errs.TooLarge, "the archive holds more than the limit of %d files", maxArchiveEntries)
 	}
-	var unpacked uint64 // archive/zip fails an entry that outgrows its stated size
+	var unpacked uint64 // archive/zip fails an entry that outgrows its stated size.
 	var parts []part
 	isWorkbook := false
 	for _, entry := range archive.File {

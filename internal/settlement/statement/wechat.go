@@ -45,7 +45,7 @@ const wechatCount = "总交易单数"
 var wechatSummary = map[string]field{
 	"订单总金额": fieldAmount, "申请退款总金额": fieldRefundAmount, "手续费总金额": fieldFee,
 	"应结订单总金额": fieldReceived, "退款总金额": fieldGivenBack,
-	"总交易额": fieldReceived, "总退款金额": fieldGivenBack, // in the older bill
+	"总交易额": fieldReceived, "总退款金额": fieldGivenBack, // The older bill has these names.
 }
 
 // takeWeChatSummary keeps the last two lines of a bill: the names of its totals, and their figures.

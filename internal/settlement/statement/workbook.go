@@ -67,7 +67,8 @@ func scanSheet(book *excelize.File, name string, skip int, visit func(record) bo
 		var cells []string
 		more := false
 		err := guard(func() (err error) {
-			if more = rows.Next(); !more {
+			more = rows.Next()
+			if !more {
 				return rows.Error()
 			}
 			// The values are raw, because a cell's format may hide decimals, seconds or the year.
