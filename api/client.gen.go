@@ -211,7 +211,7 @@ type ClientInterface interface {
 	//
 	// Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
 	// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-	// `metadata`, and items of `sku` and `quantity`.
+	// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -222,7 +222,7 @@ type ClientInterface interface {
 	//
 	// Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
 	// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-	// `metadata`, and items of `sku` and `quantity`.
+	// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -798,7 +798,7 @@ func (c *Client) ListOrders(ctx context.Context, params *ListOrdersParams, reqEd
 //
 // Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
 // content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-// `metadata`, and items of `sku` and `quantity`.
+// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -819,7 +819,7 @@ func (c *Client) CreateOrderWithBody(ctx context.Context, params *CreateOrderPar
 //
 // Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
 // content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-// `metadata`, and items of `sku` and `quantity`.
+// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3996,7 +3996,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
 	// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-	// `metadata`, and items of `sku` and `quantity`.
+	// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -4007,7 +4007,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
 	// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-	// `metadata`, and items of `sku` and `quantity`.
+	// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -6953,7 +6953,7 @@ func (c *ClientWithResponses) ListOrdersWithResponse(ctx context.Context, params
 //
 // Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
 // content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-// `metadata`, and items of `sku` and `quantity`.
+// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -6970,7 +6970,7 @@ func (c *ClientWithResponses) CreateOrderWithBodyWithResponse(ctx context.Contex
 //
 // Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
 // content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-// `metadata`, and items of `sku` and `quantity`.
+// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

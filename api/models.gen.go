@@ -232,8 +232,10 @@ const (
 	EventTypeDisputeLost      EventType = "dispute.lost"
 	EventTypeDisputeOpened    EventType = "dispute.opened"
 	EventTypeDisputeWon       EventType = "dispute.won"
+	EventTypeOrderAuthorized  EventType = "order.authorized"
 	EventTypeOrderCancelled   EventType = "order.cancelled"
 	EventTypeOrderCompleted   EventType = "order.completed"
+	EventTypeOrderConfirmed   EventType = "order.confirmed"
 	EventTypeOrderCreated     EventType = "order.created"
 	EventTypeOrderPaid        EventType = "order.paid"
 	EventTypeOrderRefunded    EventType = "order.refunded"
@@ -258,9 +260,13 @@ func (e EventType) Valid() bool {
 		return true
 	case EventTypeDisputeWon:
 		return true
+	case EventTypeOrderAuthorized:
+		return true
 	case EventTypeOrderCancelled:
 		return true
 	case EventTypeOrderCompleted:
+		return true
+	case EventTypeOrderConfirmed:
 		return true
 	case EventTypeOrderCreated:
 		return true
@@ -425,20 +431,26 @@ func (e OrderShippedEventType) Valid() bool {
 
 // Defines values for OrderStatus.
 const (
-	OrderStatusCANCELLED OrderStatus = "CANCELLED"
-	OrderStatusCOMPLETED OrderStatus = "COMPLETED"
-	OrderStatusINIT      OrderStatus = "INIT"
-	OrderStatusPAID      OrderStatus = "PAID"
-	OrderStatusREFUNDED  OrderStatus = "REFUNDED"
-	OrderStatusSHIPPED   OrderStatus = "SHIPPED"
+	OrderStatusAUTHORIZED OrderStatus = "AUTHORIZED"
+	OrderStatusCANCELLED  OrderStatus = "CANCELLED"
+	OrderStatusCOMPLETED  OrderStatus = "COMPLETED"
+	OrderStatusCONFIRMED  OrderStatus = "CONFIRMED"
+	OrderStatusINIT       OrderStatus = "INIT"
+	OrderStatusPAID       OrderStatus = "PAID"
+	OrderStatusREFUNDED   OrderStatus = "REFUNDED"
+	OrderStatusSHIPPED    OrderStatus = "SHIPPED"
 )
 
 // Valid indicates whether the value is a known member of the OrderStatus enum.
 func (e OrderStatus) Valid() bool {
 	switch e {
+	case OrderStatusAUTHORIZED:
+		return true
 	case OrderStatusCANCELLED:
 		return true
 	case OrderStatusCOMPLETED:
+		return true
+	case OrderStatusCONFIRMED:
 		return true
 	case OrderStatusINIT:
 		return true
@@ -468,6 +480,27 @@ func (e OrderUpdatedEventType) Valid() bool {
 	}
 }
 
+// Defines values for PaymentTerms.
+const (
+	PaymentTermsAuthorize  PaymentTerms = "authorize"
+	PaymentTermsOnDelivery PaymentTerms = "on_delivery"
+	PaymentTermsPrepaid    PaymentTerms = "prepaid"
+)
+
+// Valid indicates whether the value is a known member of the PaymentTerms enum.
+func (e PaymentTerms) Valid() bool {
+	switch e {
+	case PaymentTermsAuthorize:
+		return true
+	case PaymentTermsOnDelivery:
+		return true
+	case PaymentTermsPrepaid:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for PaymentUnappliedEventType.
 const (
 	PaymentUnappliedEventTypePaymentUnapplied PaymentUnappliedEventType = "payment.unapplied"
@@ -490,6 +523,7 @@ const (
 	ProblemCodeIdempotencyKeyMissing ProblemCode = "idempotency_key_missing"
 	ProblemCodeIdempotencyKeyReused  ProblemCode = "idempotency_key_reused"
 	ProblemCodeInProgress            ProblemCode = "in_progress"
+	ProblemCodeInsufficientCredit    ProblemCode = "insufficient_credit"
 	ProblemCodeInternal              ProblemCode = "internal"
 	ProblemCodeInvalidRequest        ProblemCode = "invalid_request"
 	ProblemCodeInvalidTransition     ProblemCode = "invalid_transition"
@@ -523,6 +557,8 @@ func (e ProblemCode) Valid() bool {
 	case ProblemCodeIdempotencyKeyReused:
 		return true
 	case ProblemCodeInProgress:
+		return true
+	case ProblemCodeInsufficientCredit:
 		return true
 	case ProblemCodeInternal:
 		return true
@@ -1130,6 +1166,9 @@ type NewNote struct {
 
 // NewOrder defines model for NewOrder.
 type NewOrder struct {
+	// CreditAmount Store credit to spend, at most the total. It returns if the order is cancelled or expires.
+	CreditAmount int64 `json:"credit_amount,omitempty"`
+
 	// Currency ISO 4217, taken in any case and returned in capitals.
 	Currency Currency `json:"currency"`
 
@@ -1145,10 +1184,14 @@ type NewOrder struct {
 	Metadata Metadata `json:"metadata,omitempty"`
 
 	// OrderNo Left out, orderd makes one that cannot be guessed.
-	OrderNo        *string   `json:"order_no,omitempty"`
-	Shipping       *Shipping `json:"shipping,omitempty"`
-	ShippingAmount *int64    `json:"shipping_amount,omitempty"`
-	TaxAmount      *int64    `json:"tax_amount,omitempty"`
+	OrderNo *string `json:"order_no,omitempty"`
+
+	// PaymentTerms `prepaid`, the default, ships once it is paid. `authorize` holds the money until it is captured.
+	// `on_delivery`, also for an invoice, is CONFIRMED at once, never expires, and may ship unpaid.
+	PaymentTerms   PaymentTerms `json:"payment_terms,omitempty"`
+	Shipping       *Shipping    `json:"shipping,omitempty"`
+	ShippingAmount *int64       `json:"shipping_amount,omitempty"`
+	TaxAmount      *int64       `json:"tax_amount,omitempty"`
 }
 
 // NewPaymentRefund defines model for NewPaymentRefund.
@@ -1201,11 +1244,17 @@ type Order struct {
 	// Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	Amount Amount `json:"amount"`
 
+	// AmountDue `amount` less `credit_amount`: what a gateway is asked for. A payment does not change it.
+	AmountDue int64 `json:"amount_due"`
+
 	// AmountPaid In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	AmountPaid Amount `json:"amount_paid"`
 
-	// AmountRefunded Succeeded refunds of the applied payment.
+	// AmountRefunded What has gone back, to the applied payment and to store credit.
 	AmountRefunded int64 `json:"amount_refunded"`
+
+	// AuthorizationExpiresAt When the hold lapses. Only an order that has had one shows it.
+	AuthorizationExpiresAt *time.Time `json:"authorization_expires_at,omitempty"`
 
 	// CancelReason `expired`, `customer` or `shop`.
 	CancelReason *string `json:"cancel_reason"`
@@ -1215,6 +1264,9 @@ type Order struct {
 	CheckoutURL string    `json:"checkout_url"`
 	CreatedAt   time.Time `json:"created_at"`
 
+	// CreditAmount The part of `amount` that store credit covers.
+	CreditAmount int64 `json:"credit_amount"`
+
 	// Currency ISO 4217, taken in any case and returned in capitals.
 	Currency Currency `json:"currency"`
 
@@ -1222,18 +1274,26 @@ type Order struct {
 	CustomerID string `json:"customer_id"`
 
 	// DiscountAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
-	DiscountAmount Amount    `json:"discount_amount"`
-	ExpiresAt      time.Time `json:"expires_at"`
-	Items          []Item    `json:"items"`
+	DiscountAmount Amount `json:"discount_amount"`
+
+	// ExpiresAt It applies only while the order is INIT.
+	ExpiresAt time.Time `json:"expires_at"`
+	Items     []Item    `json:"items"`
 
 	// Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000. In a request, `[]` is read as `{}`.
 	Metadata Metadata `json:"metadata"`
 
 	// OrderNo Example: A-1001
-	OrderNo  string     `json:"order_no"`
-	PaidAt   *time.Time `json:"paid_at"`
-	SaleID   string     `json:"sale_id,omitempty"`
-	Shipping *Shipping  `json:"shipping,omitempty"`
+	OrderNo string `json:"order_no"`
+
+	// PaidAt Null until the order is paid, which on delivery may be after it ships.
+	PaidAt *time.Time `json:"paid_at"`
+
+	// PaymentTerms `prepaid`, the default, ships once it is paid. `authorize` holds the money until it is captured.
+	// `on_delivery`, also for an invoice, is CONFIRMED at once, never expires, and may ship unpaid.
+	PaymentTerms PaymentTerms `json:"payment_terms,omitempty"`
+	SaleID       string       `json:"sale_id,omitempty"`
+	Shipping     *Shipping    `json:"shipping,omitempty"`
 
 	// ShippingAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	ShippingAmount Amount      `json:"shipping_amount"`
@@ -1421,6 +1481,10 @@ type PaymentList struct {
 	Data       []Payment `json:"data"`
 	NextCursor *string   `json:"next_cursor"`
 }
+
+// PaymentTerms `prepaid`, the default, ships once it is paid. `authorize` holds the money until it is captured.
+// `on_delivery`, also for an invoice, is CONFIRMED at once, never expires, and may ship unpaid.
+type PaymentTerms string
 
 // PaymentUnappliedEvent Money arrived that paid no order; `disposition` says why.
 type PaymentUnappliedEvent struct {

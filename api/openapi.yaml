@@ -90,7 +90,7 @@ paths:
       description: |
         Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
         content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-        `metadata`, and items of `sku` and `quantity`.
+        `metadata`, `credit_amount`, and items of `sku` and `quantity`.
       x-callers: [write, admin, customer]
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -1073,7 +1073,7 @@ components:
     Conflict:
       description: |
         `in_progress` (send it again), `token_used`, `order_no_taken`, `invalid_transition`,
-        `refund_exceeds_payment`, `out_of_stock`, `sold_out` or `sale_closed`.
+        `refund_exceeds_payment`, `insufficient_credit`, `out_of_stock`, `sold_out` or `sale_closed`.
       headers:
         Idempotency-Layer: { $ref: "#/components/headers/Layer" }
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
@@ -1206,7 +1206,7 @@ components:
           enum: [invalid_request, idempotency_key_missing, token_invalid, signature_invalid, unauthorized, forbidden, not_found,
             method_not_allowed, in_progress, token_used, order_no_taken, invalid_transition, refund_exceeds_payment, out_of_stock,
             sold_out, sale_closed, version_conflict, version_required, too_large, idempotency_key_reused, rate_limited,
-            gateway_error, unavailable, internal]
+            gateway_error, unavailable, internal, insufficient_credit]
         detail: { type: string, description: Names the field or the cause. }
         request_id: { type: string, description: Also in `X-Request-Id` and in the log. }
       example:
@@ -1274,6 +1274,8 @@ components:
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { $ref: "#/components/schemas/Metadata" }
         expires_in: { type: integer, format: int64, minimum: 1, maximum: 315360000, description: Seconds until the order is cancelled if unpaid; 30 minutes by default., x-go-type-skip-optional-pointer: false }
+        payment_terms: { $ref: "#/components/schemas/PaymentTerms" }
+        credit_amount: { type: integer, format: int64, minimum: 0, description: "Store credit to spend, at most the total. It returns if the order is cancelled or expires." }
       example:
         order_no: A-1001
         customer_id: c-7
@@ -1297,7 +1299,13 @@ components:
         carrier: { type: string, maxLength: 255, example: SF }
         tracking_no: { type: string, maxLength: 255, example: SF123456 }
       example: { carrier: SF, tracking_no: SF123456 }
-    OrderStatus: { type: string, enum: [INIT, PAID, SHIPPED, COMPLETED, CANCELLED, REFUNDED] }
+    OrderStatus: { type: string, enum: [INIT, PAID, SHIPPED, COMPLETED, CANCELLED, REFUNDED, AUTHORIZED, CONFIRMED] }
+    PaymentTerms:
+      type: string
+      description: |
+        `prepaid`, the default, ships once it is paid. `authorize` holds the money until it is captured.
+        `on_delivery`, also for an invoice, is CONFIRMED at once, never expires, and may ship unpaid.
+      enum: [prepaid, authorize, on_delivery]
     Item:
       type: object
       additionalProperties: false
@@ -1324,8 +1332,11 @@ components:
         tax_amount: { $ref: "#/components/schemas/Amount" }
         discount_amount: { $ref: "#/components/schemas/Amount" }
         amount: { $ref: "#/components/schemas/Amount" }
+        payment_terms: { $ref: "#/components/schemas/PaymentTerms" }
+        credit_amount: { type: integer, format: int64, description: The part of `amount` that store credit covers., x-omitempty: false }
+        amount_due: { type: integer, format: int64, description: "`amount` less `credit_amount`: what a gateway is asked for. A payment does not change it.", x-omitempty: false }
         amount_paid: { $ref: "#/components/schemas/Amount" }
-        amount_refunded: { type: integer, format: int64, description: Succeeded refunds of the applied payment. }
+        amount_refunded: { type: integer, format: int64, description: "What has gone back, to the applied payment and to store credit." }
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { $ref: "#/components/schemas/Metadata" }
         carrier: { type: string }
@@ -1335,8 +1346,9 @@ components:
         checkout_url: { type: string, description: A page on which anyone who has the link can see and pay the order. }
         created_at: { type: string, format: date-time }
         updated_at: { type: string, format: date-time }
-        expires_at: { type: string, format: date-time }
-        paid_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+        expires_at: { type: string, format: date-time, description: It applies only while the order is INIT. }
+        authorization_expires_at: { type: string, format: date-time, description: When the hold lapses. Only an order that has had one shows it., x-go-type-skip-optional-pointer: false }
+        paid_at: { type: string, format: date-time, nullable: true, description: "Null until the order is paid, which on delivery may be after it ships.", x-go-type-skip-optional-pointer: false }
       example: &order
         { order_no: A-1001, customer_id: c-7, status: INIT, version: 1, currency: CNY,
           items: [{ name: Oolong, unit_amount: 1250, quantity: 2, reference: WH-88 }], shipping_amount: 600, tax_amount: 0,
@@ -1675,7 +1687,7 @@ components:
       type: string
       enum: [order.created, order.updated, order.paid, order.cancelled, order.shipped, order.completed, order.refunded,
         payment.unapplied, refund.created, refund.succeeded, refund.failed, dispute.opened, dispute.won, dispute.lost,
-        case.opened, case.resolved]
+        case.opened, case.resolved, order.authorized, order.confirmed]
     Event:
       type: object
       additionalProperties: false

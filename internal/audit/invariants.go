@@ -23,15 +23,19 @@ var invariants = []struct {
 			WHERE e.order_version > 0 AND NOT EXISTS (SELECT 1 FROM orders o WHERE o.order_no = e.order_no)`),
 		none("there are several orders numbered %q", `SELECT order_no AS name FROM orders GROUP BY order_no HAVING COUNT(*) > 1`),
 	}},
-	{"A paid order has exactly one applied payment, of its amount; any other has none", []check{
+	{"A paid order has exactly one applied payment, of its amount due or what was captured of it; any other has none", []check{
 		none("order %q has the wrong number of applied payments", `SELECT o.order_no AS name FROM orders o
 			WHERE (SELECT COUNT(CASE WHEN p.disposition = 'applied' THEN 1 END) FROM payment_record p WHERE p.order_no = o.order_no)
-				<> CASE WHEN o.status IN ('INIT', 'CANCELLED') OR o.amount = 0 THEN 0 ELSE 1 END`),
+				<> CASE WHEN o.paid_at IS NULL OR o.amount = o.credit_amount THEN 0 ELSE 1 END`),
 		none("order %q shows the wrong amount_paid", `SELECT order_no AS name FROM orders
-			WHERE amount_paid <> CASE WHEN status IN ('INIT', 'CANCELLED') THEN 0 ELSE amount END`),
+			WHERE amount_paid NOT BETWEEN CASE WHEN paid_at IS NULL THEN 0 WHEN payment_terms = 'authorize' THEN credit_amount ELSE amount END
+				AND CASE WHEN paid_at IS NULL THEN 0 ELSE amount END`),
+		none("order %q has a status that disagrees with its paid_at", `SELECT order_no AS name FROM orders
+			WHERE (paid_at IS NULL) <> (status IN ('INIT', 'AUTHORIZED', 'CONFIRMED', 'CANCELLED'))
+			AND NOT (status = 'SHIPPED' AND payment_terms = 'on_delivery')`),
 		none("applied payment %q differs from its order in amount, currency or refunds", `SELECT p.pay_no AS name FROM payment_record p
 			LEFT JOIN orders o ON o.order_no = p.order_no WHERE p.disposition = 'applied'
-			AND (o.id IS NULL OR o.amount <> p.amount OR o.currency <> p.currency OR o.amount_refunded <> p.amount_refunded)`),
+			AND (o.id IS NULL OR o.amount_paid <> o.credit_amount + p.amount OR o.currency <> p.currency OR o.amount_refunded <> p.amount_refunded)`),
 		none("payment %q is on record more than once", `SELECT pay_no AS name FROM payment_record GROUP BY pay_no, gateway HAVING COUNT(*) > 1`),
 	}},
 	{"Every payment is applied, refunded, being refunded, or has a case", []check{

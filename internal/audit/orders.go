@@ -75,7 +75,7 @@ func eventsTraceTheMachine(q *gorm.DB, orders []storedOrder) (findings []string,
 }
 
 func retrace(o storedOrder, history []event.Event) (flaw string) {
-	status := order.Init
+	traced := order.Order{Status: order.Init}
 	for i, e := range history {
 		if e.OrderVersion != int64(i+1) {
 			return fmt.Sprintf("has an event of version %d where that of version %d belongs", e.OrderVersion, i+1)
@@ -83,16 +83,19 @@ func retrace(o storedOrder, history []event.Event) (flaw string) {
 		legal := e.Type == event.OrderCreated && i == 0 || e.Type == event.OrderUpdated && i > 0
 		for action, announced := range order.Events {
 			if announced == e.Type && i > 0 {
-				next, err := order.Next(status, action)
-				status, legal = next, err == nil
+				next, err := traced.Next(action)
+				traced.Status, legal = next, err == nil
 			}
 		}
 		if !legal {
-			return fmt.Sprintf("has %s as version %d, when it was %s", e.Type, i+1, status)
+			return fmt.Sprintf("has %s as version %d, when it was %s", e.Type, i+1, traced.Status)
+		}
+		if e.Type == event.OrderPaid {
+			traced.PaidAt = &e.CreatedAt
 		}
 	}
-	if int64(len(history)) != o.Version || status != o.Status {
-		return fmt.Sprintf("is %s at version %d, but its events end %s at version %d", o.Status, o.Version, status, len(history))
+	if int64(len(history)) != o.Version || traced.Status != o.Status {
+		return fmt.Sprintf("is %s at version %d, but its events end %s at version %d", o.Status, o.Version, traced.Status, len(history))
 	}
 	return ""
 }

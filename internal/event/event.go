@@ -26,6 +26,8 @@ type Type string
 const (
 	OrderCreated     Type = "order.created"
 	OrderUpdated     Type = "order.updated"
+	OrderAuthorized  Type = "order.authorized"
+	OrderConfirmed   Type = "order.confirmed"
 	OrderPaid        Type = "order.paid"
 	OrderCancelled   Type = "order.cancelled"
 	OrderShipped     Type = "order.shipped"

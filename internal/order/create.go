@@ -29,6 +29,8 @@ func (s Service) Create(d Draft, products stock.Catalogue, actor string, now tim
 		ShippingAmount: api.OrZero(r.ShippingAmount),
 		TaxAmount:      api.OrZero(r.TaxAmount),
 		DiscountAmount: api.OrZero(r.DiscountAmount),
+		PaymentTerms:   Terms(r.PaymentTerms),
+		CreditAmount:   r.CreditAmount,
 		ContentHash:    d.contentHash(),
 	}
 	var err error
@@ -37,6 +39,12 @@ func (s Service) Create(d Draft, products stock.Catalogue, actor string, now tim
 	}
 	if o.Amount, err = o.Total(); err != nil {
 		return o, nil, err
+	}
+	if o.CreditAmount > o.Amount {
+		return o, nil, errs.Invalid("credit_amount is more than the order's total of %d", o.Amount)
+	}
+	if o.CreditAmount > 0 {
+		return o, nil, errs.New(errs.InsufficientCredit, "the customer has no store credit")
 	}
 	if err := products.CheckStock(o.units()); err != nil {
 		return o, nil, err
@@ -65,10 +73,12 @@ func (s Service) CreateInSale(sale stock.Sale, buyer stock.Buyer, to *api.Shippi
 	return o, append(stock.TakeUnit(buyer, o.OrderNo), write...), err
 }
 
-// open makes the first version of an order. One that costs nothing is paid at once.
+// open makes the first version of an order. One that leaves nothing to pay is paid at once, and one that
+// is paid on delivery is confirmed.
 func (s Service) open(o Order, ttl time.Duration, actor string, now time.Time) (Order, db.Write, error) {
 	o.Status = Init
 	o.Version = 1
+	o.PaymentTerms = cmp.Or(o.PaymentTerms, Prepaid)
 	o.CheckoutToken = rand.Text()
 	o.CreatedAt = now
 	o.UpdatedAt = now
@@ -76,11 +86,16 @@ func (s Service) open(o Order, ttl time.Duration, actor string, now time.Time) (
 
 	o, announce := s.announce(o, event.OrderCreated, actor)
 	write := db.Write{db.NewStep("insert orders", insert, o), announce}
-	if o.Amount > 0 {
+	switch {
+	case o.AmountDue() == 0:
+		o, pay, err := s.Pay(o, 0, now, actor, now)
+		return o, append(write, pay...), err
+	case o.PaymentTerms == OnDelivery:
+		o, confirm, err := s.move(o, ActionConfirm, columns{}, actor, now)
+		return o, append(write, confirm...), err
+	default:
 		return o, write, nil
 	}
-	o, pay, err := s.Pay(o, now, actor, now)
-	return o, append(write, pay...), err
 }
 
 // announce returns the step that adds the event of an order's version.

@@ -29,6 +29,8 @@ func NewDraft(r api.NewOrder) (Draft, error) {
 		valid.Amount("shipping_amount", api.OrZero(r.ShippingAmount)),
 		valid.Amount("tax_amount", api.OrZero(r.TaxAmount)),
 		valid.Amount("discount_amount", api.OrZero(r.DiscountAmount)),
+		valid.Amount("credit_amount", r.CreditAmount),
+		checkTerms(r.PaymentTerms),
 		CheckShipping(r.Shipping),
 		checkMetadata(r.Metadata),
 	}
@@ -49,10 +51,13 @@ func CheckEdit(edit api.OrderEdit) error {
 	return cmp.Or(CheckShipping(edit.Shipping), checkMetadata(api.OrZero(edit.Metadata)))
 }
 
-// contentHash is the same for an amount of 0 as for one left out.
+// contentHash is the same for a field that is left out as for its default.
 func (d Draft) contentHash() string {
 	content := d.request
 	content.OrderNo = nil
+	if content.PaymentTerms == api.PaymentTermsPrepaid {
+		content.PaymentTerms = ""
+	}
 	for _, amount := range []**int64{&content.ShippingAmount, &content.TaxAmount, &content.DiscountAmount} {
 		*amount = api.OrNull(api.OrZero(*amount))
 	}
@@ -71,6 +76,13 @@ func (d Draft) SKUs() []string {
 		}
 	}
 	return skus
+}
+
+func checkTerms(terms api.PaymentTerms) error {
+	if terms != "" && !terms.Valid() {
+		return errs.Invalid("payment_terms must be prepaid, authorize or on_delivery")
+	}
+	return nil
 }
 
 func checkItems(items []api.NewItem) error {

@@ -8,7 +8,7 @@ package order
 
 import (
 	"context"
-	"slices"
+	"errors"
 
 	"github.com/looplab/fsm"
 
@@ -26,17 +26,23 @@ const (
 	Completed Status = "COMPLETED"
 	Cancelled Status = "CANCELLED"
 	Refunded  Status = "REFUNDED"
+
+	// Only an order whose payment terms ask for them reaches these two.
+	Authorized Status = "AUTHORIZED"
+	Confirmed  Status = "CONFIRMED"
 )
 
 // Action is an edge of the state machine.
 type Action string
 
 const (
-	ActionPay      Action = "pay"
-	ActionCancel   Action = "cancel"
-	ActionShip     Action = "ship"
-	ActionComplete Action = "complete"
-	ActionRefund   Action = "refund"
+	ActionPay       Action = "pay"
+	ActionCancel    Action = "cancel"
+	ActionShip      Action = "ship"
+	ActionComplete  Action = "complete"
+	ActionRefund    Action = "refund"
+	ActionAuthorize Action = "authorize"
+	ActionConfirm   Action = "confirm"
 )
 
 // edges is the only place that knows which moves are legal.
@@ -46,6 +52,19 @@ var edges = fsm.Events{
 	edge(Paid, ActionShip, Shipped),
 	edge(Paid, ActionRefund, Refunded),
 	edge(Shipped, ActionComplete, Completed),
+
+	// The money is held, and captured later.
+	edge(Init, ActionAuthorize, Authorized),
+	edge(Authorized, ActionPay, Paid),
+	edge(Authorized, ActionCancel, Cancelled),
+
+	// The order is paid on delivery, so it may ship first.
+	edge(Init, ActionConfirm, Confirmed),
+	edge(Confirmed, ActionPay, Paid),
+	edge(Confirmed, ActionCancel, Cancelled),
+	edge(Confirmed, ActionShip, Shipped),
+	edge(Shipped, ActionPay, Shipped),
+	edge(Shipped, ActionCancel, Cancelled),
 }
 
 func edge(from Status, action Action, to Status) fsm.EventDesc {
@@ -54,38 +73,66 @@ func edge(from Status, action Action, to Status) fsm.EventDesc {
 
 // Events names the event that each action adds.
 var Events = map[Action]event.Type{
-	ActionPay:      event.OrderPaid,
-	ActionCancel:   event.OrderCancelled,
-	ActionShip:     event.OrderShipped,
-	ActionComplete: event.OrderCompleted,
-	ActionRefund:   event.OrderRefunded,
+	ActionPay:       event.OrderPaid,
+	ActionCancel:    event.OrderCancelled,
+	ActionShip:      event.OrderShipped,
+	ActionComplete:  event.OrderCompleted,
+	ActionRefund:    event.OrderRefunded,
+	ActionAuthorize: event.OrderAuthorized,
+	ActionConfirm:   event.OrderConfirmed,
 }
 
 // Next returns where an action leads, or errs.InvalidTransition. The machine is built for each call,
 // because a shared one has one current state and jams on a cancelled context.
-func Next(from Status, action Action) (Status, error) {
-	machine := fsm.NewFSM(string(from), edges, nil)
-	if err := machine.Event(context.Background(), string(action)); err != nil {
-		return from, errs.New(errs.InvalidTransition, "cannot %s an order that is %s", action, from).By(errs.LayerState)
+func (o Order) Next(action Action) (Status, error) {
+	machine := fsm.NewFSM(string(o.Status), edges, nil)
+	err := machine.Event(context.Background(), string(action))
+	_, staysPut := errors.AsType[fsm.NoTransitionError](err)
+	if err != nil && !staysPut {
+		return o.Status, refuse("cannot %s an order that is %s", action, o.Status)
+	}
+
+	// SHIPPED does not say whether the order is paid, so its money decides which edges are open.
+	if o.IsPaid() && (action == ActionPay || action == ActionCancel) {
+		return o.Status, refuse("cannot %s an order that is %s and paid", action, o.Status)
+	}
+	if !o.IsPaid() && action == ActionComplete {
+		return o.Status, refuse("cannot complete an order that is not paid; record its payment first")
 	}
 	return Status(machine.Current()), nil
 }
 
+func refuse(format string, args ...any) error {
+	return errs.New(errs.InvalidTransition, format, args...).By(errs.LayerState)
+}
+
 // Can reports whether the machine allows an action.
-func Can(from Status, action Action) bool {
-	_, err := Next(from, action)
+func (o Order) Can(action Action) bool {
+	_, err := o.Next(action)
 	return err == nil
 }
 
-// Passed reports whether an order can only have reached its status by way of the action. The
-// machine refuses a repeat just as it does an illegal move, so this is what tells them apart.
-func Passed(status Status, action Action) bool {
-	return slices.ContainsFunc(edges, func(e fsm.EventDesc) bool {
-		if e.Dst != string(status) {
-			return false
-		}
-		return e.Name == string(action) || Passed(Status(e.Src[0]), action)
-	})
+// Passed reports whether an action has been taken, and still stands. The machine refuses a repeat
+// just as it does an illegal move, so this is what tells them apart.
+func (o Order) Passed(action Action) bool {
+	switch action {
+	case ActionAuthorize:
+		return o.AuthorizationExpiresAt != nil && o.Status != Cancelled
+	case ActionConfirm:
+		return o.PaymentTerms == OnDelivery && o.Status != Init && o.Status != Cancelled
+	case ActionPay:
+		return o.IsPaid()
+	case ActionShip:
+		return o.Status == Shipped || o.Status == Completed
+	case ActionComplete:
+		return o.Status == Completed
+	case ActionCancel:
+		return o.Status == Cancelled
+	case ActionRefund:
+		return o.Status == Refunded
+	default:
+		return false
+	}
 }
 
 // Diagram draws the machine in Mermaid.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -18,20 +19,34 @@ func TestMain(m *testing.M) { testenv.RunSeeded(m) }
 
 // The model knows no states, only which histories can be.
 func TestTheMachineAgreesWithAModelOfHistories(t *testing.T) {
-	histories := [][]order.Action{{"cancel"}, {"pay", "refund"}, {"pay", "ship", "complete"}}
-	actions := rapid.SampledFrom([]order.Action{"pay", "cancel", "ship", "complete", "refund"})
+	histories := [][]order.Action{
+		{"cancel"}, {"pay", "refund"}, {"pay", "ship", "complete"},
+		{"authorize", "cancel"}, {"authorize", "pay", "refund"}, {"authorize", "pay", "ship", "complete"},
+		{"confirm", "cancel"}, {"confirm", "pay", "refund"}, {"confirm", "pay", "ship", "complete"},
+		{"confirm", "ship", "cancel"}, {"confirm", "ship", "pay", "complete"},
+	}
+	actions := rapid.SampledFrom([]order.Action{"pay", "cancel", "ship", "complete", "refund", "authorize", "confirm"})
 	rapid.Check(t, func(t *rapid.T) {
-		status, history := order.Init, []order.Action{}
+		o, history := order.Order{Status: order.Init}, []order.Action{}
 		for _, action := range rapid.SliceOfN(actions, 10, 30).Draw(t, "actions") {
-			require.Equal(t, slices.Contains(history, action), order.Passed(status, action))
+			undone := slices.Contains(history, "cancel") && action != "cancel"
+			require.Equal(t, slices.Contains(history, action) && !undone, o.Passed(action))
 			longer := append(slices.Clone(history), action)
 			legal := slices.ContainsFunc(histories, func(h []order.Action) bool { return slices.Equal(h[:min(len(h), len(longer))], longer) })
-			next, err := order.Next(status, action)
-			if legal {
-				require.NoError(t, err)
-				status, history = next, longer
-			} else {
+			next, err := o.Next(action)
+			if !legal {
 				require.Equal(t, errs.InvalidTransition, errs.CodeOf(err))
+				continue
+			}
+			require.NoError(t, err)
+			o.Status, history = next, longer
+			switch action {
+			case "pay":
+				o.PaidAt = new(time.Now())
+			case "authorize":
+				o.AuthorizationExpiresAt = new(time.Now())
+			case "confirm":
+				o.PaymentTerms = order.OnDelivery
 			}
 		}
 	})

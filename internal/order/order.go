@@ -22,7 +22,9 @@ type Order struct {
 	TaxAmount      int64
 	DiscountAmount int64
 	Amount         int64
-	AmountPaid     int64
+	PaymentTerms   Terms
+	CreditAmount   int64 // This part of Amount was taken from store credit when the order was made.
+	AmountPaid     int64 // This is 0 until the order is paid, and then includes the credit.
 	AmountRefunded int64
 	Shipping       *Shipping         `gorm:"serializer:json"`
 	Metadata       map[string]string `gorm:"serializer:json"`
@@ -37,8 +39,26 @@ type Order struct {
 	ExpiresAt      time.Time
 	PaidAt         *time.Time
 
+	AuthorizationExpiresAt *time.Time
+
 	rendered []byte // This is the JSON of this version, if its event has just been made.
 }
+
+// Terms say when an order is paid.
+type Terms string
+
+const (
+	Prepaid    Terms = "prepaid"
+	Authorize  Terms = "authorize"
+	OnDelivery Terms = "on_delivery"
+)
+
+// AmountDue is what a payment must bring: the total, less the store credit.
+func (o Order) AmountDue() int64 { return o.Amount - o.CreditAmount }
+
+// IsPaid is a fact about the order's money, not its status: on delivery, a SHIPPED order may be unpaid.
+// A refund does not change it.
+func (o Order) IsPaid() bool { return o.PaidAt != nil }
 
 // Item is one line of an order.
 type Item struct {

@@ -12,13 +12,13 @@ import (
 // units that have come back.
 
 // SetRefunded records the succeeded refunds of the applied payment. When they and what was lost in
-// disputes reach the total of an order that has not shipped, it ends and its stock returns.
+// disputes reach all that was paid for an order that has not shipped, it ends and its stock returns.
 func (s Service) SetRefunded(tx *db.Tx, o Order, refunded, lost int64, actor string) error {
 	changed := refunded != o.AmountRefunded
 	o.AmountRefunded = refunded
 	set := columns{"amount_refunded": refunded}
 
-	if refunded+lost < o.Amount || !Can(o.Status, ActionRefund) {
+	if refunded+lost < o.AmountPaid || !o.Can(ActionRefund) {
 		if !changed {
 			return nil
 		}

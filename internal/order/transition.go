@@ -27,7 +27,7 @@ const (
 
 // move asks the state machine, and then makes the order's next version.
 func (s Service) move(o Order, action Action, set columns, actor string, now time.Time) (Order, db.Write, error) {
-	next, err := Next(o.Status, action)
+	next, err := o.Next(action)
 	if err != nil {
 		return o, nil, err
 	}
@@ -37,11 +37,26 @@ func (s Service) move(o Order, action Action, set columns, actor string, now tim
 	return o, write, nil
 }
 
-// Pay marks the order paid in full.
-func (s Service) Pay(o Order, paidAt time.Time, actor string, now time.Time) (Order, db.Write, error) {
-	o.AmountPaid = o.Amount
+// Authorize marks the order's money as held until a time.
+func (s Service) Authorize(o Order, until time.Time, actor string, now time.Time) (Order, db.Write, error) {
+	o.AuthorizationExpiresAt = &until
+	return s.move(o, ActionAuthorize, columns{"authorization_expires_at": until}, actor, now)
+}
+
+// Pay marks the order paid, by its credit and the amount received. That is the amount due, unless only
+// part of a hold was captured.
+func (s Service) Pay(o Order, received int64, paidAt time.Time, actor string, now time.Time) (Order, db.Write, error) {
+	// The machine is asked before the order has its money, since it refuses to pay a paid order.
+	next, err := o.Next(ActionPay)
+	if err != nil {
+		return o, nil, err
+	}
+	o.Status = next
+	o.AmountPaid = o.CreditAmount + received
 	o.PaidAt = &paidAt
-	return s.move(o, ActionPay, columns{"amount_paid": o.AmountPaid, "paid_at": paidAt}, actor, now)
+	set := columns{"status": next, "amount_paid": o.AmountPaid, "paid_at": paidAt}
+	o, write := s.nextVersion(o, set, event.OrderPaid, actor, now)
+	return o, write, nil
 }
 
 // Cancel ends an unpaid order and returns its stock.
@@ -70,7 +85,7 @@ func (s Service) Complete(o Order, actor string, now time.Time) (Order, db.Write
 func (s Service) Edit(o Order, edit api.OrderEdit, actor string, now time.Time) (Order, db.Write, error) {
 	set := columns{}
 	if edit.Shipping != nil {
-		if o.Status != Init && o.Status != Paid {
+		if o.Passed(ActionShip) || o.Passed(ActionCancel) || o.Passed(ActionRefund) {
 			return o, nil, errs.New(errs.InvalidTransition, "cannot change the shipping of an order that is %s", o.Status).By(errs.LayerState)
 		}
 		o.Shipping = (*Shipping)(edit.Shipping)

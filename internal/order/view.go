@@ -27,6 +27,9 @@ func (s Service) View(o Order) api.Order {
 		TaxAmount:      o.TaxAmount,
 		DiscountAmount: o.DiscountAmount,
 		Amount:         o.Amount,
+		PaymentTerms:   api.PaymentTerms(o.PaymentTerms),
+		CreditAmount:   o.CreditAmount,
+		AmountDue:      o.AmountDue(),
 		AmountPaid:     o.AmountPaid,
 		AmountRefunded: o.AmountRefunded,
 		Shipping:       (*api.Shipping)(o.Shipping),
@@ -40,6 +43,8 @@ func (s Service) View(o Order) api.Order {
 		UpdatedAt:      o.UpdatedAt,
 		ExpiresAt:      o.ExpiresAt,
 		PaidAt:         o.PaidAt,
+
+		AuthorizationExpiresAt: o.AuthorizationExpiresAt,
 	}
 }
 

@@ -73,10 +73,14 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 	if err != nil {
 		return a, false, err
 	}
-	if _, err := order.Next(o.Status, order.ActionPay); err != nil {
+	if _, err := o.Next(order.ActionPay); err != nil {
 		return a, false, err
 	}
-	if !tx.Now.Before(o.ExpiresAt) {
+	life := attemptLifeMax
+	if o.Status == order.Init {
+		life = min(life, o.ExpiresAt.Sub(tx.Now))
+	}
+	if life <= 0 {
 		return a, false, errs.New(errs.InvalidTransition, "cannot pay an order that has expired").By(errs.LayerState)
 	}
 	var all []Attempt
@@ -98,14 +102,14 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 		Gateway:   r.Gateway,
 		Method:    Method(r.Method),
 		Status:    AttemptPending,
-		Amount:    o.Amount,
+		Amount:    o.AmountDue(),
 		Currency:  o.Currency,
 		Subject:   o.Items[0].Name,
 		PayerID:   r.PayerID,
 		ClientIP:  r.ClientIP,
 		ReturnURL: cmp.Or(r.ReturnURL, s.Orders.CheckoutURL(o)),
 		CreatedAt: tx.Now,
-		ExpiresAt: tx.Now.Add(min(o.ExpiresAt.Sub(tx.Now), attemptLifeMax)),
+		ExpiresAt: tx.Now.Add(life),
 	}
 	if err := s.Gateways[r.Gateway].Accepts(s.requestOf(a)); err != nil {
 		return a, false, err

@@ -146,7 +146,7 @@ func (s *Service) Sync(ctx context.Context, orderNo string) (order.Order, error)
 	if err != nil {
 		return o, err
 	}
-	if o.Status == order.Init {
+	if o.Can(order.ActionPay) {
 		return o, failure
 	}
 	return o, nil

@@ -26,11 +26,11 @@ const (
 // never changes, and the version layer guards the one disposition that changes it.
 func dispositionOf(p Payment, o order.Order) Disposition {
 	switch {
-	case order.Passed(o.Status, order.ActionPay):
+	case o.Passed(order.ActionPay):
 		return Duplicate
-	case order.Passed(o.Status, order.ActionCancel):
+	case o.Passed(order.ActionCancel):
 		return Late
-	case p.Amount != o.Amount || p.Currency != o.Currency:
+	case p.Amount != o.AmountDue() || p.Currency != o.Currency:
 		return Mismatch
 	default:
 		return Applied
@@ -40,7 +40,7 @@ func dispositionOf(p Payment, o order.Order) Disposition {
 // payOrder decides all that an applied payment brings about: the order is paid, its other attempts are
 // closed, and any refund or dispute that was reported early is entered.
 func (s *Service) payOrder(p Payment, o order.Order, attempt Attempt, now time.Time) (db.Write, error) {
-	_, write, err := s.Orders.Pay(o, p.PaidAt, gatewayActor(p.Gateway), now)
+	_, write, err := s.Orders.Pay(o, p.Amount, p.PaidAt, gatewayActor(p.Gateway), now)
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +100,8 @@ func whyUnapplied(p Payment, o order.Order) string {
 		return paid + " arrived for an order that was paid already."
 	case p.Disposition == Late:
 		return paid + " arrived after the order was cancelled."
+	case p.Disposition == Mismatch && o.CreditAmount > 0:
+		return paid + " arrived for an order with " + money.Display(o.AmountDue(), o.Currency) + " due after store credit."
 	case p.Disposition == Mismatch:
 		return paid + " arrived for an order of " + money.Display(o.Amount, o.Currency) + "."
 	case p.OrderNo == "":

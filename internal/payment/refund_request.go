@@ -22,8 +22,8 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 	if err != nil {
 		return r, false, err
 	}
-	if !order.Passed(o.Status, order.ActionPay) {
-		return r, false, errs.New(errs.InvalidTransition, "cannot refund an order that is %s", o.Status).By(errs.LayerState)
+	if !o.Passed(order.ActionPay) {
+		return r, false, errs.New(errs.InvalidTransition, "cannot refund an order that is %s and not paid", o.Status).By(errs.LayerState)
 	}
 	p, hasPayment, err := lockApplied(tx, o)
 	if err != nil {

@@ -33,6 +33,8 @@ func shopOnlyField(r api.NewOrder) string {
 		return "order_no"
 	case r.ExpiresIn != nil:
 		return "expires_in"
+	case r.PaymentTerms != "":
+		return "payment_terms"
 	case r.DiscountAmount != nil:
 		return "discount_amount"
 	case r.ShippingAmount != nil:

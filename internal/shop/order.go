@@ -48,7 +48,7 @@ func (s *Shop) CancelOrder(ctx context.Context, r Request, orderNo string) (Answ
 		if err := checkOwner(o, r.By); err != nil {
 			return Answer{}, err
 		}
-		if order.Passed(o.Status, order.ActionCancel) {
+		if o.Passed(order.ActionCancel) {
 			return s.repeatAnswer(o, errs.LayerState), nil
 		}
 		o, write, err := s.Orders.Cancel(o, reason, r.By.Actor, tx.Now)
@@ -68,7 +68,7 @@ func (s *Shop) ShipOrder(ctx context.Context, r Request, orderNo string, with ap
 		if err != nil {
 			return Answer{}, err
 		}
-		if order.Passed(o.Status, order.ActionShip) {
+		if o.Passed(order.ActionShip) {
 			return s.repeatAnswer(o, errs.LayerState), checkSameTracking(o, with)
 		}
 		shipped, write, err := s.Orders.Ship(o, with, r.By.Actor, tx.Now)
@@ -96,7 +96,7 @@ func (s *Shop) CompleteOrder(ctx context.Context, r Request, orderNo string) (An
 		if err != nil {
 			return Answer{}, err
 		}
-		if order.Passed(o.Status, order.ActionComplete) {
+		if o.Passed(order.ActionComplete) {
 			return s.repeatAnswer(o, errs.LayerState), nil
 		}
 		o, write, err := s.Orders.Complete(o, r.By.Actor, tx.Now)

@@ -59,7 +59,7 @@ export interface paths {
          * Create an order
          * @description Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
          *     content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
-         *     `metadata`, and items of `sku` and `quantity`.
+         *     `metadata`, `credit_amount`, and items of `sku` and `quantity`.
          */
         post: operations["createOrder"];
         delete?: never;
@@ -686,7 +686,7 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "invalid_request" | "idempotency_key_missing" | "token_invalid" | "signature_invalid" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "in_progress" | "token_used" | "order_no_taken" | "invalid_transition" | "refund_exceeds_payment" | "out_of_stock" | "sold_out" | "sale_closed" | "version_conflict" | "version_required" | "too_large" | "idempotency_key_reused" | "rate_limited" | "gateway_error" | "unavailable" | "internal";
+            code: "invalid_request" | "idempotency_key_missing" | "token_invalid" | "signature_invalid" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "in_progress" | "token_used" | "order_no_taken" | "invalid_transition" | "refund_exceeds_payment" | "out_of_stock" | "sold_out" | "sale_closed" | "version_conflict" | "version_required" | "too_large" | "idempotency_key_reused" | "rate_limited" | "gateway_error" | "unavailable" | "internal" | "insufficient_credit";
             /** @description Names the field or the cause. */
             detail: string;
             /** @description Also in `X-Request-Id` and in the log. */
@@ -796,6 +796,12 @@ export interface components {
              * @description Seconds until the order is cancelled if unpaid; 30 minutes by default.
              */
             expires_in?: number;
+            payment_terms?: components["schemas"]["PaymentTerms"];
+            /**
+             * Format: int64
+             * @description Store credit to spend, at most the total. It returns if the order is cancelled or expires.
+             */
+            credit_amount?: number;
         };
         /**
          * @example {
@@ -822,7 +828,13 @@ export interface components {
             tracking_no?: string;
         };
         /** @enum {string} */
-        OrderStatus: "INIT" | "PAID" | "SHIPPED" | "COMPLETED" | "CANCELLED" | "REFUNDED";
+        OrderStatus: "INIT" | "PAID" | "SHIPPED" | "COMPLETED" | "CANCELLED" | "REFUNDED" | "AUTHORIZED" | "CONFIRMED";
+        /**
+         * @description `prepaid`, the default, ships once it is paid. `authorize` holds the money until it is captured.
+         *     `on_delivery`, also for an invoice, is CONFIRMED at once, never expires, and may ship unpaid.
+         * @enum {string}
+         */
+        PaymentTerms: "prepaid" | "authorize" | "on_delivery";
         Item: {
             sku?: string;
             name: string;
@@ -882,10 +894,21 @@ export interface components {
             tax_amount: components["schemas"]["Amount"];
             discount_amount: components["schemas"]["Amount"];
             amount: components["schemas"]["Amount"];
+            payment_terms?: components["schemas"]["PaymentTerms"];
+            /**
+             * Format: int64
+             * @description The part of `amount` that store credit covers.
+             */
+            credit_amount?: number;
+            /**
+             * Format: int64
+             * @description `amount` less `credit_amount`: what a gateway is asked for. A payment does not change it.
+             */
+            amount_due?: number;
             amount_paid: components["schemas"]["Amount"];
             /**
              * Format: int64
-             * @description Succeeded refunds of the applied payment.
+             * @description What has gone back, to the applied payment and to store credit.
              */
             amount_refunded: number;
             shipping?: components["schemas"]["Shipping"];
@@ -901,9 +924,20 @@ export interface components {
             created_at: string;
             /** Format: date-time */
             updated_at: string;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description It applies only while the order is INIT.
+             */
             expires_at: string;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description When the hold lapses. Only an order that has had one shows it.
+             */
+            authorization_expires_at?: string;
+            /**
+             * Format: date-time
+             * @description Null until the order is paid, which on delivery may be after it ships.
+             */
             paid_at: string | null;
         };
         /**
@@ -1546,7 +1580,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved";
+        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "order.authorized" | "order.confirmed";
         /**
          * @example {
          *       "id": "evt_2_6638597c38f65",
@@ -2425,7 +2459,7 @@ export interface components {
         };
         /**
          * @description `in_progress` (send it again), `token_used`, `order_no_taken`, `invalid_transition`,
-         *     `refund_exceeds_payment`, `out_of_stock`, `sold_out` or `sale_closed`.
+         *     `refund_exceeds_payment`, `insufficient_credit`, `out_of_stock`, `sold_out` or `sale_closed`.
          */
         Conflict: {
             headers: {

@@ -25,6 +25,7 @@ const (
 	OrderNoTaken         Code = "order_no_taken"
 	InvalidTransition    Code = "invalid_transition"
 	RefundExceedsPayment Code = "refund_exceeds_payment"
+	InsufficientCredit   Code = "insufficient_credit"
 	OutOfStock           Code = "out_of_stock"
 	SoldOut              Code = "sold_out"
 	SaleClosed           Code = "sale_closed"

@@ -15,7 +15,7 @@ func (c Code) Status() int {
 		return http.StatusNotFound
 	case MethodNotAllowed:
 		return http.StatusMethodNotAllowed
-	case InProgress, TokenUsed, OrderNoTaken, InvalidTransition, RefundExceedsPayment, OutOfStock, SoldOut, SaleClosed:
+	case InProgress, TokenUsed, OrderNoTaken, InvalidTransition, RefundExceedsPayment, InsufficientCredit, OutOfStock, SoldOut, SaleClosed:
 		return http.StatusConflict
 	case VersionConflict:
 		return http.StatusPreconditionFailed

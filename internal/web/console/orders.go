@@ -29,7 +29,7 @@ func (r *request) showOrders() (err error) {
 	return render(r, "orders", "Orders", struct {
 		db.List[order.Order]
 		Statuses []order.Status
-	}{list, []order.Status{order.Init, order.Paid, order.Shipped, order.Completed, order.Cancelled, order.Refunded}})
+	}{list, []order.Status{order.Init, order.Authorized, order.Confirmed, order.Paid, order.Shipped, order.Completed, order.Cancelled, order.Refunded}})
 }
 
 // story is all that is known of one order.
@@ -94,7 +94,7 @@ func rowsOf[Row any](r *request, o order.Order, rows *[]Row) error {
 
 // Can reports whether the state machine has that move from here.
 func (s story) Can(action order.Action) bool {
-	_, err := order.Next(s.Status, action)
+	_, err := s.Next(action)
 	return err == nil
 }
 

@@ -28,7 +28,7 @@ var notices = map[string]string{
 
 var statusWords = map[order.Status]string{
 	order.Init: "Unpaid", order.Paid: "Paid", order.Shipped: "Shipped", order.Completed: "Completed",
-	order.Cancelled: "Cancelled", order.Refunded: "Refunded",
+	order.Cancelled: "Cancelled", order.Refunded: "Refunded", order.Authorized: "Authorised", order.Confirmed: "Confirmed",
 }
 
 // words makes a label of a name such as "unknown_order". Templates hand it any of the string types.

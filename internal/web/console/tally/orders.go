@@ -37,17 +37,20 @@ func CountOrders(ctx context.Context, d *db.DB) error {
 	end := min(p.Numbered, p.Counted+eventsPerRound)
 	sums := additions{}
 	for _, kind := range []struct {
-		event  event.Type
-		column string
-		series func(currency string) Series
-	}{{event.OrderCreated, "o.created_at", Created}, {event.OrderPaid, "o.paid_at", Paid}} {
+		event   event.Type
+		columns string
+		series  func(currency string) Series
+	}{
+		{event.OrderCreated, "o.created_at AS at, o.amount", Created},
+		{event.OrderPaid, "o.paid_at AS at, o.amount_paid AS amount", Paid},
+	} {
 		var orders []struct {
 			At       time.Time
 			Currency string
 			Amount   int64
 		}
 		q := d.Read(ctx)
-		err := q.Raw("SELECT "+kind.column+" AS at, o.currency, o.amount FROM "+db.UsingIndex(q, "feed f", "ix_feed_type")+
+		err := q.Raw("SELECT "+kind.columns+", o.currency FROM "+db.UsingIndex(q, "feed f", "ix_feed_type")+
 			" JOIN events e ON e.id = f.event_id JOIN orders o ON o.order_no = e.order_no WHERE f.type = ? AND f.seq > ? AND f.seq <= ?",
 			kind.event, p.Counted, end).Scan(&orders).Error
 		if err != nil {
