@@ -1188,10 +1188,13 @@ type NewOrder struct {
 
 	// PaymentTerms `prepaid`, the default, ships once it is paid. `authorize` holds the money until it is captured.
 	// `on_delivery`, also for an invoice, is CONFIRMED at once, never expires, and may ship unpaid.
-	PaymentTerms   PaymentTerms `json:"payment_terms,omitempty"`
-	Shipping       *Shipping    `json:"shipping,omitempty"`
-	ShippingAmount *int64       `json:"shipping_amount,omitempty"`
-	TaxAmount      *int64       `json:"tax_amount,omitempty"`
+	PaymentTerms PaymentTerms `json:"payment_terms,omitempty"`
+
+	// ReturnURL Where the checkout page sends the customer afterwards: an http or https URL. A customer token cannot set it.
+	ReturnURL      string    `json:"return_url,omitempty"`
+	Shipping       *Shipping `json:"shipping,omitempty"`
+	ShippingAmount *int64    `json:"shipping_amount,omitempty"`
+	TaxAmount      *int64    `json:"tax_amount,omitempty"`
 }
 
 // NewPaymentRefund defines model for NewPaymentRefund.
@@ -1292,8 +1295,11 @@ type Order struct {
 	// PaymentTerms `prepaid`, the default, ships once it is paid. `authorize` holds the money until it is captured.
 	// `on_delivery`, also for an invoice, is CONFIRMED at once, never expires, and may ship unpaid.
 	PaymentTerms PaymentTerms `json:"payment_terms,omitempty"`
-	SaleID       string       `json:"sale_id,omitempty"`
-	Shipping     *Shipping    `json:"shipping,omitempty"`
+
+	// ReturnURL Where that page sends the customer afterwards.
+	ReturnURL string    `json:"return_url,omitempty"`
+	SaleID    string    `json:"sale_id,omitempty"`
+	Shipping  *Shipping `json:"shipping,omitempty"`
 
 	// ShippingAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	ShippingAmount Amount      `json:"shipping_amount"`

@@ -1273,6 +1273,7 @@ components:
         discount_amount: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { $ref: "#/components/schemas/Metadata" }
+        return_url: { type: string, maxLength: 2000, description: "Where the checkout page sends the customer afterwards: an http or https URL. A customer token cannot set it." }
         expires_in: { type: integer, format: int64, minimum: 1, maximum: 315360000, description: Seconds until the order is cancelled if unpaid; 30 minutes by default., x-go-type-skip-optional-pointer: false }
         payment_terms: { $ref: "#/components/schemas/PaymentTerms" }
         credit_amount: { type: integer, format: int64, minimum: 0, description: "Store credit to spend, at most the total. It returns if the order is cancelled or expires." }
@@ -1344,6 +1345,7 @@ components:
         sale_id: { type: string }
         cancel_reason: { type: string, nullable: true, x-go-type-skip-optional-pointer: false, description: "`expired`, `customer` or `shop`." }
         checkout_url: { type: string, description: A page on which anyone who has the link can see and pay the order. }
+        return_url: { type: string, description: Where that page sends the customer afterwards. }
         created_at: { type: string, format: date-time }
         updated_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time, description: It applies only while the order is INIT. }

@@ -16,6 +16,11 @@ func (i *Instance) routePages() {
 		c.SandboxURL = i.URL()
 	}
 	c.Mount(i.router)
-	(&checkout.Checkout{Shop: i.Shop, Redis: i.Redis}).Mount(i.router)
+	page := &checkout.Checkout{
+		Shop:   i.Shop,
+		Redis:  i.Redis,
+		Seller: checkout.Seller{Name: i.Settings.ShopName, SupportURL: i.Settings.SupportURL},
+	}
+	page.Mount(i.router)
 	web.MountStatic(i.router)
 }

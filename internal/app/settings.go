@@ -51,6 +51,9 @@ type Settings struct {
 	SettleAt     string        `default:"02:00" group:"Times" help:"When the daily settlement starts."`
 	TimeZone     string        `group:"Times" help:"Zone of that time, such as Asia/Shanghai; the machine's if not set."`
 
+	ShopName   string `group:"Checkout page" help:"The name at the top of the page."`
+	SupportURL string `name:"support-url" group:"Checkout page" help:"Where customers get help: an http, https or mailto URL."`
+
 	WebhookURLs   []string `name:"webhook-urls" secret:"" group:"Webhooks" help:"Where events are sent."`
 	WebhookSecret []string `secret:"" group:"Webhooks" help:"Secrets that sign them (whsec_ and base64)."`
 

@@ -51,6 +51,9 @@ func (s *Settings) tidy() error {
 			return fmt.Errorf("ORDERD_CORS_ORIGINS: %q is not an origin, such as https://shop.example", origin)
 		}
 	}
+	if s.SupportURL != "" && !strings.HasPrefix(s.SupportURL, "mailto:") && valid.WebURL("", s.SupportURL) != nil {
+		return errors.New("ORDERD_SUPPORT_URL must be an http, https or mailto URL")
+	}
 	if s.PublicURL != "" {
 		return valid.WebURL("ORDERD_PUBLIC_URL", s.PublicURL)
 	}

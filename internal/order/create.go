@@ -31,6 +31,7 @@ func (s Service) Create(d Draft, products stock.Catalogue, actor string, now tim
 		DiscountAmount: api.OrZero(r.DiscountAmount),
 		PaymentTerms:   Terms(r.PaymentTerms),
 		CreditAmount:   r.CreditAmount,
+		ReturnURL:      r.ReturnURL,
 		ContentHash:    d.contentHash(),
 	}
 	var err error

@@ -37,6 +37,9 @@ func NewDraft(r api.NewOrder) (Draft, error) {
 	if r.OrderNo != nil {
 		checks = append(checks, valid.Name("order_no", *r.OrderNo, "_-"))
 	}
+	if r.ReturnURL != "" {
+		checks = append(checks, valid.WebURL("return_url", r.ReturnURL))
+	}
 	if r.ExpiresIn != nil {
 		checks = append(checks, valid.Between("expires_in", *r.ExpiresIn, 1, expiresInMax))
 	}

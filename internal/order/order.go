@@ -34,6 +34,7 @@ type Order struct {
 	CancelReason   CancelReason
 	ContentHash    string // This is the hash of the request that made it, since an edit changes the row.
 	CheckoutToken  string
+	ReturnURL      string
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
 	ExpiresAt      time.Time

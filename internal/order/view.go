@@ -39,6 +39,7 @@ func (s Service) View(o Order) api.Order {
 		SaleID:         o.SaleID,
 		CancelReason:   api.OrNull(string(o.CancelReason)),
 		CheckoutURL:    s.CheckoutURL(o),
+		ReturnURL:      o.ReturnURL,
 		CreatedAt:      o.CreatedAt,
 		UpdatedAt:      o.UpdatedAt,
 		ExpiresAt:      o.ExpiresAt,

@@ -35,6 +35,8 @@ func shopOnlyField(r api.NewOrder) string {
 		return "expires_in"
 	case r.PaymentTerms != "":
 		return "payment_terms"
+	case r.ReturnURL != "":
+		return "return_url"
 	case r.DiscountAmount != nil:
 		return "discount_amount"
 	case r.ShippingAmount != nil:

@@ -791,6 +791,8 @@ export interface components {
             discount_amount?: number;
             shipping?: components["schemas"]["Shipping"];
             metadata?: components["schemas"]["Metadata"];
+            /** @description Where the checkout page sends the customer afterwards: an http or https URL. A customer token cannot set it. */
+            return_url?: string;
             /**
              * Format: int64
              * @description Seconds until the order is cancelled if unpaid; 30 minutes by default.
@@ -920,6 +922,8 @@ export interface components {
             cancel_reason: string | null;
             /** @description A page on which anyone who has the link can see and pay the order. */
             checkout_url: string;
+            /** @description Where that page sends the customer afterwards. */
+            return_url?: string;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */

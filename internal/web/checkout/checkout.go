@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/redis/go-redis/v9"
@@ -17,7 +16,6 @@ import (
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
-	"orderd/internal/platform/limit"
 	"orderd/internal/shop"
 	"orderd/internal/web"
 )
@@ -25,16 +23,18 @@ import (
 const (
 	route        = "/checkout/:order_no/:token"
 	formBytesMax = 4 << 10
-	// While a customer waits, the gateway is asked this often, in case its callback is lost.
-	syncEvery   = 10 * time.Second
-	syncTimeout = 3 * time.Second
+	attemptsMax  = 100
 )
 
 // Checkout is one instance's checkout page.
 type Checkout struct {
 	*shop.Shop
-	Redis redis.UniversalClient
+	Redis  redis.UniversalClient
+	Seller Seller
 }
+
+// Seller says whom the customer is paying, and where to turn for help. Either may be empty.
+type Seller struct{ Name, SupportURL string }
 
 // Mount adds the page's routes.
 func (c *Checkout) Mount(e *echo.Echo) {
@@ -50,59 +50,102 @@ func (c *Checkout) serve(handle handler) echo.HandlerFunc {
 		ctx, cancel := web.Context(ec)
 		defer cancel()
 		ec.Response().Header().Set(echo.HeaderReferrerPolicy, "no-referrer")
-		p := &page{Text: chooseText(ec)}
-		err := c.load(ctx, ec, p)
-		if err == nil {
-			err = handle(ctx, ec, p)
+
+		p := &page{Text: chooseText(ec), Seller: c.Seller}
+		if err := c.load(ctx, ec, p); err != nil {
+			return showFailure(ec, p, err)
 		}
-		if err != nil && !ec.Response().Committed {
-			code, failed := web.Refusal(err).Code, &page{Text: p.Text, State: broken}
-			if code == errs.NotFound {
-				failed.State = unknown
-			}
-			_ = failed.render(ec, code.Status())
+		if err := handle(ctx, ec, p); err != nil {
+			return showFailure(ec, p, err)
 		}
-		return err
+		return nil
 	}
 }
 
+// showFailure answers with a page that says nothing of the order, and returns the error for the log.
+func showFailure(ec echo.Context, p *page, err error) error {
+	if ec.Response().Committed {
+		return err
+	}
+	failed := &page{Text: p.Text, Seller: p.Seller, State: broken}
+	code := web.Refusal(err).Code
+	if code == errs.NotFound {
+		failed.State = unknown
+	}
+	_ = failed.render(ec, code.Status())
+	return err
+}
+
+// load reads all that the page shows, and decides its state.
 func (c *Checkout) load(ctx context.Context, ec echo.Context, p *page) error {
-	d := c.DB
-	o, err := order.Get(ctx, d, ec.Param("order_no"))
+	o, err := order.Get(ctx, c.DB, ec.Param("order_no"))
 	if err != nil {
 		return err
 	}
 	if subtle.ConstantTimeCompare([]byte(ec.Param("token")), []byte(o.CheckoutToken)) != 1 {
 		return db.NotFound("order", o.OrderNo)
 	}
-	attempts, err := payment.ListAttempts(ctx, d, payment.Attempt{OrderNo: o.OrderNo}, db.Page{Limit: new(100)})
-	p.Order, p.attempts, p.now, p.ownURL = o, attempts.Rows, d.Now(), c.Orders.CheckoutURL(o)
-	p.settle(ec.QueryParam("attempt"))
-	return err
+	attempts, err := payment.ListAttempts(ctx, c.DB, payment.Attempt{OrderNo: o.OrderNo}, db.Page{Limit: new(attemptsMax)})
+	if err != nil {
+		return err
+	}
+	account, err := readAccount(ctx, c.DB, o, attempts.Rows)
+	if err != nil {
+		return err
+	}
+
+	p.Order = o
+	p.Account = account
+	p.attempts = attempts.Rows
+	p.now = c.DB.Now()
+	p.ownURL = c.Orders.CheckoutURL(o)
+	p.State = stateOf(stageOf(o, p.now), account.standing(o))
+	if !inWeChat(ec) {
+		p.showQRCode(ec.QueryParam("attempt"))
+	}
+	return nil
 }
 
-func (c *Checkout) show(_ context.Context, ec echo.Context, p *page) error {
-	p.Ways = c.ways(ec, p)
+func (c *Checkout) show(ctx context.Context, ec echo.Context, p *page) error {
+	// A customer often comes back from the gateway before its callback does.
+	if err := c.askGateways(ctx, ec, p, onVisit); err != nil {
+		return err
+	}
+	c.offerWays(ec, p)
 	return p.render(ec, http.StatusOK)
 }
 
 // start needs no form token: an order has one live attempt for each way to pay, however often it is asked.
 func (c *Checkout) start(ctx context.Context, ec echo.Context, p *page) error {
 	ec.Request().Body = http.MaxBytesReader(ec.Response(), ec.Request().Body, formBytesMax)
-	a, err := c.startAttempt(ctx, ec, p.Order.OrderNo)
-
+	// The button may be on a page from before the customer paid.
+	if err := c.askGateways(ctx, ec, p, onVisit); err != nil {
+		return err
+	}
 	// Addresses are relative, so that a proxy may serve the page under a prefix.
+	here := p.Order.CheckoutToken
+	if !p.Open() {
+		return ec.Redirect(http.StatusSeeOther, here)
+	}
+	a, err := c.startAttempt(ctx, ec, p.Order.OrderNo)
 	switch {
 	case errs.CodeOf(err) == errs.InvalidTransition:
-		return ec.Redirect(http.StatusSeeOther, p.Order.CheckoutToken)
+		return ec.Redirect(http.StatusSeeOther, here)
+	case err != nil:
+		return c.showNotStarted(ec, p, err)
 	case a.PayURL != "":
 		return p.leave(ec, a)
 	case a.QRCode != "":
-		return ec.Redirect(http.StatusSeeOther, p.Order.CheckoutToken+"?attempt="+a.AttemptNo)
-	case err == nil:
-		err = errs.New(errs.GatewayError, "the %s gateway gave neither a page nor a QR code", a.Gateway)
+		return ec.Redirect(http.StatusSeeOther, here+"?attempt="+a.AttemptNo)
+	default:
+		return c.showNotStarted(ec, p, errs.New(errs.GatewayError, "the %s gateway gave neither a page nor a QR code", a.Gateway))
 	}
-	p.Ways, p.Problem = c.ways(ec, p), p.Text.CouldNotStart
+}
+
+// showNotStarted offers the ways to pay again, and returns the error for the log.
+func (c *Checkout) showNotStarted(ec echo.Context, p *page, err error) error {
+	p.notStarted = true
+	c.offerWays(ec, p)
 	_ = p.render(ec, web.Refusal(err).Code.Status())
 	return err
 }
@@ -122,18 +165,10 @@ func (c *Checkout) startAttempt(ctx context.Context, ec echo.Context, orderNo st
 	return a, err
 }
 
+// status tells the page's script whether to load the page again.
 func (c *Checkout) status(ctx context.Context, ec echo.Context, p *page) error {
-	if p.awaitsGateway() {
-		asking := limit.Window{Redis: c.Redis, Name: c.DB.ID + " checkout", Turns: 1, Length: syncEvery}
-		// Without Redis or the gateway, the callback and the background polling remain.
-		if turn, err := asking.Take(ctx, p.Order.OrderNo); err == nil && turn.Wait == 0 {
-			brief, cancel := context.WithTimeout(ctx, syncTimeout)
-			defer cancel()
-			_, _ = c.SyncOrder(brief, shop.Request{}, p.Order.OrderNo)
-			if err := c.load(ctx, ec, p); err != nil {
-				return err
-			}
-		}
+	if err := c.askGateways(ctx, ec, p, onPoll); err != nil {
+		return err
 	}
 	return ec.JSON(http.StatusOK, map[string]state{"state": p.State})
 }

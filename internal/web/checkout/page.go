@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -30,64 +29,49 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(web.Funcs).Parse(pageHTML))
 })
 
-// state is which page the customer sees.
-type state string
-
-const (
-	choosing  state = "choosing"
-	scanning  state = "scanning"
-	leaving   state = "leaving"
-	closing   state = "closing" // the time is up, but a payment under way may still count
-	paid      state = "paid"
-	refunded  state = "refunded"
-	expired   state = "expired"
-	cancelled state = "cancelled"
-	unknown   state = "unknown"
-	broken    state = "broken"
-)
-
 type page struct {
 	Text    *text
+	Seller  Seller
 	State   state
 	Order   order.Order
-	Attempt api.Attempt // that the customer is scanning, or leaving for
+	Account account
+	Attempt api.Attempt // This is the one that the customer is scanning, or leaving for.
 	Ways    []way
-	Problem string
+	// WaysElsewhere is set if another browser would have more ways to pay.
+	WaysElsewhere bool
+	// JustAsked is set if the gateways have this moment said what they know.
+	JustAsked bool
 
-	attempts []payment.Attempt // newest first
-	now      time.Time
-	ownURL   string
+	attempts   []payment.Attempt // The newest is first.
+	notStarted bool
+	now        time.Time
+	ownURL     string
 }
 
-// settle decides the state. attemptNo names the QR code that the customer asked for, if any.
-func (p *page) settle(attemptNo string) {
+// showQRCode turns to the code of the attempt that the customer asked for, if it can still be paid.
+func (p *page) showQRCode(attemptNo string) {
 	p.Attempt = api.Attempt{}
-	switch o := p.Order; {
-	case o.Status == order.Refunded:
-		p.State = refunded
-	case o.CancelReason == order.Expired:
-		p.State = expired
-	case o.Status == order.Cancelled:
-		p.State = cancelled
-	case o.Status != order.Init:
-		p.State = paid
-	case !p.now.Before(o.ExpiresAt):
-		p.State = closing
-	default:
-		p.State = choosing
-		for _, a := range p.attempts {
-			if a.AttemptNo == attemptNo && a.Live(p.now) && a.View().QRCode != "" {
-				p.State, p.Attempt = scanning, a.View()
-			}
-		}
-		if p.State == choosing && len(p.attempts) > 0 && p.attempts[0].Status == payment.AttemptFailed {
-			p.Problem = p.Text.LastFailed
+	if p.State != choosing && p.State != confirming {
+		return
+	}
+	for _, a := range p.attempts {
+		if a.AttemptNo == attemptNo && a.Live(p.now) && a.View().QRCode != "" {
+			p.State = scanning
+			p.Attempt = a.View()
 		}
 	}
 }
 
-func (p *page) awaitsGateway() bool {
-	return p.Order.Status == order.Init && slices.ContainsFunc(p.attempts, func(a payment.Attempt) bool { return a.Live(p.now) })
+// Problem says what went wrong with the customer's last try, if anything did.
+func (p *page) Problem() string {
+	switch {
+	case p.notStarted:
+		return p.Text.CouldNotStart
+	case p.State == choosing && len(p.attempts) > 0 && p.attempts[0].Status == payment.AttemptFailed:
+		return p.Text.LastFailed
+	default:
+		return ""
+	}
 }
 
 func (p *page) render(ec echo.Context, status int) error {
@@ -98,7 +82,8 @@ func (p *page) render(ec echo.Context, status int) error {
 // leave sends the customer on by a page that refreshes. A redirect would count as part of the form,
 // and the policy's form-action would have to allow every host that a gateway might pass through.
 func (p *page) leave(ec echo.Context, a api.Attempt) error {
-	p.State, p.Attempt = leaving, a
+	p.State = leaving
+	p.Attempt = a
 	ec.Response().Header().Set("Refresh", "0; url="+a.PayURL)
 	if a.Gateway == "wechat" {
 		// Its H5 page insists on seeing the merchant's domain. The link's path still stays here.
@@ -107,23 +92,51 @@ func (p *page) leave(ec echo.Context, a api.Attempt) error {
 	return p.render(ec, http.StatusOK)
 }
 
+// Asking reports whether the page leads with the amount due.
+func (p *page) Asking() bool { return p.State == choosing || p.State == scanning }
+
+// Cautious reports whether the order can be paid, but the customer may have sent money for it already.
+func (p *page) Cautious() bool { return p.State == confirming || p.State == mismatched }
+
 // Open reports whether the order can be paid on this page.
-func (p *page) Open() bool { return p.State == choosing || p.State == scanning }
+func (p *page) Open() bool { return p.Asking() || p.Cautious() }
 
-// Watched reports whether the page may change without the customer doing anything.
-func (p *page) Watched() bool { return p.Open() || p.State == closing }
-
-// Returning reports whether the page goes back to the shop by itself.
-func (p *page) Returning() bool {
-	return p.Order.Status == order.Paid && p.now.Sub(p.Order.UpdatedAt) < returnWithin && p.ShopURL() != ""
+// Watched reports whether the page may soon change without the customer doing anything.
+func (p *page) Watched() bool {
+	return p.Open() || p.State == closing || p.State == endedUnsure || p.State == broken
 }
 
-// ShopURL is the latest return_url that the shop gave an attempt, or else the one in the order's metadata.
+// Mark names the picture above the heading.
+func (p *page) Mark() mark { return marks[p.State] }
+
+// Ending says how an order ended unpaid, where the heading is about money instead.
+func (p *page) Ending() string {
+	if p.Order.Status != order.Cancelled || p.State == expired || p.State == cancelled {
+		return ""
+	}
+	return p.Text.Says(stateOf(stageOf(p.Order, p.now), nothing)).Heading
+}
+
+// Returning reports whether the page goes back to the shop by itself. It stays if it has more to say
+// than that the order is paid.
+func (p *page) Returning() bool {
+	if p.State != paid && p.State != free {
+		return false
+	}
+	justPaid := p.Order.Status == order.Paid && p.now.Sub(api.OrZero(p.Order.PaidAt)) < returnWithin
+	return justPaid && len(p.Account.Unapplied) == 0 && p.ShopURL() != ""
+}
+
+// ShopURL is the latest return_url that the shop gave an attempt, or else the order's, or else the one
+// in the order's metadata.
 func (p *page) ShopURL() string {
 	for _, a := range p.attempts {
 		if !strings.Contains(a.ReturnURL, p.Order.CheckoutToken) {
 			return a.ReturnURL
 		}
+	}
+	if p.Order.ReturnURL != "" {
+		return p.Order.ReturnURL
 	}
 	if address := p.Order.Metadata["return_url"]; valid.WebURL("", address) == nil && address != p.ownURL {
 		return address
@@ -131,14 +144,20 @@ func (p *page) ShopURL() string {
 	return ""
 }
 
+// SecondsLeft is how long the order can still be paid.
 func (p *page) SecondsLeft() int64 { return int64(p.Order.ExpiresAt.Sub(p.now).Seconds()) }
 
+// Countdown shows the time left in its two largest units. The page's script carries it on.
 func (p *page) Countdown() string {
-	left := p.SecondsLeft()
-	if left >= 3600 {
-		return fmt.Sprintf("%d:%02d:%02d", left/3600, left/60%60, left%60)
+	const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
+	switch left := p.SecondsLeft(); {
+	case left >= 2*day:
+		return fmt.Sprintf(p.Text.DaysLeft, left/day, left%day/hour)
+	case left >= hour:
+		return fmt.Sprintf(p.Text.HoursLeft, left/hour, left%hour/minute)
+	default:
+		return fmt.Sprintf("%02d:%02d", left/minute, left%minute)
 	}
-	return fmt.Sprintf("%02d:%02d", left/60, left%60)
 }
 
 // Line is the price of so many units. The order's total was checked, so it cannot overflow.

@@ -19,38 +19,79 @@ type way struct {
 	Value, Label string
 }
 
-// ways offers each gateway that takes the order: its page for this kind of device, and its QR code.
-func (c *Checkout) ways(ec echo.Context, p *page) (ways []way) {
-	pages := []payment.Method{payment.MethodPage}
-	if strings.Contains(ec.Request().UserAgent(), "Mobi") {
-		pages = []payment.Method{payment.MethodWAP, payment.MethodPage}
+// inWeChat reports whether the page is open in WeChat's own browser.
+func inWeChat(ec echo.Context) bool {
+	return strings.Contains(ec.Request().UserAgent(), "MicroMessenger")
+}
+
+// worksInWeChat is false for WeChat Pay's H5 page, which refuses to open there, for Alipay, which
+// WeChat blocks, and for a QR code, which a phone cannot scan from its own screen.
+func worksInWeChat(gateway string, method payment.Method) bool {
+	return gateway != "wechat" && gateway != "alipay" && method != payment.MethodQR
+}
+
+// offerWays gives the page a button for each way to pay that works in this browser.
+func (c *Checkout) offerWays(ec echo.Context, p *page) {
+	if !p.Open() {
+		return
 	}
-	for _, name := range c.Payments.Callable() {
-		gateway := c.Payments.Gateways[name]
-		takes := func(method payment.Method) bool {
-			return slices.Contains(gateway.Traits().Methods, method) && gateway.Accepts(payment.AttemptRequest{
-				OrderNo: p.Order.OrderNo, Amount: p.Order.Amount, Currency: p.Order.Currency, Method: method, ClientIP: ec.RealIP(),
-				CreatedAt: p.now, ExpiresAt: p.Order.ExpiresAt,
-			}) == nil
-		}
-		offer := func(method payment.Method, label string) {
-			if p.Attempt.Gateway != name || p.Attempt.Method != string(method) || p.State != scanning {
-				ways = append(ways, way{name + " " + string(method), label})
+	for _, gateway := range c.Payments.Callable() {
+		for _, method := range c.methodsOf(ec, p, gateway) {
+			switch {
+			case inWeChat(ec) && !worksInWeChat(gateway, method):
+				p.WaysElsewhere = true
+			case p.Attempt.Gateway == gateway && p.Attempt.Method == string(method):
+				// Its code is on show.
+			default:
+				p.Ways = append(p.Ways, way{Value: gateway + " " + string(method), Label: p.Text.wayLabel(gateway, method)})
 			}
 		}
-		brand := p.Text.Gateways[name]
-		payWith, scanWith := fmt.Sprintf(p.Text.PayWith, brand), fmt.Sprintf(p.Text.ScanWith, brand)
-		if brand == "" {
-			payWith, scanWith = p.Text.PayOnline, p.Text.ScanToPay
-		}
-		if i := slices.IndexFunc(pages, takes); i >= 0 {
-			offer(pages[i], payWith)
-		}
-		if takes(payment.MethodQR) {
-			offer(payment.MethodQR, scanWith)
-		}
 	}
-	return ways
+}
+
+// methodsOf returns a gateway's page for this kind of device, and its QR code, if they take the order.
+func (c *Checkout) methodsOf(ec echo.Context, p *page, name string) (methods []payment.Method) {
+	gateway := c.Payments.Gateways[name]
+	takes := func(method payment.Method) bool {
+		if !slices.Contains(gateway.Traits().Methods, method) {
+			return false
+		}
+		refusal := gateway.Accepts(payment.AttemptRequest{
+			OrderNo:   p.Order.OrderNo,
+			Amount:    p.Order.Amount,
+			Currency:  p.Order.Currency,
+			Method:    method,
+			ClientIP:  ec.RealIP(),
+			CreatedAt: p.now,
+			ExpiresAt: p.Order.ExpiresAt,
+		})
+		return refusal == nil
+	}
+
+	onPhone := strings.Contains(ec.Request().UserAgent(), "Mobi") || inWeChat(ec)
+	if onPhone && takes(payment.MethodWAP) {
+		methods = append(methods, payment.MethodWAP)
+	} else if takes(payment.MethodPage) {
+		methods = append(methods, payment.MethodPage)
+	}
+	if takes(payment.MethodQR) {
+		methods = append(methods, payment.MethodQR)
+	}
+	return methods
+}
+
+func (t *text) wayLabel(gateway string, method payment.Method) string {
+	brand, known := t.Gateways[gateway]
+	switch {
+	case known && method == payment.MethodQR:
+		return fmt.Sprintf(t.ScanWith, brand)
+	case known:
+		return fmt.Sprintf(t.PayWith, brand)
+	case method == payment.MethodQR:
+		return t.ScanToPay
+	default:
+		return t.PayOnline
+	}
 }
 
 // ScanPrompt names the app that can read the code on show.
