@@ -1,180 +1,134 @@
-// Package lock provides fair, re-entrant locks with leases, on one Redis or on a majority of several.
+// Package lock is the lock layer. It stops two instances from running one job at the same time. The
+// holder writes its own random name into a Redis key that expires: a lease, so a holder that dies blocks
+// nobody for long. Only the owner can renew or delete that key, and a watchdog renews it while the job runs.
 //
-// A lock only saves work: a holder can be paused past its lease. Guard the result with a unique
-// key or with the grant's fencing number.
+// It cannot stop a holder that is paused past its lease and wakes up beside the next one, and it does not
+// remember that a job has run. The database stands behind it: guard the job's result with a unique index,
+// a version, or the grant's fencing number.
+//
+// This file is the lease. Callers use Locker.Do in locker.go. Waiting in turn is in queue.go, nested calls
+// are in reentry.go, and Redlock is in quorum.go.
 package lock
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/redis/go-redis/v9"
-
-	"orderd/internal/platform/errs"
 )
 
-// DefaultLease is the lease of a Request that names none.
-const DefaultLease = 30 * time.Second
+// leaseLua is part of every script. A reader is a shared holder, whose lease is its score in a sorted set.
+const leaseLua = `
+-- The lease. acquireScript starts one when the lock is free and it is the owner's turn.
+local function startLease(lease)
+  if isReader(owner) then
+    redis.call('ZADD', lock, digits(now + lease), owner)
+    redis.call('PEXPIRE', lock, digits(math.max(lease, redis.call('PTTL', lock))))
+  else
+    redis.call('SET', lock, owner, 'PX', digits(lease))
+  end
+end
 
-const (
-	minLease     = 100 * time.Millisecond
-	maxLease     = 24 * time.Hour
-	maxNames     = 64
-	maxNameBytes = 512
-)
+-- The owner check. It returns the milliseconds left of this owner's lease, and 0 for anybody else.
+local function leaseLeft()
+  if kind() == 'string' and redis.call('GET', lock) == owner then
+    return redis.call('PTTL', lock)
+  elseif kind() == 'zset' then
+    return tonumber(redis.call('ZSCORE', lock, owner) or now) - now
+  end
+  return 0
+end
 
-var (
-	// ErrBusy means that another held the lock, or was first in line, for the whole wait.
-	ErrBusy = errors.New("held by another")
-	// ErrUnavailable means that no majority of the servers answered.
-	ErrUnavailable = errors.New("too few Redis servers answered")
-	// ErrLost means that the lock was had, but is gone or could not be renewed in time.
-	ErrLost = errors.New("the lease was lost")
-)
+-- Without the check, a holder whose lease has run out would delete the next holder's lock.
+local function endLease()
+  if leaseLeft() == 0 then return false end
+  if isReader(owner) then redis.call('ZREM', lock, owner) else redis.call('DEL', lock) end
+  return true
+end
+`
 
-// Request says which locks to take, and how.
-type Request struct {
-	Names  []string      // taken in sorted order, all or none
-	Wait   time.Duration // for all names together; zero tries once
-	Lease  time.Duration // how long a dead holder blocks others; zero is DefaultLease
-	Shared bool          // admit other shared holders
+// confirmScript renews the owner's lease, unless the new lease is 0, and puts later fencing numbers above
+// the given one. It never creates a lock, so a renewal that arrives late does no harm. It returns {lease left}.
+var confirmScript = redis.NewScript(preludeLua + leaseLua + `
+local lease, number = tonumber(ARGV[2]), tonumber(ARGV[3])
+if leaseLeft() == 0 then return {0} end
+if lease > 0 then
+  startLease(lease)
+  redis.call('PEXPIRE', lastAct, digits(lease + MINUTE))
+end
+if number > lastFence() then redis.call('SET', fence, digits(number), 'PX', DAY) end
+return {leaseLeft()}`)
+
+// releaseScript ends the owner's lease or its wait. It returns {1} if the owner held the lock until now,
+// and remembers that, so that a release which is sent twice is not taken for a lost lease.
+var releaseScript = redis.NewScript(preludeLua + leaseLua + `
+leaveQueue(owner)
+local held = endLease() or redis.call('GET', lastAct) == 'released'
+redis.call('SET', lastAct, held and 'released' or 'left', 'PX', MINUTE)
+return {held and 1 or 0}`)
+
+// hold is one call's lease on one name.
+type hold struct {
+	claim
+	locker *Locker
+	// borrowed marks a re-entry. The outer call renews and releases, and this one only checks.
+	borrowed bool
+	expires  time.Time
 }
 
-// Grant is what a holder knows of its locks.
-type Grant struct {
-	// Fence is higher than that of any earlier grant of any of the names. Pure re-entry keeps it.
-	Fence int64
-}
-
-// Locker hands out locks. It is safe for concurrent use.
-type Locker struct {
-	servers []redis.UniversalClient
-}
-
-// New returns a Locker on one server or, for Redlock, on three or more independent ones.
-func New(servers ...redis.UniversalClient) *Locker {
-	if len(servers) == 0 {
-		panic("lock: no Redis server")
+// watch is the watchdog. It renews the lease until stop is called, and calls lose when the lease is gone
+// or no longer certain. A cancelled ctx does not end it, since the holder may still be winding up.
+func (h *hold) watch(ctx context.Context, lose context.CancelCauseFunc) (stop func()) {
+	ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
+	lost := func() { lose(h.wrap(ErrLost)) }
+	interval := h.Lease / 3
+	if h.borrowed {
+		interval = h.Lease / 10 // The outer call's renewals must be seen in time.
 	}
-	return &Locker{servers: slices.Clone(servers)}
-}
 
-// Do runs fn while holding the locks, and releases them when fn returns or panics.
-//
-// If a lock is lost, fn's context is cancelled with ErrLost as its cause, and Do's error is ErrLost
-// as well as whatever fn returned. A call with fn's context re-enters the locks that fn holds.
-func (l *Locker) Do(ctx context.Context, r Request, fn func(ctx context.Context, g Grant) error) (err error) {
-	r.Names, r.Lease = slices.Compact(slices.Sorted(slices.Values(r.Names))), cmp.Or(r.Lease, DefaultLease)
-	if err := r.validate(); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	// A loss is recorded apart from ctx, whose cause is already set if the caller cancelled first.
-	loss, recordLoss := context.WithCancelCause(context.Background())
-	lose := func(cause error) { recordLoss(cause); cancel(cause) }
-	defer func() { err = withLoss(withLoss(err, context.Cause(loss)), context.Cause(ctx)) }()
-
-	claims, deadline := l.claimsIn(ctx), time.Now().Add(r.Wait)
-	var holds []*hold
-	for _, name := range r.Names {
-		h, err := l.take(ctx, name, r, claims, deadline)
-		if err != nil {
-			return err
-		}
-		stop := h.watch(ctx, lose)
-		defer func() {
-			stop()
-			if h.release(ctx) {
-				lose(h.wrap(ErrLost))
+	// The alarm is a timer of its own, so a renewal that hangs cannot delay it.
+	alarm := time.AfterFunc(h.trustLeft(h.expires), lost)
+	go func() {
+		defer alarm.Stop()
+		pause := min(interval, h.trustLeft(h.expires)/2)
+		for sleep(ctx, pause) {
+			renewal := h.confirm(ctx, 0)
+			switch {
+			case renewal.won():
+				alarm.Reset(h.trustLeft(renewal.expires))
+				pause = interval - time.Since(renewal.sent)
+			case renewal.refused():
+				lost()
+				return
+			default:
+				pause = h.Lease / 20 // Redis did not answer. Try again soon, while the alarm runs on.
 			}
-		}()
-		holds = append(holds, h)
-	}
-
-	fence, err := l.agreeOnFence(ctx, holds)
-	if err != nil {
-		return err
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	for _, h := range holds {
-		c := h.claim
-		c.Fence = fence
-		claims[c.Name] = c
-	}
-	return fn(context.WithValue(ctx, claimsKey{l}, claims), Grant{Fence: fence})
-}
-
-// take re-enters the name if an enclosing call still holds it, and otherwise acquires it.
-func (l *Locker) take(ctx context.Context, name string, r Request, claims map[string]claim, deadline time.Time) (h *hold, err error) {
-	outer, nested := claims[name]
-	if nested {
-		h, err = l.borrow(ctx, outer, r)
-	}
-	if !nested || errors.Is(err, ErrLost) {
-		h, err = l.acquire(ctx, name, r, deadline)
-	}
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil:
-		return nil, claim{Name: name}.wrap(err)
-	case h.trustLeft(h.expires) <= 0:
-		h.release(ctx)
-		return nil, h.wrap(fmt.Errorf("%w in time for a lease of %s", ErrUnavailable, h.Lease))
-	}
-	return h, nil
-}
-
-// agreeOnFence picks the highest number that any server gave for any name, and stores it on a
-// majority for each name. Every later majority overlaps that one, and so counts on from there.
-func (l *Locker) agreeOnFence(ctx context.Context, holds []*hold) (fence int64, err error) {
-	for _, h := range holds {
-		fence = max(fence, h.Fence)
-	}
-	for _, h := range holds {
-		if stored := h.Fence == fence && (len(l.servers) == 1 || h.borrowed); stored {
-			continue
 		}
-		if err := h.confirm(ctx, fence).err(ErrLost); err != nil {
-			return 0, cmp.Or(context.Cause(ctx), h.wrap(err))
-		}
-	}
-	return fence, nil
+	}()
+	return stop
 }
 
-// withLoss adds cause to err if it is a loss that err does not yet report.
-func withLoss(err, cause error) error {
-	switch {
-	case !errors.Is(cause, ErrLost) || errors.Is(err, ErrLost):
-		return err
-	case err == nil:
-		return cause
-	default:
-		return fmt.Errorf("%w: %w", cause, err)
+// trustLeft is how much longer a lease that ends at expires may be relied on.
+// The last quarter is kept for clock drift and for the holder to stop.
+func (h *hold) trustLeft(expires time.Time) time.Duration { return time.Until(expires) - h.Lease/4 }
+
+// confirm checks the lease, renews it unless it is borrowed, and puts later grants above fence.
+func (h *hold) confirm(ctx context.Context, fence int64) *vote {
+	renewal := h.Lease
+	if h.borrowed {
+		renewal = 0
 	}
+	return h.locker.ask(ctx, confirmScript, h.claim, renewal.Milliseconds(), fence)
 }
 
-func (r Request) validate() error {
-	switch {
-	case len(r.Names) == 0 || len(r.Names) > maxNames:
-		return errs.Invalid("a lock needs 1 to %d names", maxNames)
-	case r.Wait < 0:
-		return errs.Invalid("a lock's wait cannot be negative")
-	case r.Lease < minLease || r.Lease > maxLease:
-		return errs.Invalid("a lock's lease must be between %s and %s", minLease, maxLease)
+// release ends the lease, and reports whether it was gone already. If Redis does not answer, the lease
+// runs out by itself.
+func (h *hold) release(ctx context.Context) (lost bool) {
+	if h.borrowed {
+		return false
 	}
-	for _, name := range r.Names {
-		if name == "" || len(name) > maxNameBytes || !utf8.ValidString(name) {
-			return errs.Invalid("a lock's name must be 1 to %d bytes of UTF-8", maxNameBytes)
-		}
-	}
-	return nil
+	ctx = context.WithoutCancel(ctx)
+	v := h.locker.ask(ctx, releaseScript, h.claim)
+	v.awaitStragglers(ctx) // The process may be about to exit.
+	return v.refused()
 }

@@ -1,26 +1,39 @@
 package lock
 
 import (
-	_ "embed"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
 )
 
-var (
-	//go:embed lua/prelude.lua
-	prelude string
-	//go:embed lua/acquire.lua
-	acquireLua string
-	//go:embed lua/confirm.lua
-	confirmLua string
-	//go:embed lua/release.lua
-	releaseLua string
+// preludeLua starts every script. It names the keys, and reads Redis's clock.
+const preludeLua = `
+local lock    = KEYS[1] -- exclusive: a string, the owner; shared: a sorted set, owner -> end of lease
+local queue   = KEYS[2] -- sorted set, waiter -> ticket
+local alive   = KEYS[3] -- sorted set, waiter -> when it counts as dead
+local fence   = KEYS[4] -- the highest fencing number so far
+local lastAct = KEYS[5] -- this owner's latest attempt, or how it ended; exposes late and repeated calls
+local owner   = ARGV[1]
 
-	acquireScript = redis.NewScript(prelude + acquireLua)
-	confirmScript = redis.NewScript(prelude + confirmLua)
-	releaseScript = redis.NewScript(prelude + releaseLua)
-)
+local MINUTE, DAY = 60000, 86400000
+local time = redis.call('TIME')
+local micros = time[1] * 1000000 + time[2]
+local now = math.floor(micros / 1000)
+
+-- Lua's own conversion would round a large number.
+local function digits(n) return string.format('%.0f', n) end
+local function isReader(who) return string.sub(who, 1, 2) == 'r:' end
+local function kind() return redis.call('TYPE', lock).ok end
+local function lastFence() return tonumber(redis.call('GET', fence) or 0) end
+
+local function leaveQueue(who)
+  redis.call('ZREM', queue, who)
+  redis.call('ZREM', alive, who)
+end
+
+-- Shared holders are members of one key, so Redis cannot expire them one by one.
+if kind() == 'zset' then redis.call('ZREMRANGEBYSCORE', lock, '-inf', digits(now)) end
+`
 
 // A brace in a name would cut the hash tag short, or empty it and scatter the keys over a cluster.
 var braces = strings.NewReplacer("%", "%25", "{", "%7B", "}", "%7D")

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"orderd/internal/platform/errs"
 )
 
 // claim is all that is needed to re-enter a hold. It proves nothing until Redis confirms it.
@@ -28,9 +30,25 @@ func (l *Locker) claimsIn(ctx context.Context) map[string]claim {
 	return claims
 }
 
+// borrow re-enters an outer call's claim. It returns ErrLost if that claim has ended.
+func (l *Locker) borrow(ctx context.Context, outer claim, r Request) (*hold, error) {
+	h := &hold{locker: l, claim: outer, borrowed: true}
+	v := h.confirm(ctx, 0)
+	if err := v.err(ErrLost); err != nil {
+		return nil, err
+	}
+	if outer.Shared && !r.Shared {
+		return nil, errs.Invalid("a shared hold cannot become exclusive")
+	}
+	h.expires = v.expires
+	return h, nil
+}
+
+func (c claim) wrap(err error) error { return fmt.Errorf("lock %q: %w", c.Name, err) }
+
 // Export describes the locks that ctx holds, for a child process to pass to Inherit.
 func (l *Locker) Export(ctx context.Context) string {
-	text, _ := json.Marshal(slices.Collect(maps.Values(l.claimsIn(ctx)))) // plain fields cannot fail
+	text, _ := json.Marshal(slices.Collect(maps.Values(l.claimsIn(ctx)))) // Plain fields cannot fail.
 	return string(text)
 }
 
