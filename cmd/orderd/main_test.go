@@ -92,6 +92,10 @@ func TestTheDemoHolds(t *testing.T) {
 	for _, layer := range []string{"token", "cache", "record", "unique-index", "version", "pay-no", "state", "lock", "sold_out"} {
 		require.Regexp(t, ` `+layer+` \d+`, output)
 	}
+	for _, layer := range []string{"token", "record", "unique-index", "version", "pay-no", "state", "lock"} {
+		require.Regexp(t, `(?m)^`+layer+` .* 50 \w+s +1 \w+ +`+layer+` 49$`, output)
+	}
+	require.Contains(t, output, "every copy goes to SQL (stopped by record 49)")
 }
 
 func TestAWrongSettingStopsTheStartWithOneLine(t *testing.T) {

@@ -1,18 +1,14 @@
 package demo
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"orderd/api"
-	"orderd/internal/lock"
-	"orderd/internal/platform/errs"
 )
 
+// A scene sends one storm over HTTP, and counts its effects in the database.
 type scene = func() (row, error)
 
 type act struct {
@@ -22,11 +18,11 @@ type act struct {
 
 func (s *stage) acts() []act {
 	return []act{
-		{"Orders", []scene{s.form, s.idempotencyKey, s.orderNo, s.edit}},
-		{"Money", []scene{s.callback("One payment's callback, repeated"), s.ship, s.refund, s.latePayment, s.lostCallback}},
-		{"Crowds", []scene{s.job, s.sale}},
+		{"One order, from its creation to a refund", []scene{s.create, s.callback("Its payment's signed callback"), s.ship, s.refund}},
+		{"Callbacks that go astray", []scene{s.latePayment, s.lostCallback}},
+		{"Crowds", []scene{s.sale}},
 		{"Redis is flushed", []scene{s.flushed}},
-		{"Redis is stopped", []scene{s.stopped, s.callback("The same callback again")}},
+		{"Redis is stopped", []scene{s.stopped, s.callback("The first callback again")}},
 	}
 }
 
@@ -39,34 +35,14 @@ func numbered(orderNo string) request {
 	return post("/api/orders", orderOf(orderNo, fmt.Sprintf(`, "order_no": %q`, orderNo)))
 }
 
-func (s *stage) keyedCreate(what, key string) (row, error) {
-	r := s.repeat(what, post("/api/orders", orderOf(key, ""), "Idempotency-Key", key))
-	return s.count(r, 1, "order", "orders WHERE customer_id = '"+key+"'")
+// keyedA creates order A, which the scenes that follow pay, ship and refund.
+func (s *stage) keyedA(what string) (row, error) {
+	create := numbered("A")
+	create.header.Set("Idempotency-Key", "first")
+	return s.count(s.repeat(what, create), 1, "order", "orders WHERE customer_id = 'A'")
 }
 
-func (s *stage) form() (row, error) {
-	token, err := setUp[api.Token](s, post("/api/order/token", "").as(http.MethodGet))
-	if err != nil {
-		return row{}, err
-	}
-	r := storm("One form token, different contents", copies, func(i int) outcome {
-		return s.send(post("/api/order/create", orderOf("form", fmt.Sprintf(`, "tax_amount": %d`, i)), "Idempotent-Token", token.Token))
-	})
-	return s.count(r, 1, "order", "orders WHERE customer_id = 'form'")
-}
-
-func (s *stage) idempotencyKey() (row, error) { return s.keyedCreate("One idempotency key", "first") }
-
-func (s *stage) orderNo() (row, error) {
-	return s.count(s.repeat("One order number, no key", numbered("A")), 1, "order", "orders WHERE customer_id = 'A'")
-}
-
-func (s *stage) edit() (row, error) {
-	r := storm("Different edits of one version", copies, func(i int) outcome {
-		return s.send(post("/api/orders/A", fmt.Sprintf(`{"metadata": {"editor": "%d"}}`, i), "If-Match", `"1"`).as(http.MethodPatch))
-	})
-	return s.count(r, 1, "edit", "events WHERE order_no = 'A' AND type = 'order.updated'")
-}
+func (s *stage) create() (row, error) { return s.keyedA("Create it, under one key") }
 
 func (s *stage) callback(what string) scene {
 	return func() (row, error) {
@@ -82,7 +58,7 @@ func (s *stage) ship() (row, error) {
 }
 
 func (s *stage) refund() (row, error) {
-	r := storm("Different refunds of 15.00 from its 25.00", copies, func(i int) outcome {
+	r := race("Different refunds of 15.00 from its 25.00", copies, func(i int) outcome {
 		return s.send(post("/api/orders/A/refunds", `{"amount": 1500, "offline": true}`, "Idempotency-Key", fmt.Sprint(i)))
 	})
 	return s.count(r, 1, "refund", "refunds WHERE order_no = 'A'")
@@ -112,29 +88,8 @@ func (s *stage) lostCallback() (row, error) {
 		return row{}, err
 	}
 	s.skipped.Add(int64(firstPoll))
-	r := storm("A callback is lost; polling finds it", 1, func(int) outcome { return paid })
+	r := race("A callback is lost; polling finds it", 1, func(int) outcome { return paid })
 	return s.count(r, 1, "payment", "payment_record WHERE order_no = 'C' AND disposition = 'applied'")
-}
-
-// job has many schedulers start one job, which adds a note. It lasts until all have tried.
-func (s *stage) job() (row, error) {
-	var tried sync.WaitGroup
-	tried.Add(copies)
-	r := storm("One job, started by many schedulers", copies, func(i int) (o outcome) {
-		done := sync.OnceFunc(tried.Done)
-		defer done()
-		err := s.Locker.Do(s.ctx, lock.Request{Names: []string{"job:demo"}}, func(context.Context, lock.Grant) error {
-			o = s.send(post("/api/orders/A/notes", `{"text": "The job ran."}`, "Idempotency-Key", fmt.Sprint(i)))
-			done()
-			tried.Wait()
-			return nil
-		})
-		if errors.Is(err, lock.ErrBusy) {
-			o.stoppedBy = string(errs.LayerLock)
-		}
-		return o
-	})
-	return s.count(r, 1, "run", "order_notes")
 }
 
 func (s *stage) sale() (row, error) {
@@ -148,20 +103,21 @@ func (s *stage) sale() (row, error) {
 	if err != nil {
 		return row{}, err
 	}
-	r := storm(fmt.Sprintf("%d buyers, twice each, for %d units", copies, units), 2*copies, func(i int) outcome {
+	r := race(fmt.Sprintf("%d buyers, twice each, for %d units", copies, units), 2*copies, func(i int) outcome {
 		return s.send(post("/api/sales/noon/orders", fmt.Sprintf(`{"customer_id": "buyer-%d"}`, i/2)))
 	})
-	return s.count(r, units, "orders", "orders WHERE sale_id = 'noon'")
+	return s.count(r, units, "order", "orders WHERE sale_id = 'noon'")
 }
 
 func (s *stage) flushed() (row, error) {
 	if err := s.Redis.FlushAll(s.ctx).Err(); err != nil {
 		return row{}, err
 	}
-	return s.keyedCreate("The same idempotency key again", "first")
+	return s.keyedA("The first create again")
 }
 
 func (s *stage) stopped() (row, error) {
 	s.stopRedis()
-	return s.keyedCreate("A new idempotency key", "second")
+	r := s.repeat("A create under a new key", post("/api/orders", orderOf("D", ""), "Idempotency-Key", "second"))
+	return s.count(r, 1, "order", "orders WHERE customer_id = 'D'")
 }

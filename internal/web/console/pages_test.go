@@ -68,3 +68,20 @@ func TestPlaygroundLetsOneCopyThroughEachLayer(t *testing.T) {
 		}
 	}
 }
+
+func TestPlaygroundShowsTheDamageWhereThatIsSafe(t *testing.T) {
+	d := apptest.Start(t, withSandbox, apptest.Env{"ORDERD_RETRY_BASE": "1m"})
+	v := signedIn(t, d, "clerk", auth.Write)
+	for layer, phrases := range map[string][]string{
+		"token":        {"Without: 50 copies, 50 orders<", "With: 50 copies, 1 order<"},
+		"cache":        {"Without: 50 copies, 1 order<", "stopped at <strong>record", "With: 50 copies, 1 order<"},
+		"record":       {"Without: 50 copies, 50 orders<", "With: 50 copies, 1 order<"},
+		"unique-index": {"Without: 50 copies, 50 orders<", "With: 50 copies, 1 order<"},
+		"pay-no":       {">50 copies, 1 payment<", "No request can go round this layer"},
+		"state":        {">50 copies, 1 cancellation<", "No request can go round this layer"},
+		"version":      {"Without: 50 copies, 50 edits<", "With: 50 copies, 1 edit<"},
+		"lock":         {"Without: 50 copies, 50 runs<", "With: 50 copies, 1 run<"},
+	} {
+		v.submit("/console/playground", "/console/playground/fire", "layer", layer, "compare", "on").says(t, http.StatusOK, phrases...)
+	}
+}

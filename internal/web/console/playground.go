@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -12,45 +11,20 @@ import (
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/ident"
 	"orderd/internal/shop"
-	"orderd/internal/web"
+	"orderd/internal/shop/storm"
 )
 
-const (
-	volleySize = 50
-	volleyTTL  = time.Hour
-)
+const volleyTTL = time.Hour
 
-// volley is one run of an experiment.
+// volley is one run of a storm, as the page shows it.
 type volley struct {
-	Layer   errs.Layer
-	Shots   []shot // in the order in which they ended
-	Effects int64  // counted afterwards, apart from what the shots were told
-	Noun    string
-	OrderNo string
-}
-
-// shot is one copy, and what became of it.
-type shot struct {
-	StoppedBy errs.Layer
-	Refused   bool // if not, a stopped copy was given the first one's answer
-	Failure   string
-	Took      time.Duration
-}
-
-// Fate says in a word or two where the copy ended.
-func (s shot) Fate() string {
-	switch {
-	case s.Failure != "":
-		return "failed"
-	case s.StoppedBy == "":
-		return "went through"
-	default:
-		return string(s.StoppedBy)
-	}
+	storm.Result
+	// Without is the same storm sent round its layer, if that was asked for and can be done.
+	Without *volley
 }
 
 type fateCount struct {
-	shot
+	storm.Shot
 	Copies int
 }
 
@@ -58,7 +32,7 @@ type fateCount struct {
 func (v volley) Fates() (fates []fateCount) {
 	for _, s := range v.Shots {
 		s.Took = 0
-		if i := slices.IndexFunc(fates, func(f fateCount) bool { return f.shot == s }); i >= 0 {
+		if i := slices.IndexFunc(fates, func(f fateCount) bool { return f.Shot == s }); i >= 0 {
 			fates[i].Copies++
 		} else {
 			fates = append(fates, fateCount{s, 1})
@@ -68,38 +42,59 @@ func (v volley) Fates() (fates []fateCount) {
 	return fates
 }
 
+func stormAt(layer errs.Layer) (storm.Storm, error) {
+	for _, s := range storm.All {
+		if s.Layer == layer {
+			return s, nil
+		}
+	}
+	return storm.Storm{}, errs.Invalid("pick a layer")
+}
+
 func (r *request) volleyKey(id string) string { return "playground:" + ident.Derive("", r.DB.ID, id) }
 
 func (r *request) showPlayground() error {
-	var last *volley
-	if id := r.http.QueryParam("run"); id != "" {
-		stored, err := r.Tokens.Redis.Get(r.ctx, r.volleyKey(id)).Bytes()
-		if err == nil {
-			err = json.Unmarshal(stored, &last)
-		}
-		if err != nil && !errors.Is(err, redis.Nil) {
-			return errs.New(errs.Unavailable, "the playground needs Redis, which is not answering").Because(err)
-		}
+	last, err := r.lastVolley()
+	if err != nil {
+		return err
 	}
-	chosen := experiments[0].Layer
+	chosen := storm.All[0]
 	if last != nil {
-		chosen = last.Layer
+		if chosen, err = stormAt(last.Layer); err != nil {
+			return err
+		}
 	}
 	return render(r, "playground", "Playground", struct {
-		Experiments []experiment
-		Chosen      errs.Layer
-		Volley      *volley
-	}{experiments, chosen, last})
+		Storms []storm.Storm
+		Chosen storm.Storm
+		Volley *volley
+	}{storm.All, chosen, last})
+}
+
+// lastVolley is nil if the address names no run, or one that has expired.
+func (r *request) lastVolley() (last *volley, err error) {
+	id := r.http.QueryParam("run")
+	if id == "" {
+		return nil, nil
+	}
+	stored, err := r.Tokens.Redis.Get(r.ctx, r.volleyKey(id)).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, errs.New(errs.Unavailable, "the playground needs Redis, which is not answering").Because(err)
+	}
+	err = json.Unmarshal(stored, &last)
+	return last, err
 }
 
 func (r *request) fire() error {
-	i := slices.IndexFunc(experiments, func(e experiment) bool { return string(e.Layer) == r.field("layer") })
-	if i < 0 {
-		return errs.Invalid("pick a layer")
+	chosen, err := stormAt(errs.Layer(r.field("layer")))
+	if err != nil {
+		return err
 	}
 	return r.submitSlow(home+"/playground", func(shop.Request) (string, error) {
-		id := ident.New("play_")
-		v, err := r.runExperiment(experiments[i], id)
+		v, err := r.runStorm(chosen, r.field("compare") != "")
 		if err != nil {
 			return "", err
 		}
@@ -107,43 +102,41 @@ func (r *request) fire() error {
 		if err != nil {
 			return "", err
 		}
+		id := ident.New("play_")
 		return home + "/playground?run=" + id, r.Tokens.Redis.Set(r.ctx, r.volleyKey(id), stored, volleyTTL).Err()
 	})
 }
 
-func (r *request) runExperiment(e experiment, id string) (volley, error) {
-	v := volley{Layer: e.Layer, Noun: e.noun}
-	t, err := e.prepare(trial{r, id})
+func (r *request) runStorm(s storm.Storm, compare bool) (volley, error) {
+	site := storm.Site{
+		Shop:       r.Shop,
+		Locker:     r.Locker,
+		Client:     r.Client,
+		SandboxURL: r.SandboxURL,
+		By:         r.operator.Caller(),
+	}
+	with, err := s.Run(r.ctx, site)
 	if err != nil {
-		return v, err
+		return volley{}, err
 	}
-	start, ended := make(chan struct{}), make(chan shot, volleySize)
-	var copies sync.WaitGroup
-	for n := range volleySize {
-		copies.Go(func() {
-			<-start
-			began := time.Now()
-			layer, err := t.send(n)
-			s := shot{StoppedBy: layer, Took: time.Since(began)}
-			if err != nil {
-				refusal := web.Refusal(err)
-				if s.StoppedBy, s.Refused = refusal.Layer, true; refusal.Layer == "" {
-					s.Failure = refusal.Detail
-				}
-			}
-			ended <- s
-		})
+	r.countDuplicates(with)
+	v := volley{Result: with}
+
+	if compare && s.Without != "" {
+		without, err := s.RunWithout(r.ctx, site)
+		if err != nil {
+			return volley{}, err
+		}
+		r.countDuplicates(without)
+		v.Without = &volley{Result: without}
 	}
-	close(start)
-	copies.Wait()
-	close(ended)
-	for s := range ended {
-		if v.Shots = append(v.Shots, s); s.StoppedBy != "" {
-			r.Metrics.Duplicate(s.StoppedBy)
+	return v, nil
+}
+
+func (r *request) countDuplicates(result storm.Result) {
+	for _, shot := range result.Shots {
+		if shot.StoppedBy != "" {
+			r.Metrics.Duplicate(shot.StoppedBy)
 		}
 	}
-	if v.Effects, err = t.count(); err != nil {
-		return v, err
-	}
-	return v, r.DB.Read(r.ctx).Table("orders").Where("customer_id = ?", id).Limit(1).Select("order_no").Scan(&v.OrderNo).Error
 }

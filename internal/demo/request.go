@@ -7,14 +7,14 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"orderd/api"
+	"orderd/internal/shop/storm"
 )
 
 const (
-	copies   = 50
+	copies   = storm.Copies
 	patience = 30 * time.Second
 )
 
@@ -81,20 +81,10 @@ func setUp[Answer any](s *stage, requests ...request) (answer Answer, err error)
 	return answer, err
 }
 
-// storm releases so many tries at one moment, and tallies what stopped them.
-func storm(what string, tries int, try func(i int) outcome) row {
-	outcomes, start := make([]outcome, tries), make(chan struct{})
-	var racers sync.WaitGroup
-	for i := range tries {
-		racers.Go(func() {
-			<-start
-			outcomes[i] = try(i)
-		})
-	}
-	close(start)
-	racers.Wait()
+// race releases so many tries at one moment, and tallies what stopped them.
+func race(what string, tries int, try func(i int) outcome) row {
 	r := row{what: what, sent: tries, stopped: map[string]int{}}
-	for _, o := range outcomes {
+	for _, o := range storm.AtOnce(tries, try) {
 		if o.stoppedBy != "" {
 			r.stopped[o.stoppedBy]++
 		} else if o.status == 0 || o.status >= http.StatusBadRequest {
@@ -106,7 +96,7 @@ func storm(what string, tries int, try func(i int) outcome) row {
 
 // repeat storms with copies of one request.
 func (s *stage) repeat(what string, r request) row {
-	return storm(what, copies, func(int) outcome { return s.send(r) })
+	return race(what, copies, func(int) outcome { return s.send(r) })
 }
 
 // count completes a row from the database. It gives background work time to make the effects.
@@ -114,8 +104,11 @@ func (s *stage) count(r row, wanted int, noun, from string) (row, error) {
 	r.wanted, r.noun = wanted, noun
 	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
 		err := s.DB.Read(s.ctx).Raw("SELECT COUNT(*) FROM " + from).Scan(&r.effects).Error
-		if err != nil || r.effects >= wanted || time.Now().After(deadline) {
+		if err != nil {
 			return r, err
+		}
+		if r.effects >= wanted || time.Now().After(deadline) {
+			return r, nil
 		}
 	}
 }
