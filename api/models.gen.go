@@ -1841,6 +1841,9 @@ type Cursor = string
 // IdempotencyKey defines model for IdempotencyKey.
 type IdempotencyKey = string
 
+// IfNoneMatch defines model for IfNoneMatch.
+type IfNoneMatch = string
+
 // Limit defines model for Limit.
 type Limit = int
 
@@ -2011,7 +2014,7 @@ type CreateOrderParams struct {
 
 // EditOrderParams defines parameters for EditOrder.
 type EditOrderParams struct {
-	// IfMatch The version that was edited, as `"3"`, `W/"3"` or `3`. Without it the answer is `version_required`.
+	// IfMatch The version that was edited, as `"3"`, `W/"3"`, `"3-gzip"` or `3`, or `*` for any. Without it the answer is `version_required`.
 	IfMatch string `json:"If-Match,omitempty"`
 
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
@@ -2091,8 +2094,11 @@ type ListProductsParams struct {
 
 // PutProductParams defines parameters for PutProduct.
 type PutProductParams struct {
-	// IfMatch If given, the change is made only to that version.
+	// IfMatch If given, the change is made only to that version. `*` is any version of a product that exists.
 	IfMatch string `json:"If-Match,omitempty"`
+
+	// IfNoneMatch With `*`, the request only creates. What exists already is `version_conflict`.
+	IfNoneMatch IfNoneMatch `json:"If-None-Match,omitempty"`
 
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
@@ -2126,6 +2132,12 @@ type ListRefundsParams struct {
 
 // PutSaleParams defines parameters for PutSale.
 type PutSaleParams struct {
+	// IfMatch With `*`, the request only changes a sale that exists. A sale has no version to name.
+	IfMatch string `json:"If-Match,omitempty"`
+
+	// IfNoneMatch With `*`, the request only creates. What exists already is `version_conflict`.
+	IfNoneMatch IfNoneMatch `json:"If-None-Match,omitempty"`
+
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`

@@ -148,7 +148,7 @@ paths:
       parameters:
         - name: If-Match
           in: header
-          description: The version that was edited, as `"3"`, `W/"3"` or `3`. Without it the answer is `version_required`.
+          description: The version that was edited, as `"3"`, `W/"3"`, `"3-gzip"` or `3`, or `*` for any. Without it the answer is `version_required`.
           schema: { type: string }
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
@@ -774,8 +774,9 @@ paths:
       parameters:
         - name: If-Match
           in: header
-          description: If given, the change is made only to that version.
+          description: If given, the change is made only to that version. `*` is any version of a product that exists.
           schema: { type: string }
+        - $ref: "#/components/parameters/IfNoneMatch"
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         required: true
@@ -856,6 +857,11 @@ paths:
         What is unsold returns at the end.
       x-callers: [write, admin]
       parameters:
+        - name: If-Match
+          in: header
+          description: With `*`, the request only changes a sale that exists. A sale has no version to name.
+          schema: { type: string }
+        - $ref: "#/components/parameters/IfNoneMatch"
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         required: true
@@ -867,6 +873,7 @@ paths:
         "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "412": { $ref: "#/components/responses/VersionConflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
@@ -981,6 +988,11 @@ components:
       scheme: bearer
       description: An API key or a customer token.
   parameters:
+    IfNoneMatch:
+      name: If-None-Match
+      in: header
+      description: With `*`, the request only creates. What exists already is `version_conflict`.
+      schema: { type: string }
     IdempotencyKey:
       name: Idempotency-Key
       in: header

@@ -17,6 +17,7 @@ import (
 
 const (
 	customerWritesPerMinute = 120
+	sandboxBodyBytesMax     = 1 << 20
 	drainTimeout            = 30 * time.Second
 )
 
@@ -67,7 +68,7 @@ func (i *Instance) route() (err error) {
 	}
 	i.routePages()
 	if i.Sandbox != nil {
-		i.router.Any("/sandbox/*", echo.WrapHandler(i.Sandbox.Handler()))
+		i.router.Any("/sandbox/*", echo.WrapHandler(http.MaxBytesHandler(i.Sandbox.Handler(), sandboxBodyBytesMax)))
 	}
 	return nil
 }
@@ -82,8 +83,13 @@ func (i *Instance) Serve(ctx context.Context) error {
 	stopWorkers := i.startWorkers(context.WithoutCancel(ctx))
 	defer stopWorkers()
 	server := &http.Server{
-		Handler: i.router, ErrorLog: slog.NewLogLogger(i.Log.Handler(), slog.LevelWarn), MaxHeaderBytes: 32 << 10,
-		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		Handler:           httpapi.AnswerHead(i.router),
+		ErrorLog:          slog.NewLogLogger(i.Log.Handler(), slog.LevelWarn),
+		MaxHeaderBytes:    32 << 10,
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       15 * time.Second,
+		WriteTimeout:      time.Minute,
+		IdleTimeout:       2 * time.Minute,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(i.listener) }()

@@ -17,14 +17,20 @@ import (
 func (s *Shop) EditOrder(ctx context.Context, r Request, orderNo string, seen int64, edit api.OrderEdit) (Answer, error) {
 	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
 		o, err := order.Read(tx.DB, orderNo)
+		if errs.CodeOf(err) == errs.NotFound && r.Precondition.MustExist {
+			return Answer{}, r.Precondition.check("order", orderNo, false)
+		}
 		if err != nil {
 			return Answer{}, err
 		}
 		if err := order.CheckEdit(edit); err != nil {
 			return Answer{}, err
 		}
-		if err := order.CheckVersion(o, seen); err != nil {
-			return Answer{}, err
+		// An editor who takes any version is not refused after a lost race: the edit is made again.
+		if !r.Precondition.MustExist {
+			if err := order.CheckVersion(o, seen); err != nil {
+				return Answer{}, err
+			}
 		}
 		o, write, err := s.Orders.Edit(o, edit, r.By.Actor, tx.Now)
 		if err != nil {

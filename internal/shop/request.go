@@ -19,6 +19,8 @@ type Request struct {
 	Key idempotent.Key
 	// Form is set if the request carries a one-shot token.
 	Form *token.Form
+	// Precondition is honoured by the writes that put or edit something.
+	Precondition Precondition
 	// Redirect is set by a page. That address is then stored and returned, in place of the API's JSON.
 	Redirect string
 	// Check, if set, runs first in the write's transaction. With it a page refuses to act on anything

@@ -22,8 +22,11 @@ func (s *Shop) PutProduct(ctx context.Context, r Request, sku string, seen int64
 		if err := stock.CheckProduct(sku, &terms); err != nil {
 			return Answer{}, err
 		}
-		current, _, err := stock.LockProduct(tx, sku)
+		current, exists, err := stock.LockProduct(tx, sku)
 		if err != nil {
+			return Answer{}, err
+		}
+		if err := r.Precondition.check("product", sku, exists); err != nil {
 			return Answer{}, err
 		}
 		if seen != 0 && seen != current.Version {
@@ -53,8 +56,11 @@ func (s *Shop) PutSale(ctx context.Context, r Request, saleID string, terms api.
 		if err := stock.CheckSale(saleID, terms); err != nil {
 			return Answer{}, err
 		}
-		current, _, err := stock.LockSale(tx, saleID)
+		current, exists, err := stock.LockSale(tx, saleID)
 		if err != nil {
+			return Answer{}, err
+		}
+		if err := r.Precondition.check("sale", saleID, exists); err != nil {
 			return Answer{}, err
 		}
 		sale, changed, err := stock.PutSale(tx, current, saleID, terms)

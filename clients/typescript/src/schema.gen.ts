@@ -2598,6 +2598,8 @@ export interface components {
         };
     };
     parameters: {
+        /** @description With `*`, the request only creates. What exists already is `version_conflict`. */
+        IfNoneMatch: string;
         /**
          * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
          *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
@@ -2790,7 +2792,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The version that was edited, as `"3"`, `W/"3"` or `3`. Without it the answer is `version_required`. */
+                /** @description The version that was edited, as `"3"`, `W/"3"`, `"3-gzip"` or `3`, or `*` for any. Without it the answer is `version_required`. */
                 "If-Match"?: string;
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
@@ -3786,8 +3788,10 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description If given, the change is made only to that version. */
+                /** @description If given, the change is made only to that version. `*` is any version of a product that exists. */
                 "If-Match"?: string;
+                /** @description With `*`, the request only creates. What exists already is `version_conflict`. */
+                "If-None-Match"?: components["parameters"]["IfNoneMatch"];
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
@@ -3927,6 +3931,10 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /** @description With `*`, the request only changes a sale that exists. A sale has no version to name. */
+                "If-Match"?: string;
+                /** @description With `*`, the request only creates. What exists already is `version_conflict`. */
+                "If-None-Match"?: components["parameters"]["IfNoneMatch"];
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
@@ -3955,6 +3963,7 @@ export interface operations {
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            412: components["responses"]["VersionConflict"];
             413: components["responses"]["TooLarge"];
             422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];

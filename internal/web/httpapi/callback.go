@@ -22,6 +22,9 @@ func (s *Server) receiveCallback(c echo.Context) error {
 	if err != nil {
 		return s.refuseCallback(c, gateway, err)
 	}
+	if err := checkEntries(body, callbackEntriesMax); err != nil {
+		return s.refuseCallback(c, gateway, err)
+	}
 	outcome, err := s.Shop.TakeCallback(ctxOf(c), gateway, c.Request().Header, body)
 	if err != nil {
 		return s.refuseCallback(c, gateway, err)

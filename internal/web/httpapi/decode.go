@@ -43,16 +43,36 @@ func readBody(c echo.Context) ([]byte, error) {
 // decode reads a JSON body strictly. An empty one is {}; required fields are checked where they are used.
 func decode[Body any](c echo.Context) (body Body, err error) {
 	text, err := readBody(c)
-	if err != nil || len(bytes.TrimSpace(text)) == 0 {
+	if err != nil {
 		return body, err
 	}
-	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
-		err = json.Unmarshal(text, &body, json.RejectUnknownMembers(true), emptyArrayAsMetadata)
+	if len(bytes.TrimSpace(text)) == 0 {
+		return body, nil
 	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	if err != nil {
 		return body, explain(err)
 	}
+	if err := checkEncoding(c, text); err != nil {
+		return body, err
+	}
+	if err := checkEntries(text, requestEntriesMax); err != nil {
+		return body, err
+	}
+	if err := json.Unmarshal(text, &body, json.RejectUnknownMembers(true), emptyArrayAsMetadata); err != nil {
+		return body, explain(err)
+	}
 	return body, refuseRiskyNull(text)
+}
+
+// checkEncoding refuses a compressed body. The header alone does not prove one: some clients name
+// their charset in it, and some proxies unpack a body and leave it.
+func checkEncoding(c echo.Context, text []byte) error {
+	encoding := c.Request().Header.Get(echo.HeaderContentEncoding)
+	if encoding == "" || jsontext.Value(text).Kind() == '{' {
+		return nil
+	}
+	return errs.Invalid("the body has Content-Encoding %.40q; send a JSON object that is not compressed", encoding)
 }
 
 // emptyArrayAsMetadata reads [] as {}, because PHP has one value for both and encodes it as [].
@@ -148,21 +168,6 @@ func parseTime(name, value string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, errs.Invalid("%s must be an RFC 3339 time or a date, such as 2026-12-24", name)
-}
-
-// parseVersion reads an If-Match header; 0 means that there is none.
-func parseVersion(ifMatch string) (int64, error) {
-	if ifMatch == "" || ifMatch == "*" {
-		return 0, nil
-	}
-	version, err := strconv.ParseInt(strings.Trim(strings.TrimPrefix(ifMatch, "W/"), `"`), 10, 64)
-	if err != nil || version < 0 {
-		return 0, errs.Invalid(`If-Match must be one version, such as "3"`)
-	}
-	if version == 0 {
-		return -1, nil // named, but never current
-	}
-	return version, nil
 }
 
 // checkEnum refuses a filter that could match nothing.

@@ -100,12 +100,26 @@ func shed(inFlightMax int) echo.MiddlewareFunc {
 	}
 }
 
+// AnswerHead serves HEAD wherever the router serves GET. The router gets a copy of the request, so
+// net/http still sees a HEAD, and leaves the body out.
+func AnswerHead(router http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodHead {
+			r = r.Clone(r.Context())
+			r.Method = http.MethodGet
+		}
+		router.ServeHTTP(w, r)
+	})
+}
+
 func cors(origins []string) echo.MiddlewareFunc {
 	return middleware.CORSWithConfig(middleware.CORSConfig{
 		Skipper:      func(c echo.Context) bool { return !strings.HasPrefix(c.Request().URL.Path, "/api/") },
 		AllowOrigins: origins,
 		AllowHeaders: []string{
-			echo.HeaderAuthorization, echo.HeaderContentType, echo.HeaderXRequestID, "If-Match", headerKey, headerKeyAlias, "Idempotent-Token",
+			echo.HeaderAuthorization, echo.HeaderContentType, echo.HeaderXRequestID,
+			headerIfMatch, headerIfNoneMatch, headerKey, headerKeyAlias, "Idempotent-Token",
+			"traceparent", "tracestate", "baggage", // OpenTelemetry's browser SDK sends all three.
 		},
 		ExposeHeaders: []string{headerReplayed, web.HeaderLayer, headerETag, echo.HeaderRetryAfter, echo.HeaderXRequestID},
 		MaxAge:        600,

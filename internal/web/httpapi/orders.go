@@ -79,7 +79,7 @@ func (s *Server) EditOrder(c echo.Context, orderNo string, params api.EditOrderP
 	if err != nil {
 		return err
 	}
-	if edit.Version == 0 {
+	if params.IfMatch == "" {
 		return errs.New(errs.VersionRequired, "send the version that you edited as If-Match")
 	}
 	request, err := identify(c, "order.edit", keyOptional, edit)

@@ -37,7 +37,7 @@ func readWrite[Body any](c echo.Context, operation string, policy keyPolicy) (Bo
 
 // identify says who is asking, and under which key. operation is stored with the key, so it must never be renamed.
 func identify[Body any](c echo.Context, operation string, policy keyPolicy, body Body) (shop.Request, error) {
-	request := shop.Request{By: callerOf(c)}
+	request := shop.Request{By: callerOf(c), Precondition: preconditionOf(c)}
 	key, err := keyOf(c)
 	switch {
 	case err != nil:
