@@ -19,6 +19,8 @@ import (
 type LedgerFilter struct {
 	From, To time.Time
 	Gateway  string
+	// Zone is that of the rows' times. It is UTC if not set.
+	Zone *time.Location
 }
 
 // LedgerRow is a payment, a succeeded refund or a dispute.
@@ -175,6 +177,14 @@ func (m *merge) first() (first *stream, err error) {
 }
 
 func (m *merge) refill(s *stream) error {
+	s.rows = nil
+	err := m.remaining(s).Order(ledgerTables[s.table].timeColumn + ", id").Limit(m.batch).Find(&s.rows).Error
+	s.drained = len(s.rows) < m.batch
+	return err
+}
+
+// remaining selects the rows of a stream that pass the filter and have not been taken.
+func (m *merge) remaining(s *stream) *gorm.DB {
 	table := ledgerTables[s.table]
 	column, at := table.timeColumn, time.UnixMicro(m.after.micros).UTC()
 	q := m.q.Table(db.UsingIndex(m.q, table.name, table.index)).Where(table.condition).
@@ -195,10 +205,7 @@ func (m *merge) refill(s *stream) error {
 	if s.gateway != nil {
 		q = q.Where("gateway = ?", *s.gateway)
 	}
-	s.rows = nil
-	err := q.Order(column + ", id").Limit(m.batch).Find(&s.rows).Error
-	s.drained = len(s.rows) < m.batch
-	return err
+	return q
 }
 
 // take returns the next rows, with their fees.
@@ -212,8 +219,11 @@ func (m *merge) take(limit int) (rows []LedgerRow, err error) {
 			break
 		}
 		row := s.rows[0]
-		row.Type, row.OccurredAt = ledgerTables[s.table].typ, row.OccurredAt.UTC()
-		m.after, s.rows, rows = s.head(), s.rows[1:], append(rows, row)
+		row.Type = ledgerTables[s.table].typ
+		row.OccurredAt = row.OccurredAt.In(cmp.Or(m.filter.Zone, time.UTC))
+		rows = append(rows, row)
+		m.after = s.head()
+		s.rows = s.rows[1:]
 	}
 	for chunk := range slices.Chunk(rows, keysPerQuery) {
 		for _, b := range books {

@@ -36,8 +36,11 @@ func WriteLedgerCSV(ctx context.Context, d *db.DB, f LedgerFilter, w io.Writer) 
 		for _, row := range rows {
 			lines = append(lines, row.line())
 		}
-		if err := out.WriteAll(lines); err != nil || len(rows) < exportBatch {
+		if err := out.WriteAll(lines); err != nil {
 			return err
+		}
+		if len(rows) < exportBatch {
+			return nil
 		}
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"orderd/api"
 	"orderd/internal/cases"
 	"orderd/internal/payment"
+	"orderd/internal/platform/db"
 	"orderd/internal/shop"
+	"orderd/internal/web"
 )
 
 func casePath(caseNo string) string { return home + "/cases/" + caseNo }
@@ -28,29 +30,70 @@ func (r *request) showCase() error {
 		return err
 	}
 	page := casePage{Case: c, OrderPath: r.pathOf(c.OrderNo)}
-	if c.PayNo != "" {
-		ofPayment := r.DB.Read(r.ctx).Where("gateway = ? AND pay_no = ?", c.Gateway, c.PayNo).Order("id").Limit(storyRowsMax).Session(&gorm.Session{})
-		if err := ofPayment.Find(&page.Payments).Error; err != nil {
-			return err
-		}
-		if err := ofPayment.Find(&page.Refunds).Error; err != nil {
-			return err
-		}
+	if page.Payments, err = rowsOfCase[payment.Payment](r.DB.Read(r.ctx), c); err != nil {
+		return err
 	}
+	if page.Refunds, err = rowsOfCase[payment.Refund](r.DB.Read(r.ctx), c); err != nil {
+		return err
+	}
+	page.Facts = caseFacts(c, page.Payments)
 	return render(r, "case", "Case: "+words(c.Kind), page)
+}
+
+// rowsOfCase reads the rows of one table that belong to a case's payment.
+func rowsOfCase[Row any](q *gorm.DB, c cases.Case) (rows []Row, err error) {
+	if c.PayNo == "" {
+		return nil, nil
+	}
+	err = q.Where("gateway = ? AND pay_no = ?", c.Gateway, c.PayNo).Order("id").Limit(storyRowsMax).Find(&rows).Error
+	return rows, err
+}
+
+// caseFacts include the case's text, which a later settlement or a verdict can rewrite.
+func caseFacts(c cases.Case, payments []payment.Payment) []fact {
+	facts := []fact{
+		{Label: "Status", Value: words(c.Status)},
+		{Label: "Text", Value: c.Detail},
+		{Label: "Action", Value: words(c.Resolution)},
+		{Label: "Resolved by", Value: c.Actor},
+	}
+	for _, p := range payments {
+		facts = append(facts, fact{Label: "Left to refund", Value: web.Money(p.Refundable(), p.Currency)})
+	}
+	return facts
+}
+
+// theCase is the subject of a case's forms. Its payment is locked first, as every flow does.
+func theCase(c cases.Case) subject {
+	lock := func(tx *db.Tx) ([]fact, error) {
+		if err := payment.LockForCase(tx, c); err != nil {
+			return nil, err
+		}
+		current, _, err := cases.Lock(tx, c.CaseNo)
+		if err != nil {
+			return nil, err
+		}
+		payments, err := rowsOfCase[payment.Payment](tx.DB, current)
+		if err != nil {
+			return nil, err
+		}
+		return caseFacts(current, payments), nil
+	}
+	return subject{name: "this case", lock: lock}
 }
 
 type casePage struct {
 	cases.Case
+	Facts     []fact
 	OrderPath string
 	Payments  []payment.Payment // the one that the case is about, if it is on record
 	Refunds   []payment.Refund  // of that payment
 }
 
-// Unapplied is the case's payment, if it paid no order and some of it is left to refund.
+// Unapplied is the case's payment, if it paid no order.
 func (c casePage) Unapplied() *payment.Payment {
 	for _, p := range c.Payments {
-		if isHeld(p) {
+		if p.Disposition != payment.Applied {
 			return &p
 		}
 	}
@@ -62,9 +105,12 @@ func isHeld(p payment.Payment) bool { return p.Disposition != payment.Applied &&
 
 func (r *request) resolveCase() error {
 	resolution := api.Resolution{Action: api.CaseAction(r.field("action")), Note: r.field("note")}
-	caseNo := r.http.Param("case_no")
-	return r.submit(casePath(caseNo), "resolved", func(form shop.Request) (shop.Answer, error) {
-		return r.ResolveCase(r.ctx, form, caseNo, resolution)
+	c, err := cases.Get(r.ctx, r.DB, r.http.Param("case_no"))
+	if err != nil {
+		return err
+	}
+	return r.submitSeen(theCase(c), casePath(c.CaseNo), "resolved", func(form shop.Request) (shop.Answer, error) {
+		return r.ResolveCase(r.ctx, form, c.CaseNo, resolution)
 	})
 }
 
@@ -83,7 +129,7 @@ func (r *request) refundCasePayment() error {
 		return err
 	}
 	wanted := api.NewPaymentRefund{Amount: &amount, Reason: r.field("reason"), Offline: r.field("offline") != ""}
-	return r.submit(casePath(c.CaseNo), "payment-refunded", func(form shop.Request) (shop.Answer, error) {
+	return r.submitSeen(theCase(c), casePath(c.CaseNo), "payment-refunded", func(form shop.Request) (shop.Answer, error) {
 		return r.RefundPayment(r.ctx, form, p.Gateway, p.PayNo, wanted)
 	})
 }

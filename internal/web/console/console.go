@@ -41,6 +41,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	toHome := func(ec echo.Context) error { return ec.Redirect(http.StatusFound, home) }
 	e.GET("/", toHome)
 	e.GET(home+"/", toHome)
+	e.GET(home+"/sign-out", toHome)
 	e.GET(signInPath, c.serve((*request).showSignIn))
 	e.POST(signInPath, c.serve((*request).signIn))
 	e.POST(home+"/sign-out", c.serveOperator(auth.Read, (*request).signOut))
@@ -49,6 +50,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	// A form that is refused comes back on its page, as it was typed.
 	form := func(path, name string, role auth.Role, act, show handler) {
 		e.POST(home+path+"/"+name, c.serveOperator(role, submission(name, act, show)))
+		page(path+"/"+name, (*request).backToFormPage)
 	}
 	page("", (*request).showOverview)
 	page("/search", (*request).showSearch)
@@ -84,6 +86,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	page("/sales/:sale_id", (*request).showSale)
 	form("/sale", "create", auth.Write, (*request).createSale, (*request).showSales)
 	form("/sales/:sale_id", "edit", auth.Write, (*request).editSale, (*request).showSale)
+	form("/sales/:sale_id", "end", auth.Write, (*request).endSale, (*request).showSale)
 
 	page("/webhooks", (*request).showWebhooks)
 	form("/webhooks", "resend", auth.Write, (*request).resendEvent, (*request).showWebhooks)

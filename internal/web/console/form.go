@@ -1,11 +1,11 @@
 package console
 
 import (
-	"cmp"
 	"crypto/subtle"
 	"errors"
 	"maps"
 	"net/http"
+	"path"
 	"strconv"
 	"strings"
 
@@ -27,27 +27,45 @@ const (
 func submission(name string, act, show handler) handler {
 	return func(r *request) error {
 		r.form = name
-		err := r.readFields()
-		if err == nil {
-			err = act(r)
+		if err := r.readFields(); err != nil {
+			return r.showRefused(show, err)
 		}
-		if err == nil {
-			return nil
+		if err := act(r); err != nil {
+			return r.showRefused(show, err)
 		}
-		r.refusal = web.Refusal(err)
-		web.ReportLayer(r.http, r.Metrics, r.refusal.Layer)
-		switch r.refusal.Code {
-		case errs.TokenInvalid:
-			r.refusal = errs.New(errs.TokenInvalid, "this form had expired, so nothing was done; what you typed is still here, so check it and send it again")
-		case errs.TokenUsed:
-			r.refusal = errs.New(errs.TokenUsed, "a form of this page was sent before, and this one was not acted on; check what the first one did before you send it again")
-		case errs.Forbidden:
-		default:
-			// The outcome may be unknown. With the same token, sending it again cannot act twice.
-			r.token = r.field("token")
-		}
-		return cmp.Or(show(r), err)
+		return nil
 	}
+}
+
+// showRefused shows a form's page with the reason for its refusal, which it returns for the log.
+func (r *request) showRefused(show handler, refusal error) error {
+	r.refusal = refusalOf(refusal)
+	web.ReportLayer(r.http, r.Metrics, r.refusal.Layer)
+	switch r.refusal.Code {
+	case errs.TokenInvalid:
+		r.refusal = errs.New(errs.TokenInvalid, "this form had expired, so nothing was done; what you typed is still here, so check it and send it again")
+	case errs.TokenUsed:
+		r.refusal = errs.New(errs.TokenUsed, "a form of this page was sent before, and this one was not acted on; check what the first one did before you send it again")
+	case errs.Forbidden:
+		// Its token may be another operator's, so the page gets a new one.
+	default:
+		// The outcome may be unknown. With the same token, sending it again cannot act twice.
+		r.token = r.field("token")
+	}
+	if err := show(r); err != nil {
+		return err
+	}
+	return refusal
+}
+
+// backToFormPage answers a visit to a form's own address. A refused form is shown there, so a bookmark
+// or a new sign-in can lead to it.
+func (r *request) backToFormPage() error {
+	page := path.Dir(r.http.Request().URL.EscapedPath())
+	if path.Dir(page) == home { // A form that makes a thing is under the singular of its section.
+		page = frame{r: r}.section().Path
+	}
+	return r.redirect(page)
 }
 
 // readFields leaves a multipart body to the action that expects one.
@@ -60,7 +78,8 @@ func (r *request) readFields() error {
 	r.typed = sent.PostForm
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return errs.New(errs.TooLarge, "the form is larger than %s bytes", web.Number(int64(formBytesMax)))
-	} else if err != nil {
+	}
+	if err != nil {
 		return errs.Invalid("the form could not be read")
 	}
 	return nil

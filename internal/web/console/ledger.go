@@ -2,6 +2,7 @@ package console
 
 import (
 	"io"
+	"math"
 	"time"
 
 	"orderd/internal/platform/db"
@@ -9,10 +10,22 @@ import (
 	"orderd/internal/web"
 )
 
-const downloadTimeout = 30 * time.Minute
+const (
+	downloadTimeout = 30 * time.Minute
+	// More rows than this are added up only when the operator asks, since that takes a while.
+	quickTotalRowsMax = 20_000
+)
+
+type ledgerPage struct {
+	db.List[settlement.LedgerRow]
+	Gateways []string
+	Totals   []settlement.LedgerTotal
+	AddedUp  bool
+}
 
 func (r *request) ledgerFilter() (f settlement.LedgerFilter, err error) {
 	f.Gateway = r.http.QueryParam("gateway")
+	f.Zone = r.Zone
 	f.From, f.To, err = r.days()
 	return f, err
 }
@@ -30,10 +43,15 @@ func (r *request) showLedger() error {
 	if err != nil {
 		return err
 	}
-	return render(r, "ledger", "Ledger", struct {
-		db.List[settlement.LedgerRow]
-		Gateways []string
-	}{list, r.Settlements.Gateways()})
+	rowsMax := quickTotalRowsMax
+	if r.http.QueryParam("totals") == "all" {
+		rowsMax = math.MaxInt32 - 1
+	}
+	page := ledgerPage{List: list, Gateways: r.Settlements.Gateways()}
+	if page.Totals, page.AddedUp, err = settlement.LedgerTotals(r.ctx, r.DB, filter, rowsMax); err != nil {
+		return err
+	}
+	return render(r, "ledger", "Ledger", page)
 }
 
 func (r *request) downloadLedger() error {

@@ -1,13 +1,11 @@
 package console
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	"orderd/api"
-	"orderd/internal/event"
 	"orderd/internal/order"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
@@ -29,19 +27,19 @@ func (r *request) syncOrder() error {
 
 func (r *request) shipOrder() error {
 	with := api.Shipment{Carrier: r.field("carrier"), TrackingNo: r.field("tracking_no")}
-	return r.submit(orderPath(r.orderNo()), "shipped", func(form shop.Request) (shop.Answer, error) {
+	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "shipped", func(form shop.Request) (shop.Answer, error) {
 		return r.ShipOrder(r.ctx, form, r.orderNo(), with)
 	})
 }
 
 func (r *request) completeOrder() error {
-	return r.submit(orderPath(r.orderNo()), "completed", func(form shop.Request) (shop.Answer, error) {
+	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "completed", func(form shop.Request) (shop.Answer, error) {
 		return r.CompleteOrder(r.ctx, form, r.orderNo())
 	})
 }
 
 func (r *request) cancelOrder() error {
-	return r.submit(orderPath(r.orderNo()), "cancelled", func(form shop.Request) (shop.Answer, error) {
+	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "cancelled", func(form shop.Request) (shop.Answer, error) {
 		return r.CancelOrder(r.ctx, form, r.orderNo())
 	})
 }
@@ -61,7 +59,7 @@ func (r *request) refundOrder() error {
 	if err != nil {
 		return err
 	}
-	return r.submit(orderPath(o.OrderNo), "refunded", func(form shop.Request) (shop.Answer, error) {
+	return r.submitSeen(r.theOrder(), orderPath(o.OrderNo), "refunded", func(form shop.Request) (shop.Answer, error) {
 		return r.RefundOrder(r.ctx, form, o.OrderNo, wanted)
 	})
 }
@@ -100,33 +98,12 @@ func (r *request) refundAmount(currency string) (int64, error) {
 }
 
 func (r *request) editOrder() error {
-	seen, err := r.wholeNumber("version", "the version")
+	o, err := order.Get(r.ctx, r.DB, r.orderNo())
 	if err != nil {
 		return err
 	}
-	edit := api.OrderEdit{Shipping: &api.Shipping{Name: r.field("name"), Phone: r.field("phone"), Address: r.field("address")}}
-	err = r.submit(orderPath(r.orderNo()), "saved", func(form shop.Request) (shop.Answer, error) {
-		return r.EditOrder(r.ctx, form, r.orderNo(), seen, edit)
+	to := api.Shipping{Name: r.field("name"), Phone: r.field("phone"), Address: r.field("address")}
+	return r.submitSeen(r.theOrder(), orderPath(o.OrderNo), "saved", func(form shop.Request) (shop.Answer, error) {
+		return r.EditOrder(r.ctx, form, o.OrderNo, o.Version, api.OrderEdit{Shipping: &to})
 	})
-	if errs.CodeOf(err) != errs.VersionConflict {
-		return err
-	}
-	return r.staleOrder(seen, err)
-}
-
-// staleOrder says what has changed since the version that the operator saw.
-func (r *request) staleOrder(seen int64, conflict error) error {
-	current, err := order.Get(r.ctx, r.DB, r.orderNo())
-	if err != nil {
-		return err
-	}
-	var versions []event.Event
-	if err := r.DB.Read(r.ctx).Where("order_no = ? AND order_version = ?", current.OrderNo, seen).Find(&versions).Error; err != nil {
-		return err
-	}
-	var then api.Order
-	if len(versions) != 1 || json.Unmarshal(versions[0].Data, &then) != nil {
-		return conflict
-	}
-	return r.stale("this order", compare(orderFacts(then), orderFacts(r.Orders.View(current))))
 }

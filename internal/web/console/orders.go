@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 
 	"orderd/api"
@@ -42,6 +41,7 @@ type story struct {
 	OpenCases      []cases.Case
 	Held           []heldPayment
 	EndedByDispute bool
+	Facts          []fact
 	Timeline       []moment
 	Cut            bool // the timeline lacks its oldest part
 }
@@ -52,15 +52,31 @@ func (r *request) showOrder() error {
 		return err
 	}
 	s := story{Order: o, CheckoutURL: r.Orders.CheckoutURL(o)}
-	var events []event.Event
-	var notes []order.Note
-	err = cmp.Or(rowsOf(r, o, &s.Payments), rowsOf(r, o, &s.Refunds), rowsOf(r, o, &s.Attempts), rowsOf(r, o, &s.OpenCases),
-		rowsOf(r, o, &events), rowsOf(r, o, &notes))
+	if s.Payments, err = rowsOf[payment.Payment](r, o); err != nil {
+		return err
+	}
+	if s.Refunds, err = rowsOf[payment.Refund](r, o); err != nil {
+		return err
+	}
+	if s.Attempts, err = rowsOf[payment.Attempt](r, o); err != nil {
+		return err
+	}
+	allCases, err := rowsOf[cases.Case](r, o)
 	if err != nil {
 		return err
 	}
-	s.Held = heldPayments(s.Payments, s.OpenCases)
-	s.OpenCases = slices.DeleteFunc(s.OpenCases, func(c cases.Case) bool { return c.Status != cases.StatusOpen })
+	events, err := rowsOf[event.Event](r, o)
+	if err != nil {
+		return err
+	}
+	notes, err := rowsOf[order.Note](r, o)
+	if err != nil {
+		return err
+	}
+
+	s.Facts = orderFormFacts(r.Orders.View(o), s.Payments)
+	s.Held = heldPayments(s.Payments, allCases)
+	s.OpenCases = slices.DeleteFunc(allCases, func(c cases.Case) bool { return c.Status != cases.StatusOpen })
 	s.Cut = len(events) == storyRowsMax || len(notes) == storyRowsMax
 	if s.Timeline, err = timeline(s, events, notes); err != nil {
 		return err
@@ -86,10 +102,10 @@ func heldPayments(payments []payment.Payment, all []cases.Case) (held []heldPaym
 }
 
 // rowsOf reads an order's latest rows in one table, oldest first.
-func rowsOf[Row any](r *request, o order.Order, rows *[]Row) error {
-	err := r.DB.Read(r.ctx).Where("order_no = ?", o.OrderNo).Order("id DESC").Limit(storyRowsMax).Find(rows).Error
-	slices.Reverse(*rows)
-	return err
+func rowsOf[Row any](r *request, o order.Order) (rows []Row, err error) {
+	err = r.DB.Read(r.ctx).Where("order_no = ?", o.OrderNo).Order("id DESC").Limit(storyRowsMax).Find(&rows).Error
+	slices.Reverse(rows)
+	return rows, err
 }
 
 // Can reports whether the state machine has that move from here.

@@ -55,11 +55,15 @@ func (r *request) showOverview() error {
 		o.Stopped += totals[tally.Stopped(layer)].Number
 	}
 	if len(o.Currencies) > 0 {
-		o.Shown = o.Currencies[max(0, slices.IndexFunc(o.Currencies, func(t currencyTotal) bool { return t.Currency == r.http.QueryParam("currency") }))]
+		asked := slices.IndexFunc(o.Currencies, func(t currencyTotal) bool { return t.Currency == r.http.QueryParam("currency") })
+		o.Shown = o.Currencies[max(0, asked)]
 		currency := o.Shown.Currency
-		created, createdErr := tally.Daily(r.ctx, r.DB, tally.Created(currency), first, overviewDays)
-		paid, paidErr := tally.Daily(r.ctx, r.DB, tally.Paid(currency), first, overviewDays)
-		if err := cmp.Or(createdErr, paidErr); err != nil {
+		created, err := tally.Daily(r.ctx, r.DB, tally.Created(currency), first, overviewDays)
+		if err != nil {
+			return err
+		}
+		paid, err := tally.Daily(r.ctx, r.DB, tally.Paid(currency), first, overviewDays)
+		if err != nil {
 			return err
 		}
 		o.Today = currencyTotal{currency, created[overviewDays-1], paid[overviewDays-1]}
@@ -68,13 +72,17 @@ func (r *request) showOverview() error {
 			return s.Amount, web.Money(s.Amount, currency)
 		})
 	}
-	latest, listErr := order.List(r.ctx, r.DB, order.Filter{}, db.Page{Limit: new(6)})
-	health, healthErr := r.Health(r.ctx)
-	behind, behindErr := tally.Behind(r.ctx, r.DB)
-	if err := cmp.Or(listErr, healthErr, behindErr); err != nil {
+	latest, err := order.List(r.ctx, r.DB, order.Filter{}, db.Page{Limit: new(6)})
+	if err != nil {
 		return err
 	}
-	o.Latest, o.Health, o.Behind = latest.Rows, health, behind
+	o.Latest = latest.Rows
+	if o.Health, err = r.Health(r.ctx); err != nil {
+		return err
+	}
+	if o.Behind, err = tally.Behind(r.ctx, r.DB); err != nil {
+		return err
+	}
 	return render(r, "overview", "Overview", o)
 }
 

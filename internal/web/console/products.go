@@ -1,7 +1,7 @@
 package console
 
 import (
-	"cmp"
+	"strings"
 
 	"orderd/api"
 	"orderd/internal/money"
@@ -24,9 +24,12 @@ func (r *request) showProducts() error {
 }
 
 func (r *request) showProduct() error {
-	p, productErr := stock.GetProduct(r.ctx, r.DB, r.http.Param("sku"))
-	movements, listErr := stock.ListMovements(r.ctx, r.DB, p.SKU, r.page())
-	if err := cmp.Or(productErr, listErr); err != nil {
+	p, err := stock.GetProduct(r.ctx, r.DB, r.http.Param("sku"))
+	if err != nil {
+		return err
+	}
+	movements, err := stock.ListMovements(r.ctx, r.DB, p.SKU, r.page())
+	if err != nil {
 		return err
 	}
 	return render(r, "product", p.Name, struct {
@@ -37,7 +40,25 @@ func (r *request) showProduct() error {
 }
 
 func productFacts(p stock.Product) []fact {
-	return []fact{{"Name", "name", tidy(p.Name)}, {"Price", "price", money.Format(p.UnitAmount, p.Currency)}, {"Currency", "currency", p.Currency}}
+	return []fact{
+		{Label: "Name", Field: "name", Value: p.Name},
+		{Label: "Price", Field: "price", Value: money.Format(p.UnitAmount, p.Currency)},
+		{Label: "Currency", Field: "currency", Value: p.Currency},
+	}
+}
+
+func theProduct(sku string) subject {
+	lock := func(tx *db.Tx) ([]fact, error) {
+		p, found, err := stock.LockProduct(tx, sku)
+		if err != nil {
+			return nil, err
+		}
+		if !found {
+			return nil, db.NotFound("product", sku)
+		}
+		return productFacts(p), nil
+	}
+	return subject{name: "this product", lock: lock}
 }
 
 func (r *request) productTerms() (api.ProductTerms, error) {
@@ -45,9 +66,18 @@ func (r *request) productTerms() (api.ProductTerms, error) {
 	if err := valid.Currency(&terms.Currency); err != nil {
 		return terms, err
 	}
-	price, err := web.ParseAmount(r.field("price"), terms.Currency)
+	price, err := r.price(terms.Currency)
 	terms.UnitAmount = &price
 	return terms, err
+}
+
+// price reads the form's field of that name.
+func (r *request) price(currency string) (int64, error) {
+	minor, err := web.ParseAmount(r.field("price"), currency)
+	if err != nil {
+		return 0, errs.Invalid("%s", strings.Replace(err.Error(), "the amount", "the price", 1))
+	}
+	return minor, nil
 }
 
 func (r *request) createProduct() error {
@@ -70,28 +100,13 @@ func (r *request) createProduct() error {
 
 func (r *request) editProduct() error {
 	sku := r.http.Param("sku")
-	seen, err := r.wholeNumber("version", "the version")
-	if err != nil {
-		return err
-	}
-	if err := valid.Between("the version", seen, 1, money.Max); err != nil {
-		return err
-	}
 	terms, err := r.productTerms()
 	if err != nil {
 		return err
 	}
-	err = r.submit(productPath(sku), "saved", func(form shop.Request) (shop.Answer, error) {
-		return r.PutProduct(r.ctx, form, sku, seen, terms)
+	return r.submitSeen(theProduct(sku), productPath(sku), "saved", func(form shop.Request) (shop.Answer, error) {
+		return r.PutProduct(r.ctx, form, sku, 0, terms)
 	})
-	if errs.CodeOf(err) != errs.VersionConflict {
-		return err
-	}
-	current, err := stock.GetProduct(r.ctx, r.DB, sku)
-	if err != nil {
-		return err
-	}
-	return r.stale("this product", compare(r.asSeen(productFacts(current)), productFacts(current)))
 }
 
 func (r *request) moveStock() error {

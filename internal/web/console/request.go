@@ -45,16 +45,28 @@ func (c *Console) serve(handle handler) echo.HandlerFunc {
 		r.ctx, r.done = web.Context(ec)
 		defer func() { r.done() }()
 		ec.Response().Header().Set(echo.HeaderReferrerPolicy, "same-origin")
-		var err error = errs.New(errs.Forbidden, "this form was sent from another site")
-		if sameOrigin.Check(ec.Request()) == nil {
-			err = handle(r)
-		}
+		err := r.handleIfSameOrigin(handle)
 		if err != nil && !ec.Response().Committed {
-			r.refusal = web.Refusal(err)
+			r.refusal = refusalOf(err)
 			_ = render(r, "error", http.StatusText(r.refusal.Code.Status()), ec.Response().Header().Get(echo.HeaderXRequestID))
 		}
 		return err
 	}
+}
+
+func (r *request) handleIfSameOrigin(handle handler) error {
+	if err := sameOrigin.Check(r.http.Request()); err != nil {
+		return errs.New(errs.Forbidden, "this form was sent from another site")
+	}
+	return handle(r)
+}
+
+// refusalOf is web.Refusal, in words for someone at a browser.
+func refusalOf(err error) *errs.Error {
+	if errs.CodeOf(err) == errs.Internal && db.Transient(err) {
+		return errs.New(errs.Unavailable, "the database is not answering; try again in a moment")
+	}
+	return web.Refusal(err)
 }
 
 func (c *Console) serveOperator(least auth.Role, handle handler) echo.HandlerFunc {
@@ -90,17 +102,36 @@ func (r *request) today() time.Time {
 
 // days reads the query's from and to, which are dates and both included, as a half-open range.
 func (r *request) days() (from, to time.Time, err error) {
-	for name, bound := range map[string]*time.Time{"from": &from, "to": &to} {
-		if typed := r.http.QueryParam(name); typed != "" {
-			if *bound, err = time.ParseInLocation(time.DateOnly, typed, r.Zone); err != nil || bound.Year() < 1970 || bound.Year() > 9998 {
-				return from, to, errs.Invalid("the %s date must be like 2026-12-24", name)
-			}
-		}
+	if from, err = r.day("from"); err != nil {
+		return from, to, err
 	}
-	if !to.IsZero() {
-		to = to.AddDate(0, 0, 1)
+	if to, err = r.day("to"); err != nil {
+		return from, to, err
 	}
-	return from, to, nil
+	if to.IsZero() {
+		return from, to, nil
+	}
+	if to.Before(from) {
+		return from, to, errs.Invalid("the To date is before the From date")
+	}
+	return from, to.AddDate(0, 0, 1), nil
+}
+
+// day reads a date in the query as its midnight in the shop's zone. It is zero if there is none.
+func (r *request) day(name string) (time.Time, error) {
+	typed := r.http.QueryParam(name)
+	if typed == "" {
+		return time.Time{}, nil
+	}
+	refusal := errs.Invalid("the %s date must be like 2026-12-24", name)
+	midnight, err := time.ParseInLocation(time.DateOnly, typed, r.Zone)
+	if err != nil {
+		return time.Time{}, refusal
+	}
+	if midnight.Year() < 1970 || midnight.Year() > 9998 {
+		return time.Time{}, refusal
+	}
+	return midnight, nil
 }
 
 // allow is for a file on its way up or down, which may outlast the usual limits.

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"strconv"
 	"time"
 
@@ -11,14 +10,10 @@ import (
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/stock"
-	"orderd/internal/web"
 )
 
-// A datetime-local field leaves out seconds that are zero.
-const (
-	localMinute = "2006-01-02T15:04"
-	localSecond = localMinute + ":05"
-)
+// calledOffLength is how long a sale lasts that was ended before its start. A sale must have some length.
+const calledOffLength = time.Microsecond
 
 func salePath(saleID string) string { return home + "/sales/" + saleID }
 
@@ -29,11 +24,10 @@ type saleView struct {
 }
 
 func (r *request) viewSale(s stock.Sale) saleView {
-	view := saleView{s, "running", []fact{
-		{"Price", "price", money.Format(s.UnitAmount, s.Currency)}, {"Units", "quantity", strconv.FormatInt(s.Quantity, 10)},
-		{"Start", "starts_at", r.localTime(s.StartsAt)}, {"End", "ends_at", r.localTime(s.EndsAt)},
-	}}
+	view := saleView{Sale: s, Phase: "running", Facts: r.saleFacts(s)}
 	switch now := r.DB.Now(); {
+	case s.EndsAt.Sub(s.StartsAt) == calledOffLength:
+		view.Phase = "called off"
 	case !now.Before(s.EndsAt):
 		view.Phase = "ended"
 	case now.Before(s.StartsAt):
@@ -44,20 +38,29 @@ func (r *request) viewSale(s stock.Sale) saleView {
 	return view
 }
 
-func (r *request) localTime(at time.Time) string {
-	if at.Second() == 0 {
-		return at.In(r.Zone).Format(localMinute)
+// Over reports whether the sale has ended, or was called off.
+func (s saleView) Over() bool { return s.Phase == "ended" || s.Phase == "called off" }
+
+// saleFacts are the terms alone, since a sale's other figures change with every unit sold.
+func (r *request) saleFacts(s stock.Sale) []fact {
+	return []fact{
+		{Label: "Price", Field: "price", Value: money.Format(s.UnitAmount, s.Currency)},
+		{Label: "Units", Field: "quantity", Value: strconv.FormatInt(s.Quantity, 10)},
+		{Label: "Start", Field: "starts_at", Value: r.localTime(s.StartsAt)},
+		{Label: "End", Field: "ends_at", Value: r.localTime(s.EndsAt)},
 	}
-	return at.In(r.Zone).Format(localSecond)
 }
 
-func (r *request) timeField(name, label string) (time.Time, error) {
-	for _, layout := range []string{localMinute, localSecond} {
-		if at, err := time.ParseInLocation(layout, r.field(name), r.Zone); err == nil {
-			return at, nil
+// theSale is the subject of a sale's forms.
+func (r *request) theSale(s stock.Sale) subject {
+	lock := func(tx *db.Tx) ([]fact, error) {
+		current, _, err := stock.LockSale(tx, s.SaleID)
+		if err != nil {
+			return nil, err
 		}
+		return r.saleFacts(current), nil
 	}
-	return time.Time{}, errs.Invalid("%s must be a date and a time", label)
+	return subject{name: "this sale", lock: lock}
 }
 
 func (r *request) showSales() error {
@@ -80,26 +83,27 @@ func (r *request) showSale() error {
 	return render(r, "sale", "Sale "+s.SaleID, r.viewSale(s))
 }
 
-// putSale sends the form's terms, if check finds the sale as the form expects it.
-func (r *request) putSale(saleID, sku, currency string, check func(current stock.Sale, found bool) error) error {
-	price, priceErr := web.ParseAmount(r.field("price"), currency)
-	units, unitsErr := r.wholeNumber("quantity", "the units")
-	starts, startsErr := r.timeField("starts_at", "the start")
-	ends, endsErr := r.timeField("ends_at", "the end")
-	if err := cmp.Or(priceErr, unitsErr, startsErr, endsErr); err != nil {
-		return err
+// saleTerms reads the form of a sale, which has no times yet if it is new.
+func (r *request) saleTerms(s stock.Sale) (api.SaleTerms, error) {
+	price, err := r.price(s.Currency)
+	if err != nil {
+		return api.SaleTerms{}, err
 	}
-	terms := api.SaleTerms{SKU: sku, UnitAmount: &price, Quantity: units, StartsAt: starts, EndsAt: ends}
-	return r.submit(salePath(saleID), "saved", func(form shop.Request) (shop.Answer, error) {
-		form.Check = func(tx *db.Tx) error {
-			current, found, err := stock.LockSale(tx, saleID)
-			if err != nil {
-				return err
-			}
-			return check(current, found)
-		}
-		return r.PutSale(r.ctx, form, saleID, terms)
-	})
+	terms := api.SaleTerms{SKU: s.SKU, UnitAmount: &price}
+	if terms.Quantity, err = r.wholeNumber("quantity", "Units"); err != nil {
+		return api.SaleTerms{}, err
+	}
+	if terms.StartsAt, err = r.timeField("starts_at", "Start", s.StartsAt); err != nil {
+		return api.SaleTerms{}, err
+	}
+	if terms.EndsAt, err = r.timeField("ends_at", "End", s.EndsAt); err != nil {
+		return api.SaleTerms{}, err
+	}
+	// An API caller ends a sale in this way. Here there is a button for that, so it is a slip.
+	if !terms.EndsAt.Equal(s.EndsAt) && !terms.EndsAt.After(r.DB.Now()) {
+		return api.SaleTerms{}, errs.Invalid("End is in the past; choose a time that is still to come")
+	}
+	return terms, nil
 }
 
 func (r *request) createSale() error {
@@ -108,30 +112,51 @@ func (r *request) createSale() error {
 	if err != nil {
 		return err
 	}
-	return r.putSale(saleID, p.SKU, p.Currency, func(_ stock.Sale, found bool) error {
-		if found {
-			return errs.Invalid("there is a sale %q already", saleID)
+	terms, err := r.saleTerms(stock.Sale{SKU: p.SKU, Currency: p.Currency})
+	if err != nil {
+		return err
+	}
+	return r.submit(salePath(saleID), "saved", func(form shop.Request) (shop.Answer, error) {
+		form.Check = func(tx *db.Tx) error {
+			_, found, err := stock.LockSale(tx, saleID)
+			if found {
+				return errs.Invalid("there is a sale %q already", saleID)
+			}
+			return err
 		}
-		return nil
+		return r.PutSale(r.ctx, form, saleID, terms)
 	})
 }
 
-// editSale compares the terms themselves: a sale's revision rises with every unit sold.
 func (r *request) editSale() error {
 	s, err := stock.GetSale(r.ctx, r.DB, r.http.Param("sale_id"))
 	if err != nil {
 		return err
 	}
-	var missed []change
-	err = r.putSale(s.SaleID, s.SKU, s.Currency, func(current stock.Sale, _ bool) error {
-		facts := r.viewSale(current).Facts
-		if missed = compare(r.asSeen(facts), facts); missed != nil {
-			return errs.New(errs.VersionConflict, "the sale has changed")
-		}
-		return nil
-	})
-	if errs.CodeOf(err) == errs.VersionConflict {
-		return r.stale("this sale", missed)
+	terms, err := r.saleTerms(s)
+	if err != nil {
+		return err
 	}
-	return err
+	return r.submitSeen(r.theSale(s), salePath(s.SaleID), "saved", func(form shop.Request) (shop.Answer, error) {
+		return r.PutSale(r.ctx, form, s.SaleID, terms)
+	})
+}
+
+// endSale ends a sale now, or calls it off if it has not begun. One that is over stays as it is.
+func (r *request) endSale() error {
+	s, err := stock.GetSale(r.ctx, r.DB, r.http.Param("sale_id"))
+	if err != nil {
+		return err
+	}
+	terms := api.SaleTerms{SKU: s.SKU, UnitAmount: &s.UnitAmount, Quantity: s.Quantity, StartsAt: s.StartsAt, EndsAt: s.EndsAt}
+	now := r.DB.Now()
+	if s.EndsAt.After(now) {
+		terms.EndsAt = now
+	}
+	if !s.StartsAt.Before(now) {
+		terms.StartsAt = now.Add(-calledOffLength)
+	}
+	return r.submitSeen(r.theSale(s), salePath(s.SaleID), "sale-ended", func(form shop.Request) (shop.Answer, error) {
+		return r.PutSale(r.ctx, form, s.SaleID, terms)
+	})
 }

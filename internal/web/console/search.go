@@ -41,7 +41,11 @@ func (r *request) showSearch() error {
 func (r *request) search(quoted string) ([]hit, error) {
 	s := searcher{request: r, spellings: spellings(quoted)}
 	find(&s, "order_no", func(o order.Order) hit {
-		return hit{"Order", o.OrderNo, web.Money(o.Amount, o.Currency) + ", " + words(o.Status), orderPath(o.OrderNo)}
+		about := web.Money(o.Amount, o.Currency) + ", " + words(o.Status)
+		if refunds := refundBadge(o).Text; refunds != "" {
+			about += ", " + strings.ToLower(refunds)
+		}
+		return hit{"Order", o.OrderNo, about, orderPath(o.OrderNo)}
 	})
 	find(&s, "attempt_no", func(a payment.Attempt) hit {
 		return hit{"Attempt", a.AttemptNo, string(a.Status) + " on " + a.Gateway, orderPath(a.OrderNo)}
@@ -59,11 +63,17 @@ func (r *request) search(quoted string) ([]hit, error) {
 		find(&s, "order_no", aboutCase)
 	}
 	find(&s, "sku", func(p stock.Product) hit { return hit{"Product", p.SKU, p.Name, productPath(p.SKU)} })
+	if s.err != nil {
+		return nil, s.err
+	}
 	own, err := order.List(r.ctx, r.DB, order.Filter{CustomerID: quoted}, db.Page{Limit: new(1)})
+	if err != nil {
+		return nil, err
+	}
 	if len(own.Rows) > 0 {
 		s.hits = append(s.hits, hit{"Customer", quoted, "Their orders", home + "/orders?customer=" + url.QueryEscape(quoted)})
 	}
-	return s.hits, cmp.Or(s.err, err)
+	return s.hits, nil
 }
 
 // spellings allows for a number that was read out, or copied with its "#". orderd's own have a
@@ -84,9 +94,13 @@ type searcher struct {
 	err       error
 }
 
+// find adds the rows that have the number in a column. After an error it does nothing.
 func find[Row any](s *searcher, column string, describe func(Row) hit) {
+	if s.err != nil {
+		return
+	}
 	var rows []Row
-	s.err = cmp.Or(s.err, s.DB.Read(s.ctx).Where(column+" IN ?", s.spellings).Limit(hitsPerKindMax).Find(&rows).Error)
+	s.err = s.DB.Read(s.ctx).Where(column+" IN ?", s.spellings).Limit(hitsPerKindMax).Find(&rows).Error
 	for _, row := range rows {
 		s.hits = append(s.hits, describe(row))
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"orderd/internal/cases"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/settlement"
@@ -31,10 +32,33 @@ func (r *request) showSettlement() error {
 	if err != nil {
 		return err
 	}
-	return render(r, "settlement", report.Day.Gateway+", "+report.Day.Date, struct {
-		Day settlement.Day
-		db.List[settlement.Difference]
-	}{report.Day, report.Differences})
+	page := settlementPage{Day: report.Day, List: report.Differences}
+	if page.CaseStatus, err = r.caseStatuses(report.Differences.Rows); err != nil {
+		return err
+	}
+	return render(r, "settlement", report.Day.Gateway+", "+report.Day.Date, page)
+}
+
+type settlementPage struct {
+	db.List[settlement.Difference]
+	Day        settlement.Day
+	CaseStatus map[string]cases.Status // It is keyed by the case's number.
+}
+
+func (r *request) caseStatuses(differences []settlement.Difference) (map[string]cases.Status, error) {
+	var numbers []string
+	for _, d := range differences {
+		numbers = append(numbers, d.CaseNo)
+	}
+	var found []cases.Case
+	if err := r.DB.Read(r.ctx).Select("case_no", "status").Where("case_no IN ?", numbers).Find(&found).Error; err != nil {
+		return nil, err
+	}
+	statuses := map[string]cases.Status{}
+	for _, c := range found {
+		statuses[c.CaseNo] = c.Status
+	}
+	return statuses, nil
 }
 
 func (r *request) runSettlement() error {

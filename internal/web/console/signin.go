@@ -28,10 +28,11 @@ func (r *request) resume() (err error) {
 		return errs.New(errs.Unauthorized, "nobody is signed in")
 	}
 	r.session = cookie.Value
-	if r.operator, err = auth.Resume(r.ctx, r.DB, r.session); err == nil {
-		r.http.Set("caller", r.operator.Caller()) // for the request's line in the log
+	if r.operator, err = auth.Resume(r.ctx, r.DB, r.session); err != nil {
+		return err
 	}
-	return err
+	r.http.Set("caller", r.operator.Caller()) // This is for the request's line in the log.
+	return nil
 }
 
 func (r *request) askToSignIn() error {
@@ -48,7 +49,10 @@ func (r *request) askToSignIn() error {
 
 func inConsole(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && strings.HasPrefix(address, home+"/") && strings.HasPrefix(path.Clean(u.Path), home+"/") && !strings.Contains(u.Path, `\`)
+	if err != nil {
+		return false
+	}
+	return strings.HasPrefix(address, home+"/") && strings.HasPrefix(path.Clean(u.Path), home+"/") && !strings.Contains(u.Path, `\`)
 }
 
 func (r *request) showSignIn() error {
@@ -62,7 +66,7 @@ func (r *request) signIn() error {
 	}
 	secret, err := r.checkPassword()
 	if err != nil {
-		r.refusal = web.Refusal(err)
+		r.refusal = refusalOf(err)
 		if code := r.refusal.Code; code == errs.RateLimited || code == errs.Unavailable {
 			web.SetRetryAfter(r.http, r.refusal.RetryAfter)
 		}
@@ -98,7 +102,11 @@ func (r *request) checkPassword() (secret string, err error) {
 
 // network counts an IPv6 address with its neighbours, since one machine commonly holds a whole /64.
 func network(ip string) string {
-	if address, err := netip.ParseAddr(ip); err == nil && address.Unmap().Is6() {
+	address, err := netip.ParseAddr(ip)
+	if err != nil {
+		return ip
+	}
+	if address.Unmap().Is6() {
 		return netip.PrefixFrom(address, 64).Masked().String()
 	}
 	return ip

@@ -35,17 +35,18 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 			At: a.CreatedAt, Title: fmt.Sprintf("Attempt to pay on %s (%s), now %s", a.Gateway, a.Method, a.Status), Number: a.AttemptNo, Text: a.LastError,
 		})
 	}
-	var previous []fact
+	var previous map[string]string
 	for _, e := range events {
 		var m moment
 		switch subject, _, _ := strings.Cut(string(e.Type), "."); subject {
 		case "order":
 			m, err = decoded(e, func(o api.Order) moment {
-				m, facts := orderMoment(e.Type, o, s.Payments), orderFacts(o)
+				m := orderMoment(e.Type, o, s.Payments)
+				facts := append(orderFacts(o), fact{Label: "Refunded", Value: web.Money(o.AmountRefunded, o.Currency)})
 				if e.Type == event.OrderUpdated && previous != nil {
 					m.Changes = compare(previous, facts)
 				}
-				previous = facts
+				previous = valuesOf(facts)
 				return m
 			})
 		case "payment":
@@ -74,8 +75,10 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 
 func decoded[Data any](e event.Event, tell func(Data) moment) (moment, error) {
 	var data Data
-	err := json.Unmarshal(e.Data, &data)
-	return tell(data), err
+	if err := json.Unmarshal(e.Data, &data); err != nil {
+		return moment{}, err
+	}
+	return tell(data), nil
 }
 
 func orderMoment(what event.Type, o api.Order, payments []payment.Payment) moment {

@@ -13,7 +13,6 @@ import (
 
 	"orderd/internal/auth"
 	"orderd/internal/money"
-	"orderd/internal/platform/errs"
 	"orderd/internal/web"
 )
 
@@ -25,16 +24,18 @@ type templates map[string]func() *template.Template
 
 func (c *Console) parseTemplates() templates {
 	funcs := template.FuncMap{
-		"when":     func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04") },
-		"exactly":  func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04:05") },
-		"zone":     func() string { return zoneName(c.Zone, c.DB.Now().Year()) },
-		"zoned":    func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04 MST") },
-		"decimal":  money.Format,
-		"times":    func(unit, quantity int64) int64 { return unit * quantity },
-		"words":    words,
-		"sentence": sentence,
-		"badge":    badgeOf,
-		"age":      age,
+		"when":        func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04") },
+		"exactly":     func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04:05") },
+		"zone":        func() string { return zoneName(c.Zone, c.DB.Now().Year()) },
+		"zoned":       func(at time.Time) string { return at.In(c.Zone).Format("2 Jan 2006, 15:04 MST") },
+		"decimal":     money.Format,
+		"signed":      signed,
+		"times":       func(unit, quantity int64) int64 { return unit * quantity },
+		"words":       words,
+		"sentence":    sentence,
+		"badge":       badgeOf,
+		"refundBadge": refundBadge,
+		"age":         age,
 	}
 	all := templates{}
 	files, _ := fs.Glob(templateFiles, "templates/*.html") // the pattern is well formed
@@ -77,6 +78,9 @@ func (f frame) Changes() []change        { return f.r.changes }
 func (f frame) Query(name string) string { return f.r.http.QueryParam(name) }
 func (f frame) Sandbox() bool            { return f.r.SandboxURL != "" }
 
+// Posted reports whether the page answers a form.
+func (f frame) Posted() bool { return f.r.http.Request().Method == http.MethodPost }
+
 // Sent reports whether the page answers a refused sending of that form.
 func (f frame) Sent(form string) bool { return f.r.form == form }
 
@@ -86,15 +90,6 @@ func (f frame) Value(form, field, fallback string) string {
 		return f.r.typed.Get(field)
 	}
 	return fallback
-}
-
-// Seen is a hidden field that says which version an edit began from. It moves on to the current
-// one only once the operator has been told what changed.
-func (f frame) Seen(field, current string) string {
-	if f.r.refusal != nil && f.r.refusal.Code == errs.VersionConflict {
-		return current
-	}
-	return f.Value("edit", field, current)
 }
 
 // Token is the page's one-shot token, or "" while Redis is down. Its forms share it, since the
@@ -111,7 +106,7 @@ func (f frame) Refusal() string {
 	if f.r.refusal == nil {
 		return ""
 	}
-	return sentence(f.r.refusal.Detail)
+	return sentence(inFormWords(f.r.refusal.Detail))
 }
 
 func (f frame) Notice() string {
@@ -172,7 +167,8 @@ func (f frame) section() section {
 func (f frame) Sections() (shown []section) {
 	current := f.section().Path
 	for _, s := range sections {
-		if s.Current = s.Path == current; s.Name != "Playground" || f.Sandbox() {
+		s.Current = s.Path == current
+		if s.Name != "Playground" || f.Sandbox() {
 			shown = append(shown, s)
 		}
 	}

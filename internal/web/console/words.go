@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"orderd/internal/order"
+	"orderd/internal/web"
 )
 
 // notices are chosen by a key in the address, so that no link can put its own words on a page.
@@ -22,6 +23,7 @@ var notices = map[string]string{
 	"saved":            "Saved.",
 	"resolved":         "The case is resolved.",
 	"settled":          "The statement was compared with the books.",
+	"sale-ended":       "The sale is over. Its unsold units return to stock.",
 	"moved":            "The stock is changed.",
 	"resent":           "The event is queued again, for every URL.",
 }
@@ -69,6 +71,32 @@ type badge struct {
 }
 
 func badgeOf(status any) badge { return badge{words(status), tones[words(status)]} }
+
+// refundBadge says what an order's status does not about its refunds. It is empty if there is nothing to add.
+func refundBadge(o order.Order) badge {
+	switch {
+	case o.Status == order.Refunded && o.AmountRefunded < o.AmountPaid:
+		return badge{Text: "Not refunded in full", Tone: bad}
+	case o.Status == order.Refunded, o.AmountRefunded == 0:
+		return badge{}
+	case o.AmountRefunded < o.AmountPaid:
+		return badge{Text: "Partly refunded", Tone: warn}
+	default:
+		return badge{Text: "Fully refunded", Tone: warn}
+	}
+}
+
+// signed shows money that comes in with a plus, and money that goes out with a minus.
+func signed(minor int64, currency string) string {
+	switch {
+	case minor > 0:
+		return "+" + web.Money(minor, currency)
+	case minor < 0:
+		return "−" + web.Money(-minor, currency)
+	default:
+		return web.Money(0, currency)
+	}
+}
 
 func age(d time.Duration) string {
 	switch {

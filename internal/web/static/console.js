@@ -16,5 +16,5 @@ const address = new URL(location.href);
 if (address.searchParams.has("done")) {
   address.searchParams.delete("done");
   address.searchParams.delete("repeat");
-  history.replaceState(null, "", address);
+  history.replaceState(history.state, "", address);
 }

@@ -70,8 +70,11 @@ func CountOrders(ctx context.Context, d *db.DB) error {
 		}
 		return sums.store(tx)
 	})
-	if err == nil && end < p.Numbered {
+	if err != nil {
+		return err
+	}
+	if end < p.Numbered {
 		return job.ErrMore
 	}
-	return err
+	return nil
 }
