@@ -50,7 +50,17 @@ services:
     image: redis:8-alpine
     restart: unless-stopped
     user: redis
-    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:-trial-only}"]
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --requirepass
+      - "${REDIS_PASSWORD:-trial-only}"
+      # When it is full, Redis drops the keys that were used longest ago, of those that would expire anyway.
+      - --maxmemory
+      - "${REDIS_MEMORY:-512mb}"
+      - --maxmemory-policy
+      - volatile-lru
     environment:
       REDISCLI_AUTH: "${REDIS_PASSWORD:-trial-only}"
     volumes:

@@ -20,7 +20,7 @@ groups:
         for: 2m
         labels: { severity: page }
         annotations:
-          summary: "{{ $labels.instance }} cannot reach Redis; form tokens, flash sales, locks and console sign-in get 503"
+          summary: "{{ $labels.instance }} cannot reach Redis or write to it (its log says why); form tokens, flash sales, locks and console sign-in get 503"
       - alert: OrderdServerErrors
         expr: sum(rate(orderd_http_requests_total{status=~"5.."}[5m])) / sum(rate(orderd_http_requests_total[5m])) > 0.01
         for: 5m

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"runtime"
 	"slices"
@@ -20,7 +21,9 @@ type serveCommand struct {
 }
 
 func (c serveCommand) Run(ctx context.Context) error {
-	instance, err := app.Listen(ctx, c.Settings, newLog(c.Settings.LogLevel))
+	log := newLog(c.Settings.LogLevel)
+	slog.SetDefault(log) // A worker's panic is logged there.
+	instance, err := app.Listen(ctx, c.Settings, log)
 	if err != nil {
 		return err
 	}

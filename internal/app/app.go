@@ -61,9 +61,9 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	}
 	s.PublicURL = cmp.Or(s.PublicURL, ownURL(s.Listen))
 	a := &App{Settings: s, Log: log, client: outboundClient()}
-	if a.tracer, err = tracing.FromEnvironment(ctx, log); err != nil {
-		return nil, err
-	} else if a.tracer != nil {
+	s.warnOfWeakSecrets(log)
+	a.tracer = tracing.FromEnvironment(ctx, log)
+	if a.tracer != nil {
 		a.tracer.TraceCalls(a.client)
 	}
 	gateways, err := s.gateways(a.client)
@@ -121,6 +121,7 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	a.Keys = idempotent.New(a.DB, a.Redis, min(remember, s.KeyRetention))
 	a.Tokens = &token.Store{Redis: a.Redis, Namespace: a.DB.ID}
 	a.Payments = &payment.Service{DB: a.DB, Orders: orders, Gateways: gateways, AutoRefund: s.AutoRefund, RetryBase: s.RetryBase}
+	a.Payments.WaitingMax = max(1, s.MaxInFlight/2) // The other half is kept for callbacks and all else.
 	a.Settlement = &settlement.Service{DB: a.DB, Payments: a.Payments, Locks: a.Locker, Schedule: schedule, Log: log}
 	a.Gate = stock.NewGate(a.DB, a.Redis, a.Locker)
 	a.Shop = &shop.Shop{

@@ -25,7 +25,18 @@ func (s Storage) open(ctx context.Context, migrate bool, clock func() time.Time)
 	if s.MySQLPool < 1 {
 		return nil, errors.New("ORDERD_MYSQL_POOL must be at least 1")
 	}
-	d, err := db.Open(ctx, db.Options{MySQL: s.MySQL, Dir: s.Data, PoolSize: s.MySQLPool, Migrate: migrate, Clock: clock})
+	certificates, err := s.certificates()
+	if err != nil {
+		return nil, err
+	}
+	d, err := db.Open(ctx, db.Options{
+		MySQL:        s.MySQL,
+		Certificates: certificates,
+		Dir:          s.Data,
+		PoolSize:     s.MySQLPool,
+		Migrate:      migrate,
+		Clock:        clock,
+	})
 	switch {
 	case err == nil:
 		return d, nil

@@ -20,6 +20,9 @@ type Storage struct {
 	Data      string `default:"orderd-data" help:"Folder of the embedded database."`
 	MySQL     string `name:"mysql" secret:"" placeholder:"DSN" help:"Use MySQL instead: user:password@tcp(host:3306)/database."`
 	MySQLPool int    `name:"mysql-pool" default:"24" help:"Connections for reading, and as many for writing."`
+	MySQLCA   string `name:"mysql-ca" placeholder:"FILE" help:"PEM file of the authorities that sign MySQL's certificate; turns TLS on."`
+	MySQLCert string `name:"mysql-cert" placeholder:"FILE" help:"PEM file of a client certificate for MySQL; turns TLS on."`
+	MySQLKey  string `name:"mysql-key" placeholder:"FILE" help:"PEM file of that certificate's key."`
 }
 
 // Redis says where Redis is.

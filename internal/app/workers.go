@@ -38,8 +38,14 @@ func (a *App) tasks() []job.Task {
 		job.Task{Name: "apply early notices", Every: sweepEvery, Do: a.Payments.SweepEarlyNotices},
 		job.Task{Name: "end sales", Every: sweepEvery, Do: func(ctx context.Context) error { return stock.CloseEnded(ctx, a.DB) }},
 		job.Task{Name: "repair sale gates", Every: sweepEvery, Do: a.Gate.Repair},
+		job.Task{Name: "check redis", Every: time.Second, Do: a.checkRedis},
 		job.Task{Name: "purge", Every: min(time.Minute, a.Settings.KeyRetention/2), Timeout: time.Hour, Do: a.purge},
 	)
+}
+
+func (a *App) checkRedis(ctx context.Context) error {
+	a.Redis.Check(ctx)
+	return nil
 }
 
 // startWorkers returns a function that stops them and waits.

@@ -28,6 +28,11 @@ func (s *Service) StartAttempt(ctx context.Context, orderNo string, r api.NewAtt
 	if err := s.checkAttempt(&r); err != nil {
 		return a, false, err
 	}
+	leave, err := s.Admit(r.Gateway)
+	if err != nil {
+		return a, false, err
+	}
+	defer leave()
 	err = s.DB.Tx(ctx, func(tx *db.Tx) (err error) {
 		a, created, err = s.liveAttempt(tx, orderNo, r)
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"orderd/internal/order"
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 	"orderd/internal/platform/job"
 	"orderd/internal/platform/valid"
 )
@@ -134,7 +135,8 @@ func (s *Service) Sync(ctx context.Context, orderNo string) (order.Order, error)
 	for _, a := range unpaid {
 		if a.Checkout != nil && s.canCall(a.Gateway) {
 			calls.Go(func() error {
-				if _, err := s.inquire(ctx, a, false); a.Status == AttemptPending {
+				err := errs.CatchPanic(func() error { return s.syncAttempt(ctx, a) })
+				if a.Status == AttemptPending {
 					return err
 				}
 				return nil
@@ -150,4 +152,14 @@ func (s *Service) Sync(ctx context.Context, orderNo string) (order.Order, error)
 		return o, failure
 	}
 	return o, nil
+}
+
+func (s *Service) syncAttempt(ctx context.Context, a Attempt) error {
+	leave, err := s.Admit(a.Gateway)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	_, err = s.inquire(ctx, a, false)
+	return err
 }

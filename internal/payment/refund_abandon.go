@@ -34,6 +34,16 @@ type Absence struct{ held job.Job }
 // ConfirmAbsent keeps the workers off a refund, and asks its gateway for it. It refuses unless the
 // gateway has none. For a refund that has ended it returns the zero Absence.
 func (s *Service) ConfirmAbsent(ctx context.Context, refundNo string) (Absence, error) {
+	r, err := GetRefund(ctx, s.DB, refundNo)
+	if err != nil {
+		return Absence{}, err
+	}
+	// Waiting for a worker is also waiting for the gateway, so the bound comes before the hold.
+	leave, err := s.Admit(r.Gateway)
+	if err != nil {
+		return Absence{}, err
+	}
+	defer leave()
 	held, found, err := s.holdRefundJob(ctx, refundNo)
 	if err != nil {
 		return Absence{}, err

@@ -43,7 +43,10 @@ type Service struct {
 	AutoRefund bool
 	// RetryBase is how soon an open attempt is first polled.
 	RetryBase time.Duration
+	// WaitingMax is how many requests may wait on gateways, each of which has an equal share. 0 is no limit.
+	WaitingMax int
 
+	waiting waiting
 	opening singleflight.Group
 	// earlySweptTo is the id of the kept notice after which the next sweep goes on.
 	earlySweptTo atomic.Int64

@@ -15,6 +15,11 @@ const differencesPerAnswer = 1000
 func (s *Shop) RunSettlement(ctx context.Context, r Request, run settlement.Request) (Answer, error) {
 	run.Actor = r.By.Actor
 	return s.onceOutside(ctx, r, func() (Answer, error) {
+		leave, err := s.Payments.Admit(run.Gateway)
+		if err != nil {
+			return Answer{}, err
+		}
+		defer leave()
 		report, err := s.Settlements.Run(ctx, run)
 		if err != nil {
 			return Answer{}, err

@@ -2,6 +2,7 @@ package stock
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,6 +45,7 @@ type Gate struct {
 	redis    *kv.Client
 	locker   *lock.Locker
 	rebuilds singleflight.Group
+	trusted  sync.Map // It holds a trust for each sale whose gate has been verified.
 	// revisions are those of the live sales at the last Repair.
 	revisions atomic.Pointer[map[string]int64]
 }
@@ -77,6 +79,13 @@ func (g *Gate) Pass(ctx context.Context, saleID, customerID string, buy func() e
 		_, err, _ = g.rebuilds.Do(saleID, func() (any, error) { return nil, g.rebuild(ctx, saleID, rebuildWait) })
 		if errs.CodeOf(err) == errs.NotFound {
 			return err
+		}
+		verdict, err = ask()
+	}
+	if refused := verdict == "closed" || verdict == "sold out"; refused && !g.trusts(saleID) {
+		// If this fails, a crowd is still kept off the database: Repair soon mends a live sale that is not sold out.
+		if g.verify(ctx, saleID) != nil && verdict == "closed" {
+			return buy()
 		}
 		verdict, err = ask()
 	}

@@ -38,20 +38,29 @@ func (g *Gate) Repair(ctx context.Context) error {
 		live = slices.DeleteFunc(live, func(s Sale) bool { return (*before)[s.SaleID] != s.Revision })
 	}
 	return job.Sweep(ctx, live, repairSalesMax+1, func(ctx context.Context, s Sale) error {
-		keys := g.keys(s.SaleID)
-		holders, err := g.redis.ZCard(ctx, keys[1]).Result()
-		if err != nil {
-			return err
-		}
-		revision := g.redis.HGet(ctx, keys[0], "revision").Val()
-		if holders == s.Sold && revision == strconv.FormatInt(s.Revision, 10) {
-			return nil
-		}
-		if err := g.rebuild(ctx, s.SaleID, 0); !errors.Is(err, lock.ErrBusy) {
+		if err := g.mend(ctx, s, 0); !errors.Is(err, lock.ErrBusy) {
 			return err
 		}
 		return nil
 	})
+}
+
+// mend rebuilds a sale's gate, unless that agrees with the sale already. The gate is then trusted.
+func (g *Gate) mend(ctx context.Context, s Sale, wait time.Duration) error {
+	t := g.newTrust()
+	keys := g.keys(s.SaleID)
+	holders, err := g.redis.ZCard(ctx, keys[1]).Result()
+	if err != nil {
+		return err
+	}
+	revision := g.redis.HGet(ctx, keys[0], "revision").Val()
+	if holders != s.Sold || revision != strconv.FormatInt(s.Revision, 10) {
+		if err := g.rebuild(ctx, s.SaleID, wait); err != nil {
+			return err
+		}
+	}
+	g.trusted.Store(s.SaleID, t)
+	return nil
 }
 
 // rebuild copies a sale from the database to its gate. The lock keeps an older copy from

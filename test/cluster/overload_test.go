@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,9 +46,9 @@ func TestOverloadIsShed(t *testing.T) {
 		clients.Wait()
 	}
 	flood("first ")
-	before := gauge(t, instance, "process_resident_memory_bytes")
+	before := instance.Gauge(t, "process_resident_memory_bytes")
 	flood("second ")
-	after := gauge(t, instance, "process_resident_memory_bytes")
+	after := instance.Gauge(t, "process_resident_memory_bytes")
 	require.Positive(t, shed.Load())
 	require.Positive(t, created.Load())
 	require.Less(t, after, 2*before, "memory grows with the load")
@@ -72,14 +71,6 @@ func TestOverloadIsShed(t *testing.T) {
 		<-answers
 	}
 	d.Check()
-}
-
-func gauge(t *testing.T, i *rig.Instance, name string) float64 {
-	match := regexp.MustCompile(`(?m)^` + name + ` (.+)$`).FindSubmatch(i.Send(t.Context(), rig.Get("/metrics")).Body)
-	require.NotNil(t, match, "/metrics lacks %s", name)
-	value, err := strconv.ParseFloat(string(match[1]), 64)
-	require.NoError(t, err)
-	return value
 }
 
 func TestSlowAndOversizedRequestsAreCutOff(t *testing.T) {

@@ -1,6 +1,7 @@
 //go:build unix
 
-// Package crash kills the built binary at the worst moments, one at a time.
+// Package crash puts the built binary through one trouble at a time: it is killed at the worst moments,
+// and its servers fail over, lock up or refuse it.
 package crash
 
 import (

@@ -103,8 +103,8 @@ func (i *Instance) Send(ctx context.Context, r Request) Answer {
 		return Answer{Err: err}
 	}
 	request.GetBody = nil // else net/http itself resends a keyed request, unseen
-	maps.Copy(request.Header, r.Header)
 	request.Header.Set("Authorization", "Bearer "+AdminKey)
+	maps.Copy(request.Header, r.Header)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := i.transport.RoundTrip(request)
 	if err != nil {

@@ -75,7 +75,9 @@ func (i *Instance) Readiness() int {
 
 // Command runs orderd beside the instances, and returns all that it printed.
 func (d *Deployment) Command(args ...string) (string, error) {
-	cmd := exec.CommandContext(d.t.Context(), Binary(d.t), args...)
+	ctx, cancel := context.WithTimeout(d.t.Context(), Patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, Binary(d.t), args...)
 	cmd.Env = environ(d.Env)
 	output, err := cmd.CombinedOutput()
 	return string(output), err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"orderd/internal/gateway/rsakey"
+	"orderd/internal/platform/errs"
 )
 
 const (
@@ -104,7 +105,11 @@ func (k *keyring) refresh(ctx context.Context, done chan<- struct{}) {
 	defer close(done)
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
-	certificates, err := k.download(ctx)
+	var certificates map[string]certificate
+	err := errs.CatchPanic(func() (err error) {
+		certificates, err = k.download(ctx)
+		return err
+	})
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.lastErr = err

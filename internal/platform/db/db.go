@@ -22,6 +22,8 @@ type Options struct {
 	PoolSize int              // MySQL connections for reading, and as many for writing
 	Migrate  bool             // create or upgrade the schema, instead of requiring it
 	Clock    func() time.Time // time.Now unless set
+
+	Certificates Certificates // for TLS to MySQL
 }
 
 // DB is an open, migrated database.
@@ -94,6 +96,18 @@ func (d *DB) Snapshot(ctx context.Context, fn func(*gorm.DB) error) error {
 
 // Ping reports whether the database answers.
 func (d *DB) Ping(ctx context.Context) error { return d.Read(ctx).Exec("SELECT 1").Error }
+
+// CheckWritable says why the database would not take a write now, without making one.
+func (d *DB) CheckWritable(ctx context.Context) error {
+	if !d.mysql {
+		return d.Ping(ctx)
+	}
+	conns, err := d.read.DB()
+	if err != nil {
+		return err
+	}
+	return checkWritable(ctx, conns)
+}
 
 // Use adds a GORM plugin to every pool. It must be called before the DB is shared.
 func (d *DB) Use(plugin gorm.Plugin) error {

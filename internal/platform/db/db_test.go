@@ -32,3 +32,10 @@ func TestTheDataFolderMayHaveAnyName(t *testing.T) {
 	dbtest.Open(t, db.Options{Dir: dir, Migrate: true})
 	require.FileExists(t, filepath.Join(dir, db.FileName))
 }
+
+func TestTheEmbeddedDatabaseAsksForAFullFlush(t *testing.T) {
+	d := dbtest.Open(t, db.Options{Dir: t.TempDir(), Migrate: true})
+	var full bool
+	require.NoError(t, d.Tx(t.Context(), func(tx *db.Tx) error { return tx.Raw("PRAGMA fullfsync").Scan(&full).Error }))
+	require.True(t, full)
+}

@@ -23,9 +23,16 @@ const (
 	sqliteDuplicateKey        = 2067
 )
 
-// Out of connections, shutting down, read-only, interrupted, killed, rolled back by the
-// replication group, or dropped for inactivity.
-var mysqlOutages = []uint16{1040, 1203, 1053, 1290, 1836, 1317, 1927, 3100, 3101, 4031}
+// mysqlOutages are the errors of a server that cannot serve now, whatever the statement.
+var mysqlOutages = []uint16{
+	1040, 1203, 1226, // It has no connection left, or none for this user.
+	1021, 1037, 1041, 1114, 1135, // It is out of disk, memory or threads.
+	1047, 1053, 3032, // It is not ready, shutting down or offline.
+	1290, 1836, // It is read-only.
+	1665,                         // binlog_format has become STATEMENT.
+	1317, 1927, 1969, 3024, 4031, // The statement or the connection was killed, or timed out.
+	3100, 3101, // The replication group rolled the transaction back.
+}
 
 var errCommitUnknown = errors.New("the commit was not confirmed, but may have happened")
 

@@ -3,12 +3,11 @@ package db
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"orderd/internal/platform/coalesce"
+	"orderd/internal/platform/errs"
 	"orderd/internal/platform/tracing"
 )
 
@@ -115,7 +114,6 @@ func (d *DB) commitGroup(g group, pending []pendingWrite) {
 	}
 
 	signals, err := d.transact(ctx, pool, func(tx *Tx) (err error) {
-		defer recoverInto(&err)
 		if waits {
 			if _, err := lockHotRows(tx, []HotRow{g.awaited}, waitForLocks); err != nil {
 				pending = answerAll(pending, err) // Each would have waited just as long alone.
@@ -125,7 +123,7 @@ func (d *DB) commitGroup(g group, pending []pendingWrite) {
 		if pending, err = setAsideBlocked(tx, pending); err != nil {
 			return err
 		}
-		return applyPending(tx, pending)
+		return errs.CatchPanic(func() error { return applyPending(tx, pending) })
 	})
 
 	switch {
@@ -187,11 +185,4 @@ func answerAll(pending []pendingWrite, result error) []pendingWrite {
 		}
 	}
 	return nil
-}
-
-// recoverInto keeps a bug in one write from ending the process, since no request is there to catch it.
-func recoverInto(err *error) {
-	if p := recover(); p != nil {
-		*err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-	}
 }

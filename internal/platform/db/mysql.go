@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
-	"github.com/pressly/goose/v3"
 	gormmysql "gorm.io/driver/mysql"
 	"gorm.io/gorm"
 )
@@ -21,24 +20,22 @@ const (
 	dialTimeout     = 5 * time.Second
 	// replyTimeout bounds a COMMIT, which no context can interrupt.
 	replyTimeout = 15 * time.Second
+	// connectionLife is how orderd follows a switchover. The old primary goes on answering reads
+	// without any error, so only a new connection finds out that the address leads elsewhere.
+	connectionLife = 5 * time.Second
+)
+
+const (
+	// Without strict mode a value that is too long would be cut, and two keys could become one.
+	// lock_wait_timeout ends a wait for a table, such as behind a backup. MySQL's default is a year.
+	everySession = "SET SESSION autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 5"
 	// MySQL drops a writer that has been silent for 10 s, which frees the locks of a frozen instance.
-	writerSession = "SET SESSION wait_timeout = 10, innodb_lock_wait_timeout = %d"
-	writerIdleMax = 5 * time.Second
+	writerSession = everySession + ", wait_timeout = 10, innodb_lock_wait_timeout = %d"
 )
 
 func openMySQL(ctx context.Context, o Options) (pools, error) {
-	config, err := mysql.ParseDSN(o.MySQL)
+	config, err := mysqlConfig(o)
 	if err != nil {
-		return pools{}, errors.New("the MySQL DSN is not of the form user:password@tcp(host:3306)/database")
-	}
-	if config.DBName == "" {
-		return pools{}, errors.New("the MySQL DSN names no database; end it with /orderd")
-	}
-	config.ParseTime, config.Loc, config.InterpolateParams = true, time.UTC, true
-	config.ClientFoundRows, config.MultiStatements, config.RejectReadOnly = true, false, true
-	config.Timeout = cmp.Or(config.Timeout, dialTimeout)
-	config.Logger = &mysql.NopLogger{}
-	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {
 		return pools{}, err
 	}
 	if err := prepareMySQL(ctx, config, o.Migrate); err != nil {
@@ -46,26 +43,47 @@ func openMySQL(ctx context.Context, o Options) (pools, error) {
 	}
 
 	writer := config.Clone()
-	writer.ReadTimeout, writer.WriteTimeout = cmp.Or(writer.ReadTimeout, replyTimeout), cmp.Or(writer.WriteTimeout, replyTimeout)
+	writer.ReadTimeout = cmp.Or(writer.ReadTimeout, replyTimeout)
+	writer.WriteTimeout = cmp.Or(writer.WriteTimeout, replyTimeout)
 	size := cmp.Or(o.PoolSize, defaultPoolSize)
-	read, readErr := mysqlPool(config, size, time.Minute)
-	write, writeErr := mysqlPool(writer, size, writerIdleMax, fmt.Sprintf(writerSession, 5))
-	shared, sharedErr := mysqlPool(writer, sharedPoolSize, writerIdleMax, fmt.Sprintf(writerSession, 1))
+	read, readErr := mysqlPool(config, size, everySession)
+	write, writeErr := mysqlPool(writer, size, fmt.Sprintf(writerSession, 5))
+	shared, sharedErr := mysqlPool(writer, sharedPoolSize, fmt.Sprintf(writerSession, 1))
 	return pools{read: read, write: write, shared: shared, mysql: true}, errors.Join(readErr, writeErr, sharedErr)
 }
 
-func mysqlPool(config *mysql.Config, size int, idleMax time.Duration, setup ...string) (*gorm.DB, error) {
+func mysqlConfig(o Options) (*mysql.Config, error) {
+	config, err := mysql.ParseDSN(o.MySQL)
+	if err != nil {
+		return nil, errors.New("the MySQL DSN is not of the form user:password@tcp(host:3306)/database")
+	}
+	if config.DBName == "" {
+		return nil, errors.New("the MySQL DSN names no database; end it with /orderd")
+	}
+	config.ParseTime = true
+	config.Loc = time.UTC
+	config.InterpolateParams = true
+	config.ClientFoundRows = true
+	config.MultiStatements = false
+	config.RejectReadOnly = true
+	config.Timeout = cmp.Or(config.Timeout, dialTimeout)
+	config.Logger = &mysql.NopLogger{}
+	o.Certificates.addTo(config)
+	return config, config.Apply(mysql.Charset("utf8mb4", ""))
+}
+
+func mysqlPool(config *mysql.Config, size int, session string) (*gorm.DB, error) {
+	config = config.Clone()
+	config.DialFunc = make(slots, size).dial
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
 	}
-	conns := sql.OpenDB(sessionConnector{connector, append(setup,
-		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-		// Without strict mode a value that is too long would be cut, and two keys could become one.
-		"SET SESSION autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'")})
+	setup := []string{session, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"}
+	conns := sql.OpenDB(sessionConnector{connector, setup})
 	conns.SetMaxOpenConns(size)
 	conns.SetMaxIdleConns(size)
-	conns.SetConnMaxIdleTime(idleMax)
+	conns.SetConnMaxLifetime(connectionLife)
 	return gorm.Open(gormmysql.New(gormmysql.Config{Conn: conns, SkipInitializeWithVersion: true}), gormConfig())
 }
 
@@ -86,28 +104,4 @@ func (c sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		}
 	}
 	return conn, nil
-}
-
-// prepareMySQL migrates under a server-side lock, so that instances may start together.
-func prepareMySQL(ctx context.Context, config *mysql.Config, apply bool) error {
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return err
-	}
-	conns := sql.OpenDB(connector)
-	defer conns.Close() // also frees the lock
-	holder, err := conns.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer holder.Close()
-	var locked bool
-	err = holder.QueryRowContext(ctx, "SELECT GET_LOCK(?, 600)", fmt.Sprintf("orderd-migrate-%.48s", config.DBName)).Scan(&locked)
-	if err != nil {
-		return err
-	}
-	if !locked {
-		return errors.New("another instance has been migrating for ten minutes")
-	}
-	return migrate(ctx, conns, goose.DialectMySQL, "mysql", apply)
 }

@@ -3,6 +3,8 @@ package db
 import (
 	"context"
 	"slices"
+
+	"orderd/internal/platform/errs"
 )
 
 // Topic names a kind of change that something in this process wants to hear of at once.
@@ -40,7 +42,11 @@ func (d *DB) announce(ctx context.Context, signals []signal) {
 		listeners := d.listeners[s.topic]
 		d.listening.RUnlock()
 		for _, listener := range listeners {
-			listener(ctx, s.subject)
+			// The change has committed, so a listener's panic must not fail it.
+			_ = errs.CatchPanic(func() error {
+				listener(ctx, s.subject)
+				return nil
+			})
 		}
 	}
 }

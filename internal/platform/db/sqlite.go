@@ -17,7 +17,8 @@ import (
 const FileName = "orderd.db"
 
 const (
-	sqlitePragmas = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+	// On macOS a plain fsync leaves a commit in the drive's cache. Other systems ignore fullfsync.
+	sqlitePragmas = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
 	sqliteReaders = 8
 )
 

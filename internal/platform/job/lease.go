@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 )
 
 const (
@@ -72,7 +73,7 @@ func (r *Runner) run(ctx context.Context, queue Queue, j Job) (dueAgain bool) {
 	log := r.Log.With("queue", j.Queue, "subject", j.Subject)
 	leased, stop := context.WithCancel(ctx)
 	go r.renew(leased, stop, j)
-	failure := queue.Work(leased, j)
+	failure := errs.CatchPanic(func() error { return queue.Work(leased, j) })
 	stop()
 
 	stopping := ctx.Err() != nil

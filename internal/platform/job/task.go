@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"orderd/internal/platform/errs"
 )
 
 const (
@@ -50,7 +52,7 @@ func (t Task) Run(ctx context.Context, log *slog.Logger) {
 	var complained time.Time
 	for {
 		round, cancel := context.WithTimeout(ctx, cmp.Or(t.Timeout, roundTimeout))
-		err := t.Do(round)
+		err := errs.CatchPanic(func() error { return t.Do(round) })
 		cancel()
 		if errors.Is(err, ErrMore) && ctx.Err() == nil {
 			continue
@@ -80,7 +82,7 @@ func Sweep[Row any](ctx context.Context, rows []Row, limit int, handle func(cont
 		workers.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, sweepTimeout)
 			defer cancel()
-			return handle(ctx, row)
+			return errs.CatchPanic(func() error { return handle(ctx, row) })
 		})
 	}
 	if err := workers.Wait(); err != nil {

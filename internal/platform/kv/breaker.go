@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -16,7 +17,7 @@ const (
 	probePause  = 100 * time.Millisecond
 )
 
-// ErrDown is the answer to every command while Redis is known to be unreachable.
+// ErrDown is the answer to every command while Redis is known to be unreachable, or to refuse writes.
 var ErrDown = errors.New("redis is down")
 
 // breaker is a go-redis hook. Only its background probe, never a request, tries a server that is down.
@@ -68,7 +69,7 @@ func (b *breaker) guard(ctx context.Context, call func(context.Context) error) e
 	err := call(limited)
 	if isOutage(err) && !gaveUp(ctx) && b.down.CompareAndSwap(false, true) {
 		b.log.Warn("redis is down; the database carries on alone", "error", err)
-		go b.probe()
+		go b.probe(err)
 	}
 	return err
 }
@@ -79,34 +80,49 @@ func gaveUp(ctx context.Context) bool {
 	return ctx.Err() != nil || limited && !time.Now().Before(deadline)
 }
 
+// refusals start the replies of a server that answers, but cannot do orderd's work.
+var refusals = []string{
+	"NOAUTH", "WRONGPASS", "OOM", "READONLY", "MISCONF", "NOREPLICAS", "MASTERDOWN", "CLUSTERDOWN", "LOADING", "BUSY ",
+	"max number of clients",
+}
+
 func isOutage(err error) bool {
-	if _, answered := errors.AsType[redis.Error](err); answered {
-		return redis.IsClusterDownError(err) || redis.IsLoadingError(err)
+	if reply, answered := errors.AsType[redis.Error](err); answered {
+		return slices.ContainsFunc(refusals, func(prefix string) bool { return redis.HasErrorPrefix(reply, prefix) })
 	}
 	return err != nil
 }
 
-func (b *breaker) probe() {
+// probe waits for Redis to be back, and logs each new reason that it gives for not being so.
+func (b *breaker) probe(cause error) {
 	for b.alive.Err() == nil {
 		ctx, cancel := context.WithTimeout(b.alive, callTimeout)
-		err := b.ping(ctx)
+		err := b.check(ctx)
 		cancel()
-		if err == nil {
+		if !isOutage(err) {
 			b.down.Store(false)
 			b.log.Info("redis is back")
 			return
+		}
+		if _, answered := errors.AsType[redis.Error](err); answered && err.Error() != cause.Error() {
+			b.log.Warn("redis is still down", "error", err)
+			cause = err
 		}
 		time.Sleep(probePause)
 	}
 }
 
-func (b *breaker) ping(ctx context.Context) error {
+// wouldWrite is a script that writes nothing. With that first line and no flags, Redis refuses it
+// whenever it would refuse a write. A server that is full or read-only still answers PING.
+const wouldWrite = "#!lua\nreturn 1"
+
+func (b *breaker) check(ctx context.Context) error {
 	cluster, ok := b.client.(*redis.ClusterClient)
 	if !ok {
-		return b.client.Ping(ctx).Err()
+		return b.client.Eval(ctx, wouldWrite, nil).Err()
 	}
 	// One shard that answers says nothing of the one that hung.
 	return cluster.ForEachMaster(ctx, func(ctx context.Context, shard *redis.Client) error {
-		return shard.Ping(ctx).Err()
+		return shard.Eval(ctx, wouldWrite, nil).Err()
 	})
 }

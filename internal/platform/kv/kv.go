@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
@@ -18,22 +19,40 @@ type Client struct {
 	redis.UniversalClient
 	breaker *breaker
 	waiting *pipelineQueue
+
+	connections atomic.Int64
 }
 
 // Open parses a redis://, rediss://, redis+cluster:// or redis+sentinel:// URL.
 // It does not dial: orderd starts with Redis down.
 func Open(rawURL string, log *slog.Logger) (*Client, error) {
-	inner, err := newClient(rawURL)
+	c := &Client{waiting: newPipelineQueue()}
+	inner, err := newClient(rawURL, c.countConnection)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{UniversalClient: inner, breaker: newBreaker(inner, log), waiting: newPipelineQueue()}
+	c.UniversalClient = inner
+	c.breaker = newBreaker(inner, log)
 	inner.AddHook(c.breaker)
 	return c, nil
 }
 
-// Up reports whether Redis answered when it was last asked.
+// Up reports whether Redis could be used when it was last asked.
 func (c *Client) Up() bool { return !c.breaker.down.Load() }
+
+// Check asks Redis whether it would take a write, so that Up is true to the facts on an idle instance too.
+// It does not wait for a server that is known to be down.
+func (c *Client) Check(ctx context.Context) {
+	_ = c.breaker.guard(ctx, c.breaker.check) // The breaker logs an outage.
+}
+
+// Connections counts those made so far. While it stays the same, Redis has not restarted or failed over.
+func (c *Client) Connections() int64 { return c.connections.Load() }
+
+func (c *Client) countConnection(context.Context, *redis.Conn) error {
+	c.connections.Add(1)
+	return nil
+}
 
 // Close ends the connections and any search for a lost server.
 func (c *Client) Close() error {
@@ -41,7 +60,7 @@ func (c *Client) Close() error {
 	return c.UniversalClient.Close()
 }
 
-func newClient(rawURL string) (redis.UniversalClient, error) {
+func newClient(rawURL string, onConnect func(context.Context, *redis.Conn) error) (redis.UniversalClient, error) {
 	u, err := url.Parse(strings.TrimSpace(rawURL))
 	if err != nil {
 		return nil, errors.New("not a URL") // the parser's own error would repeat the password
@@ -64,6 +83,7 @@ func newClient(rawURL string) (redis.UniversalClient, error) {
 			return nil, err
 		}
 		options.ContextTimeoutEnabled, options.DialerRetries, options.MaintNotificationsConfig = true, 1, noNotifications
+		options.OnConnect = onConnect
 		return redis.NewClient(options), nil
 	case "cluster":
 		options, err := redis.ParseClusterURL(u.String())
@@ -71,6 +91,7 @@ func newClient(rawURL string) (redis.UniversalClient, error) {
 			return nil, err
 		}
 		options.ContextTimeoutEnabled, options.DialerRetries, options.MaintNotificationsConfig = true, 1, noNotifications
+		options.OnConnect = onConnect
 		return redis.NewClusterClient(options), nil
 	case "sentinel":
 		options, err := redis.ParseFailoverURL(u.String())
@@ -81,6 +102,7 @@ func newClient(rawURL string) (redis.UniversalClient, error) {
 			return nil, errors.New("a Sentinel URL needs ?master_name=")
 		}
 		options.ContextTimeoutEnabled, options.DialerRetries = true, 1
+		options.OnConnect = onConnect
 		return redis.NewFailoverClient(options), nil
 	default:
 		return nil, fmt.Errorf("unknown topology %q: use +cluster or +sentinel", topology)

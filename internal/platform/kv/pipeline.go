@@ -7,6 +7,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"orderd/internal/platform/coalesce"
+	"orderd/internal/platform/errs"
 )
 
 const (
@@ -54,7 +55,10 @@ func runPipeline(client redis.UniversalClient, queued []queuedCommands) {
 	ctx := context.Background()
 	pipeline := client.Pipeline()
 	for _, commands := range queued {
-		commands.add(ctx, pipeline)
+		_ = errs.CatchPanic(func() error {
+			commands.add(ctx, pipeline)
+			return nil
+		})
 	}
 	_, _ = pipeline.Exec(ctx) // Each command keeps its own error.
 	for _, commands := range queued {

@@ -79,7 +79,7 @@ func (measure healthCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	health, err := measure(ctx)
 	number := map[bool]float64{true: 1}
-	gauge("orderd_redis_up", "Whether Redis answers this instance.", nil, number[health.RedisUp])
+	gauge("orderd_redis_up", "Whether Redis answers this instance, and takes its writes.", nil, number[health.RedisUp])
 	gauge("orderd_database_up", "Whether the database answers this instance.", nil, number[err == nil])
 	if err != nil {
 		return

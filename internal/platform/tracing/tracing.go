@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,31 +34,49 @@ type Tracer struct {
 	spans    trace.Tracer
 }
 
-// FromEnvironment returns nil unless traces are asked for. Then no hook need be installed.
-func FromEnvironment(ctx context.Context, log *slog.Logger) (*Tracer, error) {
-	otlp := func(name string) string {
-		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
-	}
-	switch exporter := os.Getenv("OTEL_TRACES_EXPORTER"); {
-	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none", exporter == "" && otlp("ENDPOINT") == "":
-		return nil, nil
-	case exporter != "" && exporter != "otlp":
-		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER must be otlp or none, not %q", exporter)
-	case otlp("PROTOCOL") != "" && !strings.HasPrefix(otlp("PROTOCOL"), "http/"):
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf, not %q", otlp("PROTOCOL"))
+// FromEnvironment returns nil unless traces are asked for, and can be sent. Then no hook need be installed.
+// These variables are often set for a whole cluster, so one that orderd cannot follow is only a warning.
+func FromEnvironment(ctx context.Context, log *slog.Logger) *Tracer {
+	if !wanted(log) {
+		return nil
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("tracing failed", "error", err) }))
 	service, err := resource.New(ctx,
 		resource.WithAttributes(attribute.String("service.name", scope)), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
-		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		log.Warn("traces leave out the attributes that cannot be read", "setting", "OTEL_RESOURCE_ATTRIBUTES", "error", err)
 	}
 	exporter, err := otlptracehttp.New(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_ENDPOINT: %w", err)
+		log.Warn("tracing is off: its exporter did not start", "setting", "OTEL_EXPORTER_OTLP_ENDPOINT", "error", err)
+		return nil
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
-	return &Tracer{provider: provider, spans: provider.Tracer(scope)}, nil
+	return &Tracer{provider: provider, spans: provider.Tracer(scope)}
+}
+
+// wanted reports whether the environment asks for traces over OTLP/HTTP.
+func wanted(log *slog.Logger) bool {
+	exporters := strings.ToLower(strings.ReplaceAll(os.Getenv("OTEL_TRACES_EXPORTER"), " ", ""))
+	protocol := strings.ToLower(otlpSetting("PROTOCOL"))
+	switch {
+	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporters == "none":
+		return false
+	case exporters == "" && otlpSetting("ENDPOINT") == "":
+		return false
+	case exporters != "" && !slices.Contains(strings.Split(exporters, ","), "otlp"):
+		log.Warn("tracing is off: the only exporter is otlp", "setting", "OTEL_TRACES_EXPORTER", "value", exporters)
+		return false
+	case protocol != "" && !strings.HasPrefix(protocol, "http/"):
+		log.Warn("tracing is off: the only protocol is http/protobuf", "setting", "OTEL_EXPORTER_OTLP_PROTOCOL", "value", protocol)
+		return false
+	default:
+		return true
+	}
+}
+
+func otlpSetting(name string) string {
+	return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 }
 
 // Close sends the spans that are left, unless the collector keeps it waiting.

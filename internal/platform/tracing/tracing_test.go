@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -50,6 +51,8 @@ func TestOneTraceCrossesHTTPSQLRedisAndTheGatewayWithoutSecrets(t *testing.T) {
 	t.Cleanup(receiver.Close)
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", otlp.URL)
 	t.Setenv("OTEL_SERVICE_NAME", "tills")
+	t.Setenv("OTEL_TRACES_EXPORTER", "console, otlp")
+	t.Setenv("OTEL_RESOURCE_ATTRIBUTES", "region=north,")
 	d := apptest.Start(t, apptest.Env{"ORDERD_WEBHOOK_URLS": receiver.URL + hookPath, "ORDERD_WEBHOOK_SECRET": webhookSecret})
 
 	parent := []string{"Traceparent", "00-" + traceID + "-00f067aa0ba902b7-01", apptest.KeyHeader, key}
@@ -68,6 +71,7 @@ func TestOneTraceCrossesHTTPSQLRedisAndTheGatewayWithoutSecrets(t *testing.T) {
 	var inTrace, elsewhere []string
 	for _, service := range export.ResourceSpans {
 		assert.Contains(t, service.Resource.String(), "tills")
+		assert.Contains(t, service.Resource.String(), "north")
 		for _, span := range service.ScopeSpans[0].Spans {
 			if hex.EncodeToString(span.TraceId) == traceID {
 				inTrace = append(inTrace, span.Name)
@@ -92,7 +96,7 @@ func TestTracingIsOffUnlessAskedFor(t *testing.T) {
 	defer otlp.Close()
 	for name, c := range map[string]struct {
 		env     apptest.Env
-		refusal string
+		warning string
 	}{
 		"nothing set":      {env: apptest.Env{endpoint: ""}},
 		"disabled":         {env: apptest.Env{endpoint: otlp.URL, "OTEL_SDK_DISABLED": "true"}},
@@ -104,12 +108,12 @@ func TestTracingIsOffUnlessAskedFor(t *testing.T) {
 			for name, value := range c.env {
 				t.Setenv(name, value)
 			}
-			tracer, err := tracing.FromEnvironment(t.Context(), slog.New(slog.DiscardHandler))
-			assert.Nil(t, tracer)
-			if c.refusal == "" {
-				assert.NoError(t, err)
+			var log strings.Builder
+			assert.Nil(t, tracing.FromEnvironment(t.Context(), slog.New(slog.NewTextHandler(&log, nil))))
+			if c.warning == "" {
+				assert.Empty(t, log.String())
 			} else {
-				assert.ErrorContains(t, err, c.refusal)
+				assert.Contains(t, log.String(), c.warning)
 			}
 		})
 	}

@@ -61,8 +61,8 @@ func (s *Server) GetReadiness(c echo.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request().Context(), 2*time.Second)
 	defer cancel()
-	if err := s.DB.Ping(ctx); err != nil {
-		return errs.New(errs.Unavailable, "the database is not answering").Because(err)
+	if err := s.DB.CheckWritable(ctx); err != nil {
+		return errs.New(errs.Unavailable, "the database is not answering, or takes no writes").Because(err)
 	}
 	return s.GetHealth(c)
 }
