@@ -57,8 +57,19 @@ func (s *Store) Claim(ctx context.Context, key Key) Claim {
 		redisKey: "idempotent:result:" + ident.Derive("", s.db.ID, key.Scope, key.Name),
 		mark:     markPrefix + rand.Text(),
 	}
+	return s.setMark(ctx, claim, markWait)
+}
 
-	deadline := time.Now().Add(markWait)
+// AwaitFirst gives the first request more time, for work that cannot be made to wait at the database.
+func (s *Store) AwaitFirst(ctx context.Context, claim Claim) {
+	if claim.duplicate {
+		s.setMark(ctx, claim, recordWait)
+	}
+}
+
+// setMark tries until the key has no other request's mark, or the wait is over.
+func (s *Store) setMark(ctx context.Context, claim Claim, wait time.Duration) Claim {
+	deadline := time.Now().Add(wait)
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		// SET key mark NX GET sets the mark if the key is free, and returns what was there.
 		var reply *redis.StatusCmd

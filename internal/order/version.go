@@ -98,5 +98,5 @@ func RetryIfStale(readAndWrite func() error) error {
 		}
 		db.Pause(attempt)
 	}
-	return errs.New(errs.Unavailable, "others keep changing the order, so nothing was done; send it again").By(errs.LayerVersion)
+	return errs.New(errs.Unavailable, "others kept getting there first, so nothing was done; send it again")
 }

@@ -74,9 +74,8 @@ func (s *Service) handleUnapplied(tx *db.Tx, p Payment, o order.Order) error {
 		return nil
 	}
 
-	canRefund := s.canCall(p.Gateway)
 	unwanted := p.Disposition == Duplicate || p.Disposition == Late
-	if unwanted && s.AutoRefund && canRefund && p.Refundable() > 0 {
+	if unwanted && s.AutoRefund && s.canCall(p.Gateway) && p.Refundable() > 0 {
 		_, err := s.beginRefund(tx, &p, Refund{
 			RefundNo: refundNoOf(p, "unapplied"),
 			Amount:   p.Refundable(),
@@ -86,8 +85,13 @@ func (s *Service) handleUnapplied(tx *db.Tx, p Payment, o order.Order) error {
 		})
 		return err
 	}
-	c := p.newCase(cases.Kind(p.Disposition), whyUnapplied(p, o))
-	if canRefund {
+	return s.openUnappliedCase(tx, p, whyUnapplied(p, o))
+}
+
+// openUnappliedCase opens the one case that a payment can have for paying no order.
+func (s *Service) openUnappliedCase(tx *db.Tx, p Payment, detail string) error {
+	c := p.newCase(cases.Kind(p.Disposition), detail)
+	if s.canCall(p.Gateway) {
 		c.Actions = []cases.Action{cases.Refund}
 	}
 	return cases.Open(tx, c, p.Gateway, p.PayNo)

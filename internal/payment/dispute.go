@@ -135,8 +135,12 @@ func (s *Service) winDispute(tx *db.Tx, p *Payment, d Dispute) error {
 	if err := d.enter(tx, p, event.DisputeWon, -d.Amount); err != nil {
 		return err
 	}
-	if p.Disposition != Applied || p.Refundable() == 0 {
+	if p.Refundable() == 0 {
 		return nil
+	}
+	if p.Disposition != Applied {
+		// Its automatic refund, if it had one, left the disputed part out.
+		return s.openUnappliedCase(tx, *p, "A dispute of "+money.Display(d.Amount, d.Currency)+" was won, on a payment that paid no order.")
 	}
 	o, err := order.Lock(tx, p.OrderNo)
 	if err != nil {

@@ -71,11 +71,14 @@ func (s *Service) applyEarlyNotices(tx *db.Tx, payments []Payment) error {
 	return nil
 }
 
-// applyEarlyNotice may meet a notice that another transaction has just entered. That is a repeat like any other.
 func (s *Service) applyEarlyNotice(tx *db.Tx, e earlyNotice) error {
 	p, found, err := lockPayment(tx, e.Gateway, e.PayNo)
 	if !found {
 		return err // Without an error, the notice is for another gateway's payment of the same number.
+	}
+	_, stillKept, err := db.Find[earlyNotice](tx.Where("id = ?", e.ID))
+	if !stillKept {
+		return err // Without an error, another transaction entered it while this one waited for the payment.
 	}
 	_, err = s.applyRefundOrDispute(tx, &p, e.Notice)
 	if errors.Is(err, errTooEarly) {

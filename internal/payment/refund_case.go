@@ -1,10 +1,12 @@
 package payment
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"orderd/api"
 	"orderd/internal/cases"
+	"orderd/internal/event"
 	"orderd/internal/money"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
@@ -69,8 +71,7 @@ func refundToRetry(tx *db.Tx, c cases.Case) (Refund, error) {
 
 // refundSinceFailure finds a pending or succeeded refund of the same payment that was made after one failed.
 func refundSinceFailure(tx *db.Tx, failed Refund) (other Refund, found bool, err error) {
-	// FailedAt is by the gateway's clock. The case says when the failure became known here.
-	failure, _, err := cases.Lock(tx, cases.No(CaseRefundFailed, failed.RefundNo))
+	madeSince, err := refundsMadeSinceFailure(tx, failed)
 	if err != nil {
 		return other, false, err
 	}
@@ -82,7 +83,7 @@ func refundSinceFailure(tx *db.Tx, failed Refund) (other Refund, found bool, err
 		if r.Status == RefundFailed {
 			continue
 		}
-		if !r.CreatedAt.Before(failure.CreatedAt) {
+		if madeSince[r.RefundNo] {
 			return r, true, nil
 		}
 		// The notice of a refund made at the gateway may have overtaken that of the failure.
@@ -91,6 +92,31 @@ func refundSinceFailure(tx *db.Tx, failed Refund) (other Refund, found bool, err
 		}
 	}
 	return other, false, nil
+}
+
+// refundsMadeSinceFailure goes by the order of events, which are added under the payment's lock. Times
+// would not do, since the clocks of two instances may differ.
+func refundsMadeSinceFailure(tx *db.Tx, failed Refund) (map[string]bool, error) {
+	var newestFirst []event.Event
+	err := tx.Where("order_no = ? AND type IN ?", failed.OrderNo, []event.Type{event.RefundCreated, event.RefundFailed}).
+		Order("id DESC").Find(&newestFirst).Error
+	if err != nil {
+		return nil, err
+	}
+	madeSince := map[string]bool{}
+	for _, e := range newestFirst {
+		var r api.Refund
+		if err := json.Unmarshal(e.Data, &r); err != nil {
+			return nil, err
+		}
+		if r.RefundNo == failed.RefundNo {
+			break
+		}
+		if e.Type == event.RefundCreated {
+			madeSince[r.RefundNo] = true
+		}
+	}
+	return madeSince, nil
 }
 
 // contradictFailure has a person look at a failed refund that the gateway reports as succeeded or

@@ -71,8 +71,8 @@ func (s *Shop) insertOrder(ctx context.Context, r Request, draft order.Draft) (A
 	return s.commitOrder(ctx, r, o, write)
 }
 
-// commitOrder puts the record in front of a new order's write, so that a duplicate waits on the key and
-// takes nothing else. The write shares its transaction with others that are waiting at this moment.
+// commitOrder puts the record in front of a new order's write, so that a duplicate is refused by its
+// key before anything else is written. The write shares its transaction with others that are waiting at this moment.
 func (s *Shop) commitOrder(ctx context.Context, r Request, o order.Order, create db.Write) (Answer, error) {
 	answer, record := r.record(s.orderAnswer(http.StatusCreated, o), o.CreatedAt)
 	write := append(db.Write{record}, create...)

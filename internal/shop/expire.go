@@ -61,7 +61,9 @@ func (s *Shop) expire(ctx context.Context, orderNo string) error {
 	if err != nil {
 		return err
 	}
-	err = s.DB.Commit(ctx, append(write, payment.CloseAttempts(orderNo)))
+	// The write must not wait for a locked order while it holds the products that it returns stock to.
+	needsOrder := db.Needs(db.HotRow{Table: "orders", Column: "order_no", Key: orderNo})
+	err = s.DB.Commit(ctx, append(write, payment.CloseAttempts(orderNo), needsOrder))
 	if errors.Is(err, order.ErrStale) {
 		return nil // If it is still unpaid, the next round finds it again.
 	}

@@ -50,6 +50,7 @@ func (s *Shop) recallForm(ctx context.Context, r Request, failure error) (Answer
 		answer, found, err := s.Keys.Recall(ctx, key)
 		switch {
 		case found && err != nil && key != r.Key:
+			// The record under the token is that of other content.
 			return Answer{}, token.Used()
 		case found:
 			return answer, err

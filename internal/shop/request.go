@@ -56,8 +56,8 @@ func (r Request) record(answer Answer, now time.Time) (Answer, db.Step) {
 	return answer, idempotent.Record(answer, now, r.keys()...)
 }
 
-// once takes a write through the token and the cache, just as CreateOrder does, and then runs it in
-// one transaction with its record. The effect may be run again, so it does nothing but database work.
+// once takes a write through the token and the cache, and then commits its effect and its record in one
+// transaction. The effect may be run again, so it does nothing but database work.
 func (s *Shop) once(ctx context.Context, r Request, effect func(*db.Tx) (Answer, error)) (Answer, error) {
 	return s.unlessRepeat(ctx, r, func(ctx context.Context, claim idempotent.Claim) (Answer, error) {
 		ctx, cancel := claim.Bound(ctx)
@@ -72,8 +72,9 @@ func (s *Shop) onceOutside(ctx context.Context, r Request, work func() (Answer, 
 	if r.key().Name == "" {
 		return work()
 	}
-	return s.unlessRepeat(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
-		// The unique index would refuse a repeat only after its work, so this looks first.
+	return s.unlessRepeat(ctx, r, func(ctx context.Context, claim idempotent.Claim) (Answer, error) {
+		// The unique index would refuse a repeat only after its work, so this waits for the first, and looks.
+		s.Keys.AwaitFirst(ctx, claim)
 		_, found, err := s.Keys.Recall(ctx, r.key())
 		if found {
 			return Answer{}, idempotent.ErrKeyTaken

@@ -22,7 +22,7 @@ func (s *Shop) PutProduct(ctx context.Context, r Request, sku string, seen int64
 		if err := stock.CheckProduct(sku, &terms); err != nil {
 			return Answer{}, err
 		}
-		current, exists, err := stock.LockProduct(tx, sku)
+		current, exists, err := stock.FindProduct(tx.DB, sku)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -33,6 +33,9 @@ func (s *Shop) PutProduct(ctx context.Context, r Request, sku string, seen int64
 			return Answer{}, errs.New(errs.VersionConflict, "product %s is at version %d, not %d", sku, current.Version, seen).By(errs.LayerVersion)
 		}
 		p, changed, err := stock.PutProduct(tx, current, sku, terms)
+		if errors.Is(err, stock.ErrStale) {
+			return Answer{}, order.ErrStale // It is read again, as an order would be.
+		}
 
 		// A PUT that changes nothing is a repeat by its nature, so no layer is named.
 		answer := newAnswer(http.StatusOK, p.View(), "product:"+sku)
@@ -113,6 +116,9 @@ func (s *Shop) takeUnit(ctx context.Context, r Request, saleID string, p api.Pur
 		first, err := order.Get(ctx, s.DB, buyer.OrderNo)
 		if err != nil {
 			return Answer{}, err
+		}
+		if first.Status == order.Cancelled || first.Status == order.Refunded {
+			return Answer{}, order.ErrStale // It has freed its unit since the buyer was read.
 		}
 		return s.store(ctx, r, s.repeatAnswer(first, errs.LayerUniqueIndex))
 	}

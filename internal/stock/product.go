@@ -4,6 +4,9 @@ package stock
 import (
 	"cmp"
 	"context"
+	"errors"
+
+	"gorm.io/gorm"
 
 	"orderd/api"
 	"orderd/internal/platform/db"
@@ -24,9 +27,12 @@ type Product struct {
 	Version    int64 // It counts changes of the name and price, not of the stock.
 }
 
-// LockProduct returns a product that nobody else can change until the transaction ends.
-func LockProduct(tx *db.Tx, sku string) (p Product, found bool, err error) {
-	return db.Find[Product](tx.ForUpdate().Where("sku = ?", sku))
+// ErrStale means that a product's terms changed between their reading and their update.
+var ErrStale = errors.New("the product changed after it was read")
+
+// FindProduct reads a product that need not exist.
+func FindProduct(q *gorm.DB, sku string) (p Product, found bool, err error) {
+	return db.Find[Product](q.Where("sku = ?", sku))
 }
 
 // CheckProduct checks a product's terms, and puts their currency in capitals.
@@ -46,7 +52,7 @@ func checkPrice(unitAmount *int64) error {
 	return valid.Amount("unit_amount", *unitAmount)
 }
 
-// PutProduct gives checked terms to the product that LockProduct returned, or creates it if there was none.
+// PutProduct gives checked terms to the product that FindProduct returned, or creates it if there was none.
 func PutProduct(tx *db.Tx, current Product, sku string, terms api.ProductTerms) (p Product, changed bool, err error) {
 	p = current
 	p.SKU = sku
@@ -59,10 +65,13 @@ func PutProduct(tx *db.Tx, current Product, sku string, terms api.ProductTerms) 
 	p.Version++
 	if current.ID == 0 {
 		err = tx.Create(&p).Error
-	} else {
-		err = tx.Select("name", "unit_amount", "currency", "version").Updates(&p).Error
+		return p, true, err
 	}
-	return p, true, err
+	result := tx.Where("version = ?", current.Version).Select("name", "unit_amount", "currency", "version").Updates(&p)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return p, false, ErrStale
+	}
+	return p, true, result.Error
 }
 
 // Catalogue is some products, by sku.

@@ -179,3 +179,20 @@ func TestTheAmountLostReplacesTheAmountClaimed(t *testing.T) {
 	p.dispute("", "won", 10_000).Is(200)
 	require.Zero(t, p.disputed())
 }
+
+func TestADisputeWonOnADuplicatePaymentLeavesNoMoneyUnseen(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	first := newPaidOrder(t, d)
+	payNo, callback := d.Provider.PayOutside(first.orderNo, 10_000, "CNY")
+	second := paidOrder{d, t, first.orderNo, payNo}
+	second.dispute("", "opened", 3000).Is(200)
+	d.Callback(callback).Is(200)
+	d.Await("the undisputed part has gone back", func() bool { return payments(d, "pay_no="+payNo)[0].AmountRefunded == 7000 })
+
+	second.dispute("", "won", 3000).Is(200)
+	open := openCases(d)
+	require.Len(t, open, 1)
+	require.Equal(t, "duplicate", open[0].Kind)
+	require.Contains(t, open[0].Actions, api.CaseActionRefund)
+}

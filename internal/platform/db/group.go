@@ -77,16 +77,26 @@ func (d *DB) Commit(ctx context.Context, w Write) error {
 		err = join(ctx, &d.waiters, g, w)
 	}
 	if _, locked := errors.AsType[lockedError](err); locked || errors.Is(err, errApart) {
-		return d.Tx(ctx, func(tx *Tx) error { return tx.Apply(w) })
+		return d.commitAlone(ctx, w)
 	}
 	return err
 }
 
+func (d *DB) commitAlone(ctx context.Context, w Write) error {
+	return d.Tx(ctx, func(tx *Tx) error {
+		// Hot rows come first, as they do in a group. Taking rows in one order avoids deadlocks.
+		if _, err := lockHotRows(tx, w.hotRows(), waitForLocks); err != nil {
+			return err
+		}
+		return tx.Apply(w)
+	})
+}
+
 // knownLocked saves a write from trying for a row that others here are queueing for already.
 func (d *DB) knownLocked(g group, w Write) error {
-	for _, g.awaited = range w.hotRows() {
-		if d.waiters.Busy(g) {
-			return lockedError{g.awaited}
+	for _, row := range w.hotRows() {
+		if d.waiters.Busy(group{shape: g.shape, awaited: row}) {
+			return lockedError{row}
 		}
 	}
 	return nil

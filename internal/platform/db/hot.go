@@ -20,6 +20,14 @@ type HotRow struct {
 // Contended is implemented by the rows of a step that updates a hot row.
 type Contended interface{ HotRow() HotRow }
 
+// HotRow lets a row be named by itself, for Needs.
+func (r HotRow) HotRow() HotRow { return r }
+
+// Needs is a step that writes nothing. It has a group commit step around the row if that is locked.
+func Needs(row HotRow) Step {
+	return NewStep("need "+row.Table, func(*Tx, []HotRow) error { return nil }, row)
+}
+
 const (
 	waitForLocks = ""
 	skipLocked   = clause.LockingOptionsSkipLocked
@@ -44,8 +52,8 @@ func lockHotRows(tx *Tx, rows []HotRow, option string) (map[HotRow]bool, error) 
 		if err != nil {
 			return nil, fmt.Errorf("lock %s: %w", row.Table, err)
 		}
-		for _, row.Key = range locked {
-			got[row] = true
+		for _, key := range locked {
+			got[HotRow{Table: row.Table, Column: row.Column, Key: key}] = true
 		}
 	}
 	return got, nil

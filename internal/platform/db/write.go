@@ -54,13 +54,7 @@ func (s step[Row]) runAll(tx *Tx, steps []Step) error {
 }
 
 // Apply makes a write inside this transaction.
-func (tx *Tx) Apply(w Write) error {
-	// Hot rows come first, as they do in a group commit. Taking rows in one order avoids deadlocks.
-	if _, err := lockHotRows(tx, w.hotRows(), waitForLocks); err != nil {
-		return err
-	}
-	return applyTogether(tx, []Write{w})
-}
+func (tx *Tx) Apply(w Write) error { return applyTogether(tx, []Write{w}) }
 
 // applyTogether makes writes of one shape, with one statement for each step.
 func applyTogether(tx *Tx, writes []Write) error {

@@ -88,7 +88,7 @@ func (r *request) createProduct() error {
 	}
 	return r.submit(productPath(sku), "saved", func(form shop.Request) (shop.Answer, error) {
 		form.Check = func(tx *db.Tx) error {
-			_, found, err := stock.LockProduct(tx, sku)
+			_, found, err := stock.FindProduct(tx.ForUpdate(), sku)
 			if found {
 				return errs.Invalid("there is a product %q already", sku)
 			}
