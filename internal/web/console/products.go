@@ -49,7 +49,7 @@ func productFacts(p stock.Product) []fact {
 
 func theProduct(sku string) subject {
 	lock := func(tx *db.Tx) ([]fact, error) {
-		p, found, err := stock.LockProduct(tx, sku)
+		p, found, err := stock.FindProduct(tx.ForUpdate(), sku)
 		if err != nil {
 			return nil, err
 		}
