@@ -22,8 +22,8 @@ type Gateway interface {
 	Create(context.Context, AttemptRequest) (Checkout, error)
 	// Query reports what became of an attempt.
 	Query(context.Context, AttemptRequest) (AttemptReport, error)
-	// Close stops an attempt from being paid. It reports RemotePending while a payment is under
-	// way and can no longer be stopped. After an error, CloseAttempt asks Query what the matter is.
+	// Close stops an attempt from being paid, and releases its hold. It reports RemotePending while a payment
+	// is under way and can no longer be stopped. After an error, CloseAttempt asks Query what the matter is.
 	Close(context.Context, AttemptRequest) (AttemptReport, error)
 
 	// Refund drives one refund to its end, and is called until it reports one. When Resend is
@@ -48,6 +48,20 @@ type Gateway interface {
 	FetchStatement(ctx context.Context, day time.Time, w io.Writer) error
 }
 
+// Holder is a gateway that can hold money now and take it later.
+type Holder interface {
+	// Capture takes all or part of a hold, and releases the rest. It reports RemoteClosed if the hold
+	// has lapsed, and RemoteAuthorized while the capture is under way. A definite "no" is a *Rejection.
+	Capture(context.Context, CaptureRequest) (AttemptReport, error)
+}
+
+// CaptureRequest describes a capture. CaptureNo is its idempotency key at the gateway.
+type CaptureRequest struct {
+	Attempt   AttemptRequest
+	CaptureNo string
+	Amount    int64
+}
+
 // Traits are a gateway's fixed facts.
 type Traits struct {
 	Name    string   // in routes and rows
@@ -65,6 +79,8 @@ type Traits struct {
 	// ConfirmRows is set where a statement's row does not prove that money moved. It is then
 	// recorded only if Query or QueryRefund agrees.
 	ConfirmRows bool
+	// ReleasesAsRefunds is set where the release of a hold may be reported as if it were a refund.
+	ReleasesAsRefunds bool
 }
 
 // Method is the way a customer is led to pay.
@@ -79,7 +95,7 @@ const (
 )
 
 // AttemptRequest describes an attempt. All of it is stored, so every call about one attempt sees
-// the same values; only Ref and the configured CallbackURL can change.
+// the same values; only Ref, HoldNo and the configured CallbackURL can change.
 type AttemptRequest struct {
 	AttemptNo   string
 	OrderNo     string
@@ -94,6 +110,8 @@ type AttemptRequest struct {
 	PayerID     string
 	ClientIP    string
 	Ref         string // Checkout.Ref; empty until the answer of a Create has been stored
+	Hold        bool   // the money is to be held, and taken only by a capture
+	HoldNo      string // the pay_no of the hold, once orderd knows of one
 }
 
 // Checkout is what the customer needs to pay: one of PayURL, QRCode and PayParams.
@@ -111,19 +129,23 @@ const (
 	RemotePending RemoteState = "pending"
 	RemotePaid    RemoteState = "paid"
 	RemoteClosed  RemoteState = "closed"
+	// RemoteAuthorized means that the money is held.
+	RemoteAuthorized RemoteState = "authorized"
 	// RemoteUnknown means that the gateway has not heard of the attempt. A link that was handed
 	// out may still be paid until it expires.
 	RemoteUnknown RemoteState = "unknown"
 )
 
-// AttemptReport is a gateway's word on an attempt. The other fields go with RemotePaid. They may also
-// go with RemoteClosed, where a gateway closes a payment that was refunded in full.
+// AttemptReport is a gateway's word on an attempt. The other fields go with RemotePaid and RemoteAuthorized.
+// They may also go with RemoteClosed, where a gateway closes a payment that was refunded in full.
 type AttemptReport struct {
 	State    RemoteState
 	PayNo    string // the same as in callbacks and statements
 	Amount   int64
 	Currency string
 	PaidAt   time.Time
+	// HoldExpiresAt is when a hold lapses. It is zero if the gateway does not say.
+	HoldExpiresAt time.Time
 }
 
 // RefundRequest describes a refund. RefundNo is its idempotency key at the gateway.
@@ -140,6 +162,8 @@ type RefundRequest struct {
 	Resend        bool // an earlier call may have reached the gateway
 	// GatewayRefundNo lets QueryRefund find a refund that was made in the gateway's dashboard.
 	GatewayRefundNo string
+	// MayBeRelease has QueryRefund make sure that what it finds is a refund, and not the release of a hold.
+	MayBeRelease bool
 }
 
 // RefundReport is a gateway's word on a refund.
@@ -156,7 +180,8 @@ type NoticeType string
 
 const (
 	PaymentSucceeded NoticeType = "payment.succeeded"
-	PaymentFailed    NoticeType = "payment.failed" // the attempt ended unpaid
+	PaymentFailed    NoticeType = "payment.failed" // the attempt ended unpaid, or its hold lapsed
+	PaymentHeld      NoticeType = "payment.authorized"
 	RefundDone       NoticeType = "refund.succeeded"
 	RefundRefused    NoticeType = "refund.failed"
 	DisputeOpened    NoticeType = "dispute.opened"
@@ -185,9 +210,13 @@ type Notice struct {
 	OccurredAt   time.Time `json:"occurred_at"` // zero if the gateway does not say
 	// Undated is set when OccurredAt is only the time at which the notice came.
 	Undated bool `json:"-"`
+	// HoldExpiresAt goes with PaymentHeld. It is zero if the gateway does not say.
+	HoldExpiresAt time.Time `json:"-"`
+	// TrueRefund is set once the gateway has confirmed that a refund is not the release of a hold.
+	TrueRefund bool `json:"true_refund,omitempty"`
 }
 
-// Rejection is a gateway's definite refusal to create an attempt: asking again will not help.
+// Rejection is a gateway's definite refusal to create an attempt or to capture a hold: asking again will not help.
 type Rejection struct{ Reason string }
 
 func (r *Rejection) Error() string { return "the gateway refused: " + r.Reason }

@@ -28,6 +28,7 @@ type Attempt struct {
 	CallbackURL string         `json:"callback_url"`
 	PayerID     string         `json:"payer_id,omitempty"`
 	ClientIP    string         `json:"client_ip,omitempty"`
+	Capture     string         `json:"capture,omitempty"`
 }
 
 // Accepts implements payment.Gateway. Only the provider knows which amounts and currencies it takes.
@@ -40,7 +41,7 @@ func (g *Gateway) Accepts(payment.AttemptRequest) error {
 
 // Create implements payment.Gateway.
 func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment.Checkout, error) {
-	body, err := json.Marshal(Attempt{
+	wanted := Attempt{
 		OrderNo:     a.OrderNo,
 		Amount:      a.Amount,
 		Currency:    a.Currency,
@@ -50,7 +51,11 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 		CallbackURL: a.CallbackURL,
 		PayerID:     a.PayerID,
 		ClientIP:    a.ClientIP,
-	})
+	}
+	if a.Hold {
+		wanted.Capture = ManualCapture
+	}
+	body, err := json.Marshal(wanted)
 	if err != nil {
 		return payment.Checkout{}, err
 	}
@@ -106,17 +111,24 @@ func (g *Gateway) report(ctx context.Context, doing, method, path string) (payme
 	if err != nil {
 		return payment.AttemptReport{}, g.failure(doing, err)
 	}
+	return g.readReport(doing, answer)
+}
+
+func (g *Gateway) readReport(doing string, answer *object) (payment.AttemptReport, error) {
 	report := payment.AttemptReport{State: payment.RemoteState(answer.text("status"))}
 	switch report.State {
 	case payment.RemotePending, payment.RemoteClosed:
-	case payment.RemotePaid:
+	case payment.RemotePaid, payment.RemoteAuthorized:
 		answer.require("pay_no", "amount", "currency")
 		report.PayNo = answer.text("pay_no")
 		report.Amount = answer.amount()
 		report.Currency = answer.currency()
 		report.PaidAt = answer.occurredAt()
+		if report.State == payment.RemoteAuthorized {
+			report.HoldExpiresAt = answer.time("expires_at")
+		}
 	default:
-		answer.refuse("status", fmt.Sprintf("is %q, not pending, paid or closed", wire.Clip(string(report.State), 40)))
+		answer.refuse("status", fmt.Sprintf("is %q, not pending, authorized, paid or closed", wire.Clip(string(report.State), 40)))
 	}
 	if answer.err != nil {
 		return payment.AttemptReport{}, g.failure(doing, answer.err)

@@ -29,6 +29,12 @@ func (g *Gateway) notices(o *object) []payment.Notice {
 	switch n.Type {
 	case payment.PaymentSucceeded:
 		o.require("pay_no", "amount", "currency")
+	case payment.PaymentHeld:
+		if !o.has("attempt_no") {
+			return nil // A hold is captured through its attempt, so this is none that orderd asked for.
+		}
+		o.require("pay_no", "amount", "currency")
+		n.HoldExpiresAt = o.time("expires_at")
 	case payment.PaymentFailed:
 		if !o.has("attempt_no") {
 			return nil // There is no attempt to end.

@@ -90,13 +90,15 @@ func (o *object) currency() string {
 	return code
 }
 
-func (o *object) occurredAt() time.Time {
-	if !o.has("occurred_at") {
+func (o *object) occurredAt() time.Time { return o.time("occurred_at") }
+
+func (o *object) time(name string) time.Time {
+	if !o.has(name) {
 		return time.Time{}
 	}
-	at, err := time.Parse(time.RFC3339, o.text("occurred_at"))
+	at, err := time.Parse(time.RFC3339, o.text(name))
 	if err != nil {
-		o.refuse("occurred_at", "must be an RFC 3339 time such as 2026-12-24T09:30:00Z")
+		o.refuse(name, "must be an RFC 3339 time such as 2026-12-24T09:30:00Z")
 	}
 	return at.UTC()
 }

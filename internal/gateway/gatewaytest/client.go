@@ -86,6 +86,9 @@ func RequireSound(t testing.TB, notices []payment.Notice, err error) {
 		switch n.Type {
 		case payment.PaymentFailed:
 			require.NotEmpty(t, n.AttemptNo)
+		case payment.PaymentHeld:
+			require.NotEmpty(t, n.AttemptNo)
+			require.NotEmpty(t, n.PayNo)
 		case payment.RefundDone, payment.RefundRefused:
 			require.NotEmpty(t, n.RefundNo+n.GatewayRefundNo)
 			fallthrough

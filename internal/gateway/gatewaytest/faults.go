@@ -13,6 +13,7 @@ const (
 	OpCreate      Op = "create"
 	OpQuery       Op = "query"
 	OpClose       Op = "close"
+	OpCapture     Op = "capture"
 	OpRefund      Op = "refund"
 	OpRefundQuery Op = "refund-query"
 	OpStatement   Op = "statement"
@@ -29,7 +30,7 @@ const (
 	LostAnswer
 	// Stall lets the call take effect, then stays silent until the caller gives up.
 	Stall
-	// Refusal is the gateway's definite "no" to OpCreate or OpRefund, and "not ready" to
+	// Refusal is the gateway's definite "no" to OpCreate, OpCapture or OpRefund, and "not ready" to
 	// OpStatement where the gateway can say so.
 	Refusal
 )

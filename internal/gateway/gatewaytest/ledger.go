@@ -20,6 +20,8 @@ type Attempt struct {
 	// Terms is whatever else a repeat must spell the same way.
 	Terms string
 	State payment.RemoteState
+	// ManualCapture is set if the money is to be held.
+	ManualCapture bool
 }
 
 // Payment is money that the gateway took.
@@ -51,6 +53,8 @@ type Books struct {
 	Refunds  []Refund
 	// Debits are the bank debits that were begun. One that has cleared is among the Payments too.
 	Debits []Payment
+	// Holds are all that were ever made. The state of its attempt tells what became of each.
+	Holds []Hold
 }
 
 // Attempt finds an attempt by the merchant's number.
@@ -107,6 +111,8 @@ var (
 	ErrConflict = errors.New("the number was used with other terms")
 	ErrPaid     = errors.New("the attempt is paid")
 	ErrClosed   = errors.New("the attempt is closed")
+	ErrHeld     = errors.New("the money is held")
+	ErrNotHeld  = errors.New("the attempt does not hold that much")
 	ErrExceeds  = errors.New("the refund exceeds what is left of the payment")
 )
 
@@ -135,6 +141,7 @@ func (l *Ledger) Books() Books {
 		Payments: slices.Clone(l.books.Payments),
 		Refunds:  slices.Clone(l.books.Refunds),
 		Debits:   slices.Clone(l.books.Debits),
+		Holds:    slices.Clone(l.books.Holds),
 	}
 }
 
@@ -188,7 +195,7 @@ func (l *Ledger) BookAttempt(a Attempt) error {
 	}
 }
 
-// BookClose closes an open attempt.
+// BookClose closes an open attempt, or releases its hold.
 func (l *Ledger) BookClose(attemptNo string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -207,6 +214,9 @@ func (l *Ledger) BookPayment(attemptNo string) (Payment, error) {
 	a, err := l.open(attemptNo)
 	if err != nil {
 		return Payment{}, err
+	}
+	if a.State == payment.RemoteAuthorized {
+		return Payment{}, ErrHeld
 	}
 	a.State = payment.RemotePaid
 	p, begun := l.books.Debit(attemptNo)
@@ -233,7 +243,7 @@ func (l *Ledger) BookDebit(attemptNo string) (Payment, error) {
 // newPayment charges a fee of 0.6%.
 func (l *Ledger) newPayment(a Attempt) Payment {
 	return Payment{
-		PayNo:     fmt.Sprintf(l.payFormat, len(l.books.Payments)+len(l.books.Debits)+1),
+		PayNo:     fmt.Sprintf(l.payFormat, len(l.books.Payments)+len(l.books.Debits)+len(l.books.Holds)+1),
 		AttemptNo: a.AttemptNo,
 		OrderNo:   a.OrderNo,
 		Amount:    a.Amount,

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ const (
 	// A payment's number is its attempt's behind this prefix.
 	payPrefix   = "play_"
 	feePerMille = 6
+	holdLife    = 7 * 24 * time.Hour
 )
 
 // charge is an attempt, and once it is paid, its payment.
@@ -30,6 +32,9 @@ type charge struct {
 	ReturnURL string
 	ExpiresAt time.Time
 	PaidAt    *time.Time
+	// HoldAmount is set if the money is to be held. A capture then lowers Amount to what it takes.
+	HoldAmount    int64
+	HoldExpiresAt *time.Time
 }
 
 func (charge) TableName() string { return "sandbox_charges" }
@@ -39,6 +44,9 @@ func (c charge) fee() int64 { return c.Amount * feePerMille / 1000 }
 // at is the charge as it stands at a time: past its expiry it can no longer be paid.
 func (c charge) at(now time.Time) charge {
 	if c.Status == payment.RemotePending && !now.Before(c.ExpiresAt) {
+		c.Status = payment.RemoteClosed
+	}
+	if c.Status == payment.RemoteAuthorized && !now.Before(*c.HoldExpiresAt) {
 		c.Status = payment.RemoteClosed
 	}
 	return c
@@ -65,6 +73,10 @@ func lockCharge(tx *db.Tx, attemptNo string) (c charge, found bool, err error) {
 
 // open books an attempt once.
 func (p *Provider) open(ctx context.Context, attemptNo string, a custom.Attempt) error {
+	var holdAmount int64
+	if a.Capture == custom.ManualCapture {
+		holdAmount = a.Amount
+	}
 	return p.db.Tx(ctx, func(tx *db.Tx) error {
 		known, found, err := lockCharge(tx, attemptNo)
 		switch {
@@ -72,15 +84,16 @@ func (p *Provider) open(ctx context.Context, attemptNo string, a custom.Attempt)
 			return err
 		case !found:
 			return tx.Create(&charge{
-				AttemptNo: attemptNo,
-				OrderNo:   a.OrderNo,
-				Amount:    a.Amount,
-				Currency:  a.Currency,
-				Status:    payment.RemotePending,
-				ReturnURL: a.ReturnURL,
-				ExpiresAt: db.Stamp(a.ExpiresAt),
+				AttemptNo:  attemptNo,
+				OrderNo:    a.OrderNo,
+				Amount:     a.Amount,
+				Currency:   a.Currency,
+				Status:     payment.RemotePending,
+				ReturnURL:  a.ReturnURL,
+				ExpiresAt:  db.Stamp(a.ExpiresAt),
+				HoldAmount: holdAmount,
 			}).Error
-		case known.OrderNo != a.OrderNo || known.Amount != a.Amount || known.Currency != a.Currency:
+		case known.OrderNo != a.OrderNo || cmp.Or(known.HoldAmount, known.Amount) != a.Amount || known.Currency != a.Currency:
 			return errOtherTerms
 		default:
 			return nil
@@ -93,22 +106,62 @@ func (p *Provider) find(ctx context.Context, attemptNo string) (charge, error) {
 	return c.at(p.db.Now()), err
 }
 
-// end pays or closes a charge that is still open, and returns it as it then is.
-func (p *Provider) end(ctx context.Context, attemptNo string, status payment.RemoteState) (c charge, err error) {
+// step is something that happens to a charge. It leaves one that is not in a fit state as it is.
+type step func(c *charge, now time.Time)
+
+// pay takes the money, or holds it if that was asked for.
+func pay(c *charge, now time.Time) {
+	if c.Status != payment.RemotePending {
+		return
+	}
+	c.PayNo = payPrefix + c.AttemptNo
+	if c.HoldAmount > 0 {
+		c.Status = payment.RemoteAuthorized
+		c.HoldExpiresAt = new(now.Add(holdLife))
+		return
+	}
+	c.Status = payment.RemotePaid
+	c.PaidAt = &now
+}
+
+func decline(c *charge, _ time.Time) {
+	if c.Status == payment.RemotePending {
+		c.Status = payment.RemoteClosed
+	}
+}
+
+func release(c *charge, _ time.Time) {
+	if c.Status == payment.RemoteAuthorized {
+		c.Status = payment.RemoteClosed
+	}
+}
+
+func declineOrRelease(c *charge, now time.Time) {
+	decline(c, now)
+	release(c, now)
+}
+
+func capture(amount int64) step {
+	return func(c *charge, now time.Time) {
+		if c.Status == payment.RemoteAuthorized && amount <= c.HoldAmount {
+			c.Status = payment.RemotePaid
+			c.Amount = amount
+			c.PaidAt = &now
+		}
+	}
+}
+
+func captureAll(c *charge, now time.Time) { capture(c.HoldAmount)(c, now) }
+
+// change takes a step with a charge, and returns it as it then is.
+func (p *Provider) change(ctx context.Context, attemptNo string, take step) (c charge, err error) {
 	err = p.db.Tx(ctx, func(tx *db.Tx) error {
 		if c, err = db.One[charge](tx.ForUpdate(), "attempt", "attempt_no", attemptNo); err != nil {
 			return err
 		}
 		c = c.at(tx.Now)
-		if c.Status != payment.RemotePending {
-			return nil
-		}
-		c.Status = status
-		if status == payment.RemotePaid {
-			c.PayNo = payPrefix + c.AttemptNo
-			c.PaidAt = &tx.Now
-		}
-		return tx.Select("status", "pay_no", "paid_at").Updates(&c).Error
+		take(&c, tx.Now)
+		return tx.Select("status", "amount", "pay_no", "paid_at", "hold_expires_at").Updates(&c).Error
 	})
 	return c, err
 }
@@ -134,7 +187,7 @@ func (p *Provider) refund(ctx context.Context, refundNo string, asked custom.Ref
 			RefundNo: refundNo, PayNo: asked.PayNo, OrderNo: c.OrderNo, Amount: asked.Amount, Currency: asked.Currency,
 			Status: payment.RefundFailed, CreatedAt: tx.Now,
 		}
-		if c.PayNo == r.PayNo && c.Currency == r.Currency && r.Amount <= c.Amount-c.Refunded {
+		if c.Status == payment.RemotePaid && c.PayNo == r.PayNo && c.Currency == r.Currency && r.Amount <= c.Amount-c.Refunded {
 			r.Status = payment.RefundSucceeded
 			if err := tx.Model(&c).Update("refunded", c.Refunded+r.Amount).Error; err != nil {
 				return err

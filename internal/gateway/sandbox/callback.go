@@ -16,7 +16,7 @@ import (
 
 const callbackTimeout = 10 * time.Second
 
-// notify tells orderd how a charge ended, with that many copies of one callback at once.
+// notify tells orderd what has become of a charge, with that many copies of one callback at once.
 // It does not retry: orderd's polling finds what a failed callback would have told it.
 func (p *Provider) notify(ctx context.Context, c charge, copies int) error {
 	m := message{
@@ -28,7 +28,14 @@ func (p *Provider) notify(ctx context.Context, c charge, copies int) error {
 		Currency:   c.Currency,
 		OccurredAt: c.PaidAt,
 	}
-	if c.Status != payment.RemotePaid {
+	switch {
+	case c.Status == payment.RemoteAuthorized:
+		m.Type = payment.PaymentHeld
+		m.ExpiresAt = c.HoldExpiresAt
+	case c.Status == payment.RemoteClosed && c.HoldExpiresAt != nil:
+		m.Type = payment.PaymentFailed
+		m.Reason = "the hold lapsed"
+	case c.Status == payment.RemoteClosed:
 		m.Type = payment.PaymentFailed
 		m.Reason = "declined on the sandbox's pay page"
 	}
@@ -41,7 +48,7 @@ func (p *Provider) notify(ctx context.Context, c charge, copies int) error {
 	defer cancel()
 	var deliveries errgroup.Group
 	for range copies {
-		deliveries.Go(func() error { return p.deliver(ctx, ident.Derive("msg_", c.AttemptNo), body) })
+		deliveries.Go(func() error { return p.deliver(ctx, ident.Derive("msg_", c.AttemptNo, string(m.Type)), body) })
 	}
 	return deliveries.Wait()
 }

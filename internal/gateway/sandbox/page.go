@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
+	"slices"
 	"strings"
 
 	"orderd/internal/money"
@@ -29,16 +30,25 @@ var (
 
 // action is a button of the pay page.
 type action struct {
-	ends      payment.RemoteState
+	step      step
+	leadsTo   []payment.RemoteState
 	callbacks int
 	outcome   string
 }
 
+var (
+	paidOrHeld = []payment.RemoteState{payment.RemotePaid, payment.RemoteAuthorized}
+	paid       = []payment.RemoteState{payment.RemotePaid}
+	closed     = []payment.RemoteState{payment.RemoteClosed}
+)
+
 var actions = map[string]action{
-	"pay":     {ends: payment.RemotePaid, callbacks: 1, outcome: "Paid. orderd acknowledged the callback."},
-	"repeat":  {ends: payment.RemotePaid, callbacks: 5, outcome: "Paid. The callback was sent five times at once, and orderd acknowledged each."},
-	"lose":    {ends: payment.RemotePaid, callbacks: 0, outcome: "Paid, and no callback was sent. orderd will find the payment when it next asks."},
-	"decline": {ends: payment.RemoteClosed, callbacks: 1, outcome: "Declined. The order can be paid with a new attempt."},
+	"pay":     {step: pay, leadsTo: paidOrHeld, callbacks: 1, outcome: "Paid. orderd acknowledged the callback."},
+	"repeat":  {step: pay, leadsTo: paidOrHeld, callbacks: 5, outcome: "Paid. The callback was sent five times at once, and orderd acknowledged each."},
+	"lose":    {step: pay, leadsTo: paidOrHeld, callbacks: 0, outcome: "Paid, and no callback was sent. orderd will find the payment when it next asks."},
+	"decline": {step: decline, leadsTo: closed, callbacks: 1, outcome: "Declined. The order can be paid with a new attempt."},
+	"capture": {step: captureAll, leadsTo: paid, callbacks: 1, outcome: "Captured, as if in the gateway's dashboard. orderd acknowledged the callback."},
+	"lapse":   {step: release, leadsTo: closed, callbacks: 1, outcome: "The hold has lapsed. orderd acknowledged the callback."},
 }
 
 // pageData is what page.html shows.
@@ -50,9 +60,10 @@ type pageData struct {
 }
 
 var statusText = map[payment.RemoteState]string{
-	payment.RemotePending: "Waiting for payment: post action=pay, decline, repeat or lose.",
-	payment.RemotePaid:    "This attempt is paid.",
-	payment.RemoteClosed:  "This attempt was declined or closed, or has expired. It can no longer be paid.",
+	payment.RemotePending:    "Waiting for payment: post action=pay, decline, repeat or lose.",
+	payment.RemoteAuthorized: "The money is held until the shop captures or releases it.",
+	payment.RemotePaid:       "This attempt is paid.",
+	payment.RemoteClosed:     "This attempt was declined or closed, or has expired. It can no longer be paid.",
 }
 
 func (p *Provider) showPage(w http.ResponseWriter, r *http.Request) {
@@ -69,17 +80,20 @@ func (p *Provider) submitPage(w http.ResponseWriter, r *http.Request) {
 func (p *Provider) press(ctx context.Context, attemptNo, button string) (c charge, outcome string, err error) {
 	chosen, ok := actions[button]
 	if !ok {
-		return c, "", errs.Invalid("action must be pay, decline, repeat or lose")
+		return c, "", errs.Invalid("action must be pay, decline, repeat or lose, or for a hold capture or lapse")
 	}
-	c, err = p.end(ctx, attemptNo, chosen.ends)
+	c, err = p.change(ctx, attemptNo, chosen.step)
 	if err != nil {
 		return c, "", err
 	}
-	if c.Status != chosen.ends {
+	if !slices.Contains(chosen.leadsTo, c.Status) {
 		return c, "", errs.New(errs.InvalidTransition, "%s", statusText[c.Status])
 	}
 	if err := p.notify(ctx, c, chosen.callbacks); err != nil {
 		return c, fmt.Sprintf("%s The callback failed (%s); orderd will find out when it next asks.", statusText[c.Status], err), nil
+	}
+	if c.Status == payment.RemoteAuthorized {
+		return c, strings.NewReplacer("Paid", "Held", "the payment", "the hold").Replace(chosen.outcome), nil
 	}
 	return c, chosen.outcome, nil
 }

@@ -31,6 +31,7 @@ type message struct {
 	Currency   string             `json:"currency,omitempty"`
 	Reason     string             `json:"reason,omitempty"`
 	OccurredAt *time.Time         `json:"occurred_at,omitempty"`
+	ExpiresAt  *time.Time         `json:"expires_at,omitempty"`
 }
 
 func (m message) write(w http.ResponseWriter) error {
@@ -113,15 +114,40 @@ func (p *Provider) getAttempt(w http.ResponseWriter, r *http.Request, _ []byte) 
 }
 
 func (p *Provider) closeAttempt(w http.ResponseWriter, r *http.Request, _ []byte) error {
-	c, err := p.end(r.Context(), r.PathValue("no"), payment.RemoteClosed)
+	c, err := p.change(r.Context(), r.PathValue("no"), declineOrRelease)
 	if err != nil {
 		return err
 	}
 	return c.report().write(w)
 }
 
+func (p *Provider) captureAttempt(w http.ResponseWriter, r *http.Request, body []byte) error {
+	var asked custom.Capture
+	if err := json.Unmarshal(body, &asked); err != nil {
+		return errs.Invalid("the body is not a capture")
+	}
+	if asked.Amount < 1 {
+		return errs.Invalid("a capture needs a positive amount")
+	}
+	c, err := p.change(r.Context(), r.PathValue("no"), capture(asked.Amount))
+	if err != nil {
+		return err
+	}
+	if c.Status == payment.RemotePending || c.Status == payment.RemoteAuthorized {
+		return errs.Invalid("the attempt does not hold that much")
+	}
+	return c.report().write(w)
+}
+
 func (c charge) report() message {
-	return message{Status: string(c.Status), PayNo: c.PayNo, Amount: c.Amount, Currency: c.Currency, OccurredAt: c.PaidAt}
+	return message{
+		Status:     string(c.Status),
+		PayNo:      c.PayNo,
+		Amount:     c.Amount,
+		Currency:   c.Currency,
+		OccurredAt: c.PaidAt,
+		ExpiresAt:  c.HoldExpiresAt,
+	}
 }
 
 func (p *Provider) putRefund(w http.ResponseWriter, r *http.Request, body []byte) error {

@@ -66,6 +66,7 @@ func (p *Provider) Handler() http.Handler {
 	mux.Handle("PUT "+protocolPath+"/attempts/{no}", p.signed(p.putAttempt))
 	mux.Handle("GET "+protocolPath+"/attempts/{no}", p.signed(p.getAttempt))
 	mux.Handle("POST "+protocolPath+"/attempts/{no}/close", p.signed(p.closeAttempt))
+	mux.Handle("POST "+protocolPath+"/attempts/{no}/capture", p.signed(p.captureAttempt))
 	mux.Handle("PUT "+protocolPath+"/refunds/{no}", p.signed(p.putRefund))
 	mux.Handle("GET "+protocolPath+"/refunds/{no}", p.signed(p.getRefund))
 	mux.Handle("GET "+protocolPath+"/statements/{date}", p.signed(p.getStatement))

@@ -77,6 +77,10 @@ func sessionParams(a payment.AttemptRequest, amount int64) *sdk.CheckoutSessionC
 		// Some accounts have this on by default. Stripe would then be the seller, and add tax to the total.
 		ManagedPayments: &sdk.CheckoutSessionCreateManagedPaymentsParams{Enabled: new(false)},
 	}
+	if a.Hold {
+		metadata[holdKey] = "true"
+		params.PaymentIntentData.CaptureMethod = new(string(sdk.PaymentIntentCaptureMethodManual))
+	}
 	params.SetIdempotencyKey(a.AttemptNo)
 	return params
 }
@@ -111,9 +115,12 @@ func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.
 	return sessionReport(session)
 }
 
-// Close expires the session. One that waits for a delayed method, such as a bank debit, cannot be
-// stopped, and is reported as pending.
+// Close expires the session, or releases its hold. One that waits for a delayed method, such as a bank
+// debit, cannot be stopped, and is reported as pending.
 func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+	if a.HoldNo != "" {
+		return g.release(ctx, a.HoldNo)
+	}
 	id, err := g.sessionID(ctx, a)
 	if err != nil {
 		return payment.AttemptReport{}, err
@@ -133,5 +140,12 @@ func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.
 	if session != nil && session.Status == sdk.CheckoutSessionStatusOpen {
 		return payment.AttemptReport{}, failure("expire a session", expireErr)
 	}
-	return sessionReport(session)
+	report, err := sessionReport(session)
+	if err != nil {
+		return report, err
+	}
+	if report.State == payment.RemoteAuthorized {
+		return g.release(ctx, report.PayNo)
+	}
+	return report, nil
 }

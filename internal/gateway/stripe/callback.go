@@ -29,19 +29,23 @@ type event struct {
 
 // object is a session, PaymentIntent, charge, refund or dispute.
 type object struct {
-	ID             string            `json:"id"`
-	Status         string            `json:"status"`
-	Created        int64             `json:"created"`
-	Currency       string            `json:"currency"`
-	Amount         int64             `json:"amount"`
-	AmountTotal    int64             `json:"amount_total"`
-	AmountReceived int64             `json:"amount_received"`
-	PaymentIntent  string            `json:"payment_intent"`
-	PaymentStatus  string            `json:"payment_status"`
-	Reason         string            `json:"reason"`
-	FailureReason  string            `json:"failure_reason"`
-	Metadata       map[string]string `json:"metadata"`
-	Refunds        struct {
+	ID                 string            `json:"id"`
+	Status             string            `json:"status"`
+	Created            int64             `json:"created"`
+	Currency           string            `json:"currency"`
+	Amount             int64             `json:"amount"`
+	AmountTotal        int64             `json:"amount_total"`
+	AmountReceived     int64             `json:"amount_received"`
+	AmountCapturable   int64             `json:"amount_capturable"`
+	Captured           *bool             `json:"captured"`
+	CaptureMethod      string            `json:"capture_method"`
+	CancellationReason string            `json:"cancellation_reason"`
+	PaymentIntent      string            `json:"payment_intent"`
+	PaymentStatus      string            `json:"payment_status"`
+	Reason             string            `json:"reason"`
+	FailureReason      string            `json:"failure_reason"`
+	Metadata           map[string]string `json:"metadata"`
+	Refunds            struct {
 		Data []object `json:"data"`
 	} `json:"refunds"`
 	PaymentMethodDetails struct {
@@ -58,6 +62,8 @@ var readers = map[string]func(object) []payment.Notice{
 	"checkout.session.async_payment_failed":    sessionEnded("the delayed payment failed"),
 	"checkout.session.expired":                 sessionEnded("the session expired"),
 	"payment_intent.succeeded":                 intentPaid,
+	"payment_intent.amount_capturable_updated": intentHeld,
+	"payment_intent.canceled":                  intentCanceled,
 	"refund.created":                           refundChanged,
 	"refund.updated":                           refundChanged,
 	"refund.failed":                            refundChanged,
@@ -158,9 +164,10 @@ func (*Gateway) Acknowledge(w http.ResponseWriter, _ int, refusal error) bool {
 func (o object) attemptNo() string { return o.Metadata[attemptKey] }
 
 // sessionPaid ignores a session that completed unpaid, as one with a delayed method does. It also
-// ignores one without a PaymentIntent, which is another system's subscription.
+// ignores one without a PaymentIntent, which is another system's subscription, and that of a hold,
+// whose total is not what was captured.
 func sessionPaid(o object) []payment.Notice {
-	if o.PaymentStatus != "paid" || o.PaymentIntent == "" {
+	if o.PaymentStatus != "paid" || o.PaymentIntent == "" || o.Metadata[holdKey] != "" {
 		return nil
 	}
 	return []payment.Notice{{
@@ -196,6 +203,9 @@ func refundChanged(o object) []payment.Notice {
 	if status == payment.RefundPending || o.PaymentIntent == "" || o.ID == "" {
 		return nil
 	}
+	if o.Reason == "expired_uncaptured_charge" {
+		return nil // A hold has lapsed, so no money moved.
+	}
 	n := payment.Notice{
 		Type:            payment.RefundDone,
 		PayNo:           o.PaymentIntent,
@@ -215,6 +225,9 @@ func refundChanged(o object) []payment.Notice {
 
 // chargeRefunded serves older API versions, under which a charge lists its refunds. Under newer ones it finds none.
 func chargeRefunded(charge object) (notices []payment.Notice) {
+	if charge.Captured != nil && !*charge.Captured {
+		return nil // A hold was released, so no money moved.
+	}
 	for _, refund := range charge.Refunds.Data {
 		refund.PaymentIntent = charge.PaymentIntent
 		for _, n := range refundChanged(refund) {

@@ -52,6 +52,9 @@ func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (pay
 	if err != nil {
 		return payment.RefundReport{}, err
 	}
+	if r.MayBeRelease && isRelease(refund) {
+		return payment.RefundReport{}, payment.ErrNoSuchRefund
+	}
 	amount, currency, err := fromStripe(refund.Amount, string(refund.Currency))
 	if err != nil {
 		return payment.RefundReport{}, fmt.Errorf("stripe: list refunds: %w", err)
@@ -66,6 +69,9 @@ func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (pay
 func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (*sdk.Refund, error) {
 	params := &sdk.RefundListParams{PaymentIntent: &r.PayNo}
 	params.Limit = new(int64(pageSize))
+	if r.MayBeRelease {
+		params.AddExpand("data.balance_transaction")
+	}
 	for refund, err := range g.api.V1Refunds.List(ctx, params).All(ctx) {
 		if err != nil {
 			return nil, failure("list refunds", err)

@@ -69,6 +69,9 @@ func sessionReport(session *sdk.CheckoutSession) (payment.AttemptReport, error) 
 	switch {
 	case session == nil:
 		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+	case session.Metadata[holdKey] != "" && session.Status == sdk.CheckoutSessionStatusComplete && session.PaymentIntent != nil:
+		// A session knows neither that money is held nor how much of it was captured.
+		return holdReport(session.PaymentIntent)
 	case session.PaymentStatus == sdk.CheckoutSessionPaymentStatusPaid:
 		return paidReport(session)
 	case session.Status == sdk.CheckoutSessionStatusExpired:

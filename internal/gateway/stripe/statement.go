@@ -1,6 +1,7 @@
 package stripe
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"io"
@@ -71,7 +72,9 @@ func sourceOf(t *sdk.BalanceTransaction) source {
 		return source{}
 	case s.Charge != nil:
 		c := s.Charge
-		return source{id: s.ID, amount: c.Amount, currency: c.Currency, intent: c.PaymentIntent, metadata: c.Metadata}
+		// The amount of a charge that was captured in part is still that of its hold.
+		amount := cmp.Or(c.AmountCaptured, c.Amount)
+		return source{id: s.ID, amount: amount, currency: c.Currency, intent: c.PaymentIntent, metadata: c.Metadata}
 	case s.Refund != nil:
 		r := s.Refund
 		return source{id: s.ID, refundID: r.ID, amount: r.Amount, currency: r.Currency, intent: r.PaymentIntent, metadata: r.Metadata}

@@ -25,6 +25,8 @@ const (
 	attemptKey = "attempt_no"
 	orderKey   = "order_no"
 	refundKey  = "refund_no"
+	// holdKey is set on a session that asks for a hold.
+	holdKey = "hold"
 )
 
 // Config holds the ORDERD_STRIPE_… settings.
@@ -93,6 +95,8 @@ func (*Gateway) Traits() payment.Traits {
 		Zone:            time.UTC,
 		StatementFormat: name,
 		ConfirmRows:     true,
+		// API versions before 2025-03-31 make a Refund object of a release.
+		ReleasesAsRefunds: true,
 	}
 }
 

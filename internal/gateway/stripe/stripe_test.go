@@ -223,13 +223,19 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	a.Ref = "cs_1"
 	gt.Must(g.Query(t.Context(), a))
 	gt.Must(g.Close(t.Context(), a))
+	held := gt.NewAttempt(s)
+	held.Hold, held.HoldNo = true, "pi_1"
+	gt.Must(g.Create(t.Context(), held))
+	gt.Must(g.Capture(t.Context(), payment.CaptureRequest{Attempt: held, CaptureNo: "cap_1", Amount: 1500}))
+	gt.Must(g.Close(t.Context(), held))
 	r := gt.NewRefund(a, "pi_1", 500)
-	r.Resend = true
+	r.Resend, r.MayBeRelease = true, true
 	gt.Must(g.Refund(t.Context(), r))
 	require.NoError(t, g.FetchStatement(t.Context(), gt.Day(s, time.Now().AddDate(0, 0, -3)), &bytes.Buffer{}))
 	require.Equal(t, statusLog{
 		"POST /v1/checkout/sessions": 200, "GET /v1/checkout/sessions": 200, "GET /v1/checkout/sessions/cs_1": 200,
 		"POST /v1/checkout/sessions/cs_1/expire": 200, "GET /v1/refunds": 200, "POST /v1/refunds": 200, "GET /v1/balance_transactions": 200,
+		"POST /v1/payment_intents/pi_1/capture": 200, "POST /v1/payment_intents/pi_1/cancel": 200,
 	}, statuses)
 }
 

@@ -41,6 +41,7 @@ func (s *Server) routes() http.Handler {
 		_ = s.BookClose(c.no) // The answer tells what came of it.
 		s.query(w, c)
 	})
+	route("POST /attempts/{no}/capture", gatewaytest.OpCapture, s.capture)
 	route("PUT /refunds/{no}", gatewaytest.OpRefund, s.refund)
 	route("GET /refunds/{no}", gatewaytest.OpRefundQuery, s.queryRefund)
 	route("GET /statements/{no}", gatewaytest.OpStatement, s.statement)
@@ -59,6 +60,7 @@ func (s *Server) create(w http.ResponseWriter, c call) {
 		CallbackURL      string `json:"callback_url"`
 		Amount           int64
 		Currency, Method string
+		Capture          string
 	}
 	if err := json.Unmarshal(c.body, &a); err != nil {
 		answer(w, http.StatusBadRequest, object{"reason": err.Error()})
@@ -70,6 +72,7 @@ func (s *Server) create(w http.ResponseWriter, c call) {
 	}
 	err := s.BookAttempt(gatewaytest.Attempt{
 		AttemptNo: c.no, OrderNo: a.OrderNo, Amount: a.Amount, Currency: a.Currency, CallbackURL: a.CallbackURL, Terms: string(c.body),
+		ManualCapture: a.Capture == "manual",
 	})
 	switch link := s.URL + "/pay/" + c.no; {
 	case errors.Is(err, gatewaytest.ErrConflict):
@@ -91,6 +94,9 @@ func (s *Server) query(w http.ResponseWriter, c call) {
 		answer(w, http.StatusNotFound, object{"reason": "no such attempt"})
 	case paid:
 		answer(w, http.StatusOK, object{"status": "paid", "pay_no": p.PayNo, "amount": p.Amount, "currency": p.Currency, "occurred_at": p.At})
+	case a.State == payment.RemoteAuthorized:
+		h, _ := books.Hold(c.no)
+		answer(w, http.StatusOK, object{"status": "authorized", "pay_no": h.PayNo, "amount": h.Amount, "currency": h.Currency, "expires_at": h.ExpiresAt})
 	default:
 		answer(w, http.StatusOK, object{"status": a.State})
 	}

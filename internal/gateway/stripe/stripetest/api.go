@@ -2,6 +2,7 @@ package stripetest
 
 import (
 	"crypto/rand"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,9 +15,10 @@ import (
 )
 
 type reply struct {
-	status  int
-	body    object
-	request string // what the idempotency key was first used for
+	status   int
+	body     object
+	request  string // what the idempotency key was first used for
+	replayed bool
 }
 
 func ok(body object) reply { return reply{status: http.StatusOK, body: body} }
@@ -42,6 +44,9 @@ func (s *Server) routes() http.Handler {
 			s.Serve(op, w, r, func(w http.ResponseWriter, refuse bool) {
 				answer := s.once(r, refuse, handle)
 				w.Header().Set("Content-Type", "application/json")
+				if answer.replayed {
+					w.Header().Set("Idempotent-Replayed", "true")
+				}
 				w.WriteHeader(answer.status)
 				_, _ = w.Write(gatewaytest.JSON(answer.body))
 			})
@@ -51,6 +56,8 @@ func (s *Server) routes() http.Handler {
 	route("GET /v1/checkout/sessions", gatewaytest.OpQuery, s.listSessions)
 	route("GET /v1/checkout/sessions/{id}", gatewaytest.OpQuery, s.getSession)
 	route("POST /v1/checkout/sessions/{id}/expire", gatewaytest.OpClose, s.expireSession)
+	route("POST /v1/payment_intents/{id}/capture", gatewaytest.OpCapture, s.captureIntent)
+	route("POST /v1/payment_intents/{id}/cancel", gatewaytest.OpClose, s.cancelIntent)
 	route("POST /v1/refunds", gatewaytest.OpRefund, s.createRefund)
 	route("GET /v1/refunds", gatewaytest.OpRefundQuery, s.listRefunds)
 	route("GET /v1/balance_transactions", gatewaytest.OpStatement, s.listTransactions)
@@ -75,6 +82,7 @@ func (s *Server) once(r *http.Request, refuse bool, handle func(*http.Request) r
 		if first.request != request {
 			return problem(http.StatusBadRequest, "idempotency_error", "", "The key was first used with other parameters")
 		}
+		first.replayed = true
 		return first
 	}
 	answer := invalid("", "The stand-in was told to refuse")
@@ -113,6 +121,7 @@ func (s *Server) createSession(r *http.Request) reply {
 	if err := s.BookAttempt(gatewaytest.Attempt{
 		AttemptNo: created.attemptNo, OrderNo: r.Form.Get("metadata[order_no]"), Amount: amount,
 		Currency: strings.ToUpper(r.Form.Get(price + "[currency]")), CallbackURL: s.Endpoint(), Terms: created.id,
+		ManualCapture: r.Form.Get("payment_intent_data[capture_method]") == "manual",
 	}); err != nil {
 		return invalid("", err.Error())
 	}
@@ -144,7 +153,7 @@ func (s *Server) expireSession(r *http.Request) reply {
 		return missing
 	}
 	notOpen := invalid("", "Only an open session can be expired")
-	if found.delayed {
+	if _, held := s.Books().Hold(found.attemptNo); held || found.delayed {
 		return notOpen
 	}
 	if err := s.BookClose(found.attemptNo); err != nil {
@@ -164,9 +173,20 @@ func (s *Server) createRefund(r *http.Request) reply {
 
 func (s *Server) listRefunds(r *http.Request) reply {
 	var rows []object
+	if release, made := s.releases[r.Form.Get("payment_intent")]; made {
+		rows = append(rows, maps.Clone(release))
+	}
 	for _, refund := range s.Books().Refunds {
 		if refund.PayNo == r.Form.Get("payment_intent") {
 			rows = append(rows, s.refundObject(refund))
+		}
+	}
+	if r.Form.Get("expand[0]") == "data.balance_transaction" {
+		for _, row := range rows {
+			if id, moved := row["balance_transaction"].(string); moved {
+				category, _, _ := strings.Cut(strings.TrimPrefix(id, "txn_"), "_re_")
+				row["balance_transaction"] = object{"id": id, "object": "balance_transaction", "reporting_category": category}
+			}
 		}
 	}
 	return page(r, rows)
@@ -193,7 +213,13 @@ func (s *Server) listTransactions(r *http.Request) reply {
 	}
 	books := s.Books()
 	for _, p := range books.Payments {
-		add("charge", p.Amount, p.Fee, s.chargeObject(p))
+		gross := p.Amount
+		if release, made := s.releases[p.PayNo]; made {
+			rest := release["amount"].(int64)
+			gross += rest
+			add("partial_capture_reversal", -rest, 0, release)
+		}
+		add("charge", gross, p.Fee, s.chargeObject(p))
 	}
 	for _, debit := range books.Debits {
 		a, _ := books.Attempt(debit.AttemptNo)
@@ -231,7 +257,13 @@ func (s *Server) sessionObject(c *session, expand bool) object {
 	}
 	var intent object
 	debit, _ := books.Debit(c.attemptNo)
+	h, held := books.Hold(c.attemptNo)
 	switch p, paid := books.Payment(c.attemptNo); {
+	case held:
+		intent = s.holdObject(h, true)
+		if paid {
+			o["payment_status"] = "paid"
+		}
 	case paid:
 		o["payment_status"] = "paid"
 		intent = object{"id": p.PayNo, "status": "succeeded", "latest_charge": s.chargeObject(p)}
@@ -254,6 +286,9 @@ func (s *Server) sessionObject(c *session, expand bool) object {
 }
 
 func (s *Server) chargeObject(p gatewaytest.Payment) object {
+	if h, held := s.Books().Hold(p.PayNo); held {
+		return s.heldChargeObject(h)
+	}
 	return object{
 		"id": "ch_" + strings.TrimPrefix(p.PayNo, "pi_"), "object": "charge", "payment_intent": p.PayNo, "created": p.At.Unix(),
 		"amount": p.Amount, "currency": strings.ToLower(p.Currency), "metadata": s.sessionOf(p.AttemptNo).intentMetadata,
@@ -264,6 +299,7 @@ func (s *Server) refundObject(r gatewaytest.Refund) object {
 	o := object{
 		"id": r.GatewayRefundNo, "object": "refund", "payment_intent": r.PayNo, "created": r.At.Unix(), "status": r.Status,
 		"amount": r.Amount, "currency": strings.ToLower(r.Currency), "metadata": s.refundMetadata[r.GatewayRefundNo],
+		"balance_transaction": "txn_refund_" + r.GatewayRefundNo,
 	}
 	if r.Status == payment.RefundFailed {
 		o["failure_reason"] = "expired_or_canceled_card"

@@ -39,6 +39,8 @@ type Server struct {
 	replies        map[string]reply          // by idempotency key
 	refundMetadata map[string]object         // by refund id
 	breakSession   func(*http.Request) reply // if set, it answers the next request for a new session
+	breakCapture   bool                      // if set, the next capture is answered with a 500
+	releases       map[string]object         // the Refund objects made of releases, by PaymentIntent
 }
 
 var _ gatewaytest.Provider = (*Server)(nil)
@@ -54,7 +56,7 @@ type session struct {
 func Start(t testing.TB) *Server {
 	s := &Server{
 		Ledger:  gatewaytest.NewLedger("pi_%024d", "re_%024d"),
-		replies: map[string]reply{}, refundMetadata: map[string]object{},
+		replies: map[string]reply{}, refundMetadata: map[string]object{}, releases: map[string]object{},
 	}
 	s.URL = gatewaytest.Listen(t, s.routes())
 	return s
