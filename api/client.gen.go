@@ -279,6 +279,30 @@ type ClientInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/cancel (the `CancelOrder` operationId).
 	CancelOrder(ctx context.Context, orderNo OrderNo, params *CancelOrderParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// CaptureOrderWithBody Capture the hold of an AUTHORIZED order
+	//
+	// Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+	// still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+	// stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+	// and another is `invalid_transition`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /api/orders/{order_no}/capture (the `CaptureOrder` operationId).
+	CaptureOrderWithBody(ctx context.Context, orderNo OrderNo, params *CaptureOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CaptureOrder Capture the hold of an AUTHORIZED order
+	//
+	// Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+	// still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+	// stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+	// and another is `invalid_transition`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /api/orders/{order_no}/capture (the `CaptureOrder` operationId).
+	CaptureOrder(ctx context.Context, orderNo OrderNo, params *CaptureOrderParams, body CaptureOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// CompleteOrder Complete a shipped order
 	//
 	// Corresponds with POST /api/orders/{order_no}/complete (the `CompleteOrder` operationId).
@@ -936,6 +960,50 @@ func (c *Client) StartAttempt(ctx context.Context, orderNo OrderNo, body StartAt
 // Corresponds with POST /api/orders/{order_no}/cancel (the `CancelOrder` operationId).
 func (c *Client) CancelOrder(ctx context.Context, orderNo OrderNo, params *CancelOrderParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewCancelOrderRequest(c.Server, orderNo, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CaptureOrderWithBody Capture the hold of an AUTHORIZED order
+//
+// Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+// still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+// stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+// and another is `invalid_transition`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /api/orders/{order_no}/capture (the `CaptureOrder` operationId).
+func (c *Client) CaptureOrderWithBody(ctx context.Context, orderNo OrderNo, params *CaptureOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCaptureOrderRequestWithBody(c.Server, orderNo, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CaptureOrder Capture the hold of an AUTHORIZED order
+//
+// Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+// still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+// stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+// and another is `invalid_transition`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /api/orders/{order_no}/capture (the `CaptureOrder` operationId).
+func (c *Client) CaptureOrder(ctx context.Context, orderNo OrderNo, params *CaptureOrderParams, body CaptureOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCaptureOrderRequest(c.Server, orderNo, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2459,6 +2527,66 @@ func NewCancelOrderRequest(server string, orderNo OrderNo, params *CancelOrderPa
 	if err != nil {
 		return nil, err
 	}
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
+
+	return req, nil
+}
+
+// NewCaptureOrderRequest calls the generic CaptureOrder builder with application/json body
+func NewCaptureOrderRequest(server string, orderNo OrderNo, params *CaptureOrderParams, body CaptureOrderJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCaptureOrderRequestWithBody(server, orderNo, params, "application/json", bodyReader)
+}
+
+// NewCaptureOrderRequestWithBody constructs an http.Request for the CaptureOrder method, with any body, and a specified content type
+func NewCaptureOrderRequestWithBody(server string, orderNo OrderNo, params *CaptureOrderParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "order_no", orderNo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/orders/" + pathParam0 + "/capture"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	if params != nil {
 
@@ -4095,6 +4223,30 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/cancel (the `CancelOrder` operationId).
 	CancelOrderWithResponse(ctx context.Context, orderNo OrderNo, params *CancelOrderParams, reqEditors ...RequestEditorFn) (*CancelOrderResponse, error)
 
+	// CaptureOrderWithBodyWithResponse Capture the hold of an AUTHORIZED order
+	//
+	// Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+	// still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+	// stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+	// and another is `invalid_transition`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/orders/{order_no}/capture (the `CaptureOrder` operationId).
+	CaptureOrderWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *CaptureOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CaptureOrderResponse, error)
+
+	// CaptureOrderWithResponse Capture the hold of an AUTHORIZED order
+	//
+	// Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+	// still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+	// stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+	// and another is `invalid_transition`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/orders/{order_no}/capture (the `CaptureOrder` operationId).
+	CaptureOrderWithResponse(ctx context.Context, orderNo OrderNo, params *CaptureOrderParams, body CaptureOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*CaptureOrderResponse, error)
+
 	// CompleteOrderWithResponse Complete a shipped order
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -5355,6 +5507,63 @@ func (r CancelOrderResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r CancelOrderResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// CaptureOrderResponse200Headers the declared response headers of an HTTP 200 response for CaptureOrder
+type CaptureOrderResponse200Headers struct {
+	ETag               string
+	IdempotencyLayer   string
+	IdempotentReplayed string
+}
+
+type CaptureOrderResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Order
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CaptureOrderResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CaptureOrderResponse) GetJSON200() *Order {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CaptureOrderResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CaptureOrderResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CaptureOrderResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CaptureOrderResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CaptureOrderResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -7114,6 +7323,42 @@ func (c *ClientWithResponses) CancelOrderWithResponse(ctx context.Context, order
 	return ParseCancelOrderResponse(rsp)
 }
 
+// CaptureOrderWithBodyWithResponse Capture the hold of an AUTHORIZED order
+//
+// Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+// still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+// stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+// and another is `invalid_transition`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/orders/{order_no}/capture (the `CaptureOrder` operationId).
+func (c *ClientWithResponses) CaptureOrderWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *CaptureOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CaptureOrderResponse, error) {
+	rsp, err := c.CaptureOrderWithBody(ctx, orderNo, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCaptureOrderResponse(rsp)
+}
+
+// CaptureOrderWithResponse Capture the hold of an AUTHORIZED order
+//
+// Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+// still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+// stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+// and another is `invalid_transition`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/orders/{order_no}/capture (the `CaptureOrder` operationId).
+func (c *ClientWithResponses) CaptureOrderWithResponse(ctx context.Context, orderNo OrderNo, params *CaptureOrderParams, body CaptureOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*CaptureOrderResponse, error) {
+	rsp, err := c.CaptureOrder(ctx, orderNo, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCaptureOrderResponse(rsp)
+}
+
 // CompleteOrderWithResponse Complete a shipped order
 //
 // Returns a wrapper object for the known response body format(s).
@@ -8524,6 +8769,66 @@ func ParseCancelOrderResponse(rsp *http.Response) (*CancelOrderResponse, error) 
 			headers.RetryAfter = value
 		}
 		response.Headers409 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseCaptureOrderResponse parses an HTTP response from a CaptureOrderWithResponse call
+func ParseCaptureOrderResponse(rsp *http.Response) (*CaptureOrderResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CaptureOrderResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Order
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CaptureOrderResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		if values := rsp.Header.Values("Idempotent-Replayed"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotent-Replayed", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotentReplayed = value
+		}
+		response.Headers200 = &headers
 	}
 
 	return response, nil

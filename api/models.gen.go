@@ -14,15 +14,21 @@ import (
 
 // Defines values for AttemptStatus.
 const (
-	AttemptStatusClosed  AttemptStatus = "closed"
-	AttemptStatusFailed  AttemptStatus = "failed"
-	AttemptStatusPaid    AttemptStatus = "paid"
-	AttemptStatusPending AttemptStatus = "pending"
+	AttemptStatusAuthorized AttemptStatus = "authorized"
+	AttemptStatusCapturing  AttemptStatus = "capturing"
+	AttemptStatusClosed     AttemptStatus = "closed"
+	AttemptStatusFailed     AttemptStatus = "failed"
+	AttemptStatusPaid       AttemptStatus = "paid"
+	AttemptStatusPending    AttemptStatus = "pending"
 )
 
 // Valid indicates whether the value is a known member of the AttemptStatus enum.
 func (e AttemptStatus) Valid() bool {
 	switch e {
+	case AttemptStatusAuthorized:
+		return true
+	case AttemptStatusCapturing:
+		return true
 	case AttemptStatusClosed:
 		return true
 	case AttemptStatusFailed:
@@ -757,24 +763,29 @@ type AnyEvent struct {
 
 // Attempt defines model for Attempt.
 type Attempt struct {
-	AttemptNo string    `json:"attempt_no"`
-	CreatedAt time.Time `json:"created_at"`
-	ExpiresAt time.Time `json:"expires_at"`
-	Gateway   string    `json:"gateway"`
-	LastError *string   `json:"last_error"`
-	Method    string    `json:"method"`
-	OrderNo   string    `json:"order_no"`
+	AttemptNo string `json:"attempt_no"`
+
+	// CaptureAmount What orderd was asked to capture of its hold, unless that failed.
+	CaptureAmount int64     `json:"capture_amount,omitempty"`
+	CreatedAt     time.Time `json:"created_at"`
+	ExpiresAt     time.Time `json:"expires_at"`
+	Gateway       string    `json:"gateway"`
+	LastError     *string   `json:"last_error"`
+	Method        string    `json:"method"`
+	OrderNo       string    `json:"order_no"`
 
 	// PayParams For the gateway's SDK in an app or page.
 	PayParams json.RawMessage `json:"pay_params,omitempty"`
 	PayURL    string          `json:"pay_url,omitempty"`
 
 	// QRCode The text to draw as a QR code.
-	QRCode string        `json:"qr_code,omitempty"`
+	QRCode string `json:"qr_code,omitempty"`
+
+	// Status Only the attempt of an order on the terms `authorize` is ever `authorized` or `capturing`. A hold that is released or lapses is `closed`.
 	Status AttemptStatus `json:"status"`
 }
 
-// AttemptStatus defines model for Attempt.Status.
+// AttemptStatus Only the attempt of an order on the terms `authorize` is ever `authorized` or `capturing`. A hold that is released or lapses is `closed`.
 type AttemptStatus string
 
 // AttemptList defines model for AttemptList.
@@ -793,7 +804,10 @@ type Callback struct {
 	Currency Currency `json:"currency,omitempty"`
 
 	// DisputeNo Needed only where a payment can have several disputes.
-	DisputeNo  string     `json:"dispute_no,omitempty"`
+	DisputeNo string `json:"dispute_no,omitempty"`
+
+	// ExpiresAt When the hold of a `payment.authorized` lapses.
+	ExpiresAt  *time.Time `json:"expires_at,omitempty"`
 	OccurredAt *time.Time `json:"occurred_at,omitempty"`
 	OrderNo    string     `json:"order_no,omitempty"`
 	PayNo      string     `json:"pay_no,omitempty"`
@@ -802,7 +816,7 @@ type Callback struct {
 	// RefundNo One that orderd does not know was made at the provider.
 	RefundNo string `json:"refund_no,omitempty"`
 
-	// Type `payment.succeeded`, `payment.failed`, `refund.succeeded`, `refund.failed`, `dispute.opened`, `dispute.won` or `dispute.lost`.
+	// Type `payment.succeeded`, `payment.authorized`, `payment.failed`, `refund.succeeded`, `refund.failed`, `dispute.opened`, `dispute.won` or `dispute.lost`.
 	Type string `json:"type"`
 }
 
@@ -1133,6 +1147,12 @@ type NewAttempt struct {
 
 // NewAttemptMethod The gateway's first method by default.
 type NewAttemptMethod string
+
+// NewCapture defines model for NewCapture.
+type NewCapture struct {
+	// Amount In minor units, and at most what is held. Left out, it is all of that.
+	Amount *int64 `json:"amount,omitempty"`
+}
 
 // NewCustomerToken defines model for NewCustomerToken.
 type NewCustomerToken struct {
@@ -2029,6 +2049,13 @@ type CancelOrderParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// CaptureOrderParams defines parameters for CaptureOrder.
+type CaptureOrderParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // CompleteOrderParams defines parameters for CompleteOrder.
 type CompleteOrderParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
@@ -2202,6 +2229,9 @@ type EditOrderJSONRequestBody = OrderEdit
 
 // StartAttemptJSONRequestBody defines body for StartAttempt for application/json ContentType.
 type StartAttemptJSONRequestBody = NewAttempt
+
+// CaptureOrderJSONRequestBody defines body for CaptureOrder for application/json ContentType.
+type CaptureOrderJSONRequestBody = NewCapture
 
 // AddNoteJSONRequestBody defines body for AddNote for application/json ContentType.
 type AddNoteJSONRequestBody = NewNote

@@ -204,6 +204,41 @@ paths:
         "422": { $ref: "#/components/responses/KeyReused" }
         "429": { $ref: "#/components/responses/RateLimited" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/orders/{order_no}/capture:
+    post:
+      tags: [Payments]
+      operationId: captureOrder
+      summary: Capture the hold of an AUTHORIZED order
+      description: |
+        Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+        still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+        stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+        and another is `invalid_transition`.
+      x-callers: [write, admin]
+      parameters:
+        - $ref: "#/components/parameters/OrderNo"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewCapture" } } }
+      responses:
+        "200":
+          description: The order.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+              examples: { order: { $ref: "#/components/examples/AuthorizedOrder" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/orders/{order_no}/ship:
     post:
       tags: [Orders]
@@ -1168,6 +1203,15 @@ components:
           cancel_reason: shop, checkout_url: "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
           created_at: "2026-12-24T09:28:00Z", updated_at: "2026-12-24T09:40:00Z", expires_at: "2026-12-24T09:58:00Z",
           paid_at: null }
+    AuthorizedOrder:
+      summary: Held, and not yet captured
+      value:
+        { order_no: A-1001, customer_id: c-7, status: AUTHORIZED, version: 2, currency: CNY,
+          items: [{ name: Oolong, unit_amount: 1250, quantity: 2, reference: WH-88 }], shipping_amount: 600, tax_amount: 0,
+          discount_amount: 100, amount: 3000, payment_terms: authorize, amount_due: 3000, amount_paid: 0, amount_refunded: 0,
+          metadata: {}, cancel_reason: null, checkout_url: "https://pay.example.com/checkout/A-1001/YNGTRJ2GOKSQNSSNNDZW67K6UZ",
+          created_at: "2026-12-24T09:28:00Z", updated_at: "2026-12-24T09:30:00Z", expires_at: "2026-12-24T09:58:00Z",
+          authorization_expires_at: "2026-12-31T09:30:00Z", paid_at: null }
     ShippedOrder:
       summary: Shipped
       value:
@@ -1411,7 +1455,11 @@ components:
         order_no: { type: string }
         gateway: { type: string }
         method: { type: string }
-        status: { type: string, enum: [pending, paid, closed, failed] }
+        status:
+          type: string
+          description: Only the attempt of an order on the terms `authorize` is ever `authorized` or `capturing`. A hold that is released or lapses is `closed`.
+          enum: [pending, paid, closed, failed, authorized, capturing]
+        capture_amount: { type: integer, format: int64, description: "What orderd was asked to capture of its hold, unless that failed." }
         pay_url: { type: string }
         qr_code: { type: string, description: The text to draw as a QR code. }
         pay_params: { type: object, additionalProperties: true, description: For the gateway's SDK in an app or page., x-go-type: json.RawMessage }
@@ -1422,11 +1470,17 @@ components:
         { attempt_no: att_06HB33TCRC8MX1HTTPJ750G7BR, order_no: A-1001, gateway: sandbox, method: page, status: pending,
           pay_url: "https://pay.example.com/sandbox/pay/att_06HB33TCRC8MX1HTTPJ750G7BR", last_error: null,
           created_at: "2026-12-24T09:29:00Z", expires_at: "2026-12-24T09:58:00Z" }
+    NewCapture:
+      type: object
+      additionalProperties: false
+      properties:
+        amount: { type: integer, format: int64, minimum: 1, description: "In minor units, and at most what is held. Left out, it is all of that.", x-go-type-skip-optional-pointer: false }
+      example: { amount: 2000 }
     Callback:
       type: object
       required: [type]
       properties:
-        type: { type: string, description: "`payment.succeeded`, `payment.failed`, `refund.succeeded`, `refund.failed`, `dispute.opened`, `dispute.won` or `dispute.lost`." }
+        type: { type: string, description: "`payment.succeeded`, `payment.authorized`, `payment.failed`, `refund.succeeded`, `refund.failed`, `dispute.opened`, `dispute.won` or `dispute.lost`." }
         pay_no: { type: string, maxLength: 255 }
         order_no: { type: string, maxLength: 255 }
         attempt_no: { type: string }
@@ -1436,6 +1490,7 @@ components:
         currency: { $ref: "#/components/schemas/Currency" }
         reason: { type: string }
         occurred_at: { type: string, format: date-time, x-go-type-skip-optional-pointer: false }
+        expires_at: { type: string, format: date-time, description: When the hold of a `payment.authorized` lapses., x-go-type-skip-optional-pointer: false }
       example: { type: payment.succeeded, pay_no: P-1, order_no: A-1001, amount: 3000, currency: CNY, occurred_at: "2026-12-24T09:30:00Z" }
     Disposition: { type: string, enum: [applied, duplicate, late, mismatch, unknown_order] }
     Payment:

@@ -120,7 +120,14 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	a.Auth = auth.New(a.DB, adminKeys...)
 	a.Keys = idempotent.New(a.DB, a.Redis, min(remember, s.KeyRetention))
 	a.Tokens = &token.Store{Redis: a.Redis, Namespace: a.DB.ID}
-	a.Payments = &payment.Service{DB: a.DB, Orders: orders, Gateways: gateways, AutoRefund: s.AutoRefund, RetryBase: s.RetryBase}
+	a.Payments = &payment.Service{
+		DB:          a.DB,
+		Orders:      orders,
+		Gateways:    gateways,
+		AutoRefund:  s.AutoRefund,
+		RetryBase:   s.RetryBase,
+		ExpiryGrace: s.ExpiryGrace,
+	}
 	a.Payments.WaitingMax = max(1, s.MaxInFlight/2) // The other half is kept for callbacks and all else.
 	a.Settlement = &settlement.Service{DB: a.DB, Payments: a.Payments, Locks: a.Locker, Schedule: schedule, Log: log}
 	a.Gate = stock.NewGate(a.DB, a.Redis, a.Locker)

@@ -19,6 +19,11 @@ func (a *App) Health(ctx context.Context) (metrics.Health, error) {
 	if err := a.DB.Read(ctx).Model(&cases.Case{}).Where("status = ?", cases.StatusOpen).Count(&h.OpenCases).Error; err != nil {
 		return h, err
 	}
+	holds, err := a.Payments.CountHolds(ctx)
+	if err != nil {
+		return h, err
+	}
+	h.Holds = holds
 	for _, queue := range a.queues() {
 		backlog, err := job.Measure(ctx, a.DB, queue)
 		if err != nil {

@@ -69,6 +69,7 @@ var invariants = []struct {
 		none("customer %q holds several live orders in one sale", `SELECT customer_id AS name FROM orders
 			WHERE `+liveSaleOrder+` GROUP BY sale_id, customer_id HAVING COUNT(*) > 1`),
 	}},
+	{"Every authorisation is captured, released, being either, or belongs to an AUTHORIZED order", holdChecks},
 }
 
 const (

@@ -11,7 +11,12 @@ import (
 	"orderd/internal/platform/job"
 )
 
-const attemptQueue = "attempts"
+const (
+	attemptQueue = "attempts"
+	// holdQueue has the attempts that ask for a hold. They are watched for days, and an earlier release,
+	// which would take a hold for an attempt to close, does not serve it.
+	holdQueue = "holds"
+)
 
 // Attempt is one try to pay an order on one gateway.
 type Attempt struct {
@@ -21,7 +26,7 @@ type Attempt struct {
 	Gateway   string
 	Method    Method
 	Status    AttemptStatus
-	// ClosingAt is when orderd decided to close it. It stays pending until the gateway agrees.
+	// ClosingAt is when orderd decided to close it. It keeps its status until the gateway agrees.
 	ClosingAt *time.Time
 	Amount    int64
 	Currency  string
@@ -34,6 +39,15 @@ type Attempt struct {
 	LastError string
 	CreatedAt time.Time
 	ExpiresAt time.Time
+
+	// Hold is set if the money is to be held. HoldNo and HoldExpiresAt are set once it is.
+	Hold          bool
+	HoldNo        string
+	HoldExpiresAt *time.Time
+	// CaptureAmount and CaptureActor are those of the capture that was asked for and has not failed.
+	CaptureAmount int64
+	CaptureActor  string
+	CapturesAsked int64
 }
 
 // Live reports whether a customer should still be sent to pay it.
@@ -71,30 +85,38 @@ func markAttemptsPaid(tx *db.Tx, attemptNos []string) error {
 	return tx.Exec("UPDATE "+attempts+" SET status = ?, last_error = '' WHERE attempt_no IN ?", AttemptPaid, attemptNos).Error
 }
 
-// CloseAttempts is the step that has an order's pending attempts closed at their gateways. It follows
-// the update of the order, so it sees every attempt that was started before.
+// CloseAttempts is the step that has an order's attempts closed at their gateways, and its hold released.
+// It follows the update of the order, so it sees every attempt that was started before.
 func CloseAttempts(orderNo string) db.Step {
-	return db.NewStep("close attempts", closeAttempts, orderNo)
+	return db.NewStep("close attempts", closeAttemptsThatAre(AttemptPending, AttemptAuthorized, AttemptCapturing), orderNo)
 }
 
-func closeAttempts(tx *db.Tx, orderNos []string) error {
-	var open []Attempt
-	err := tx.Select("attempt_no", "gateway").
-		Where("order_no IN ? AND status = ? AND closing_at IS NULL", orderNos, AttemptPending).
-		Find(&open).Error
-	if err != nil {
-		return err
-	}
-	for _, a := range open {
-		err := tx.Exec("UPDATE attempts SET closing_at = ? WHERE attempt_no = ? AND closing_at IS NULL", tx.Now, a.AttemptNo).Error
+// ClosePendingAttempts is the step for an order that has not ended yet. It spares a hold that has just arrived.
+func ClosePendingAttempts(orderNo string) db.Step {
+	return db.NewStep("close pending attempts", closeAttemptsThatAre(AttemptPending), orderNo)
+}
+
+func closeAttemptsThatAre(statuses ...AttemptStatus) func(*db.Tx, []string) error {
+	return func(tx *db.Tx, orderNos []string) error {
+		var open []Attempt
+		err := tx.Select("attempt_no", "gateway", "hold").
+			Where("order_no IN ? AND status IN ? AND closing_at IS NULL", orderNos, statuses).
+			Find(&open).Error
 		if err != nil {
 			return err
 		}
-		if err := a.wake(tx); err != nil {
-			return err
+		for _, a := range open {
+			err := tx.Exec("UPDATE attempts SET closing_at = ? WHERE attempt_no = ? AND status IN ? AND closing_at IS NULL",
+				tx.Now, a.AttemptNo, statuses).Error
+			if err != nil {
+				return err
+			}
+			if err := a.wake(tx); err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
 // MayStillBePaid reports whether an order has a pending attempt whose gateway has not yet had the grace
@@ -107,7 +129,14 @@ func (s *Service) MayStillBePaid(ctx context.Context, orderNo string, grace time
 }
 
 // wake has a worker look at the attempt now.
-func (a Attempt) wake(tx *db.Tx) error { return job.Wake(tx, attemptQueue, a.Gateway, a.AttemptNo) }
+func (a Attempt) wake(tx *db.Tx) error { return job.Wake(tx, a.queue(), a.Gateway, a.AttemptNo) }
+
+func (a Attempt) queue() string {
+	if a.Hold {
+		return holdQueue
+	}
+	return attemptQueue
+}
 
 // recordFailure ends a pending attempt. It never touches the order, which another attempt may have paid.
 func recordFailure(tx *db.Tx, n Notice) (Outcome, error) {
@@ -142,6 +171,8 @@ func (s *Service) requestOf(a Attempt) AttemptRequest {
 		PayerID:     a.PayerID,
 		ClientIP:    a.ClientIP,
 		Ref:         api.OrZero(a.Checkout).Ref,
+		Hold:        a.Hold,
+		HoldNo:      a.HoldNo,
 	}
 }
 
@@ -160,6 +191,8 @@ func (a Attempt) View() api.Attempt {
 		LastError: api.OrNull(a.LastError),
 		CreatedAt: a.CreatedAt,
 		ExpiresAt: a.ExpiresAt,
+
+		CaptureAmount: a.CaptureAmount,
 	}
 }
 

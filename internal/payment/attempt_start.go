@@ -81,6 +81,9 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 	if _, err := o.Next(order.ActionPay); err != nil {
 		return a, false, err
 	}
+	if err := s.checkCanHold(o, r.Gateway); err != nil {
+		return a, false, err
+	}
 	life := attemptLifeMax
 	if o.Status == order.Init {
 		life = min(life, o.ExpiresAt.Sub(tx.Now))
@@ -109,6 +112,7 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 		Status:    AttemptPending,
 		Amount:    o.AmountDue(),
 		Currency:  o.Currency,
+		Hold:      o.PaymentTerms == order.Authorize,
 		Subject:   o.Items[0].Name,
 		PayerID:   r.PayerID,
 		ClientIP:  r.ClientIP,
@@ -123,7 +127,7 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 		return a, false, err
 	}
 	// The job is due when the call that follows must have ended, in case this instance dies first.
-	return a, true, job.Add(tx, attemptQueue, a.Gateway, callTimeout, a.AttemptNo)
+	return a, true, job.Add(tx, a.queue(), a.Gateway, callTimeout, a.AttemptNo)
 }
 
 // serves reports whether a customer who asks for r can be given an attempt that exists.
@@ -179,7 +183,7 @@ func (s *Service) createAtGateway(ctx context.Context, attemptNo string) (Attemp
 		if !a.Live(tx.Now) {
 			return a.wake(tx) // It may have been closed here before it existed there.
 		}
-		return job.Hasten(tx, attemptQueue, attemptNo, s.RetryBase)
+		return job.Hasten(tx, a.queue(), attemptNo, s.RetryBase)
 	})
 	if err != nil {
 		return a, err

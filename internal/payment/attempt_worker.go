@@ -29,11 +29,17 @@ func (s *Service) watchAttempt(ctx context.Context, j job.Job) error {
 	if a.Status == AttemptPaid {
 		return nil
 	}
+	if a.HoldNo != "" {
+		return s.watchHold(ctx, a)
+	}
 	live := a.Live(s.DB.Now())
 	if live && a.Checkout == nil {
 		if _, err := s.open(ctx, a.AttemptNo); err != nil {
 			return err
 		}
+		return job.ErrNotYet
+	}
+	if !live && s.turnsOutHeld(ctx, a) {
 		return job.ErrNotYet
 	}
 	state, err := s.inquire(ctx, a, !live)
@@ -70,7 +76,7 @@ func CloseAttempt(ctx context.Context, g Gateway, a AttemptRequest) (AttemptRepo
 	defer cancel()
 	report, closeErr := g.Close(call, a)
 	if closeErr != nil {
-		if report, err := queryAttempt(ctx, g, a); err == nil && report.State != RemotePending {
+		if report, err := queryAttempt(ctx, g, a); err == nil && report.State != RemotePending && report.State != RemoteAuthorized {
 			return report, nil
 		}
 	}
@@ -90,7 +96,12 @@ func (s *Service) inquire(ctx context.Context, a Attempt, closeIt bool) (RemoteS
 		}
 		return "", gatewayError(a.Gateway, callErr)
 	}
+	return report.State, s.enterReport(ctx, a, report, closeIt)
+}
 
+// enterReport enters what a call to the gateway has found of an attempt.
+func (s *Service) enterReport(ctx context.Context, a Attempt, report AttemptReport, closing bool) error {
+	closed := report.State == RemoteClosed || report.State == RemoteUnknown && closing
 	switch {
 	case report.State == RemotePaid:
 		_, err := s.Record(ctx, Notice{
@@ -102,11 +113,15 @@ func (s *Service) inquire(ctx context.Context, a Attempt, closeIt bool) (RemoteS
 			Currency:   report.Currency,
 			OccurredAt: report.PaidAt,
 		})
-		return report.State, err
-	case report.State == RemoteClosed, report.State == RemoteUnknown && closeIt:
-		return report.State, s.noteAnswer(ctx, a, AttemptClosed, "")
+		return err
+	case a.Hold && report.State == RemoteAuthorized:
+		return s.enterHoldReport(ctx, a, report)
+	case a.Hold && closed:
+		return s.DB.Tx(ctx, func(tx *db.Tx) error { return s.closeHold(tx, a, holdGone) })
+	case closed:
+		return s.noteAnswer(ctx, a, AttemptClosed, "")
 	default:
-		return report.State, s.noteAnswer(ctx, a, AttemptPending, "")
+		return s.noteAnswer(ctx, a, AttemptPending, "")
 	}
 }
 
@@ -136,7 +151,7 @@ func (s *Service) Sync(ctx context.Context, orderNo string) (order.Order, error)
 		if a.Checkout != nil && s.canCall(a.Gateway) {
 			calls.Go(func() error {
 				err := errs.CatchPanic(func() error { return s.syncAttempt(ctx, a) })
-				if a.Status == AttemptPending {
+				if a.Status == AttemptPending || a.Holds() {
 					return err
 				}
 				return nil

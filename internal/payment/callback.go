@@ -50,8 +50,11 @@ func (s *Service) recordPayment(ctx context.Context, n Notice, attempt Attempt) 
 		p.CreatedAt = s.DB.Now()
 		p.Disposition = UnknownOrder
 		if found {
+			if attempt, err = s.capturedAttempt(ctx, p, o, attempt); err != nil {
+				return err
+			}
 			// The state. Only an order that is waiting for this very amount can be paid by it.
-			p.Disposition = dispositionOf(p, o)
+			p.Disposition = dispositionOf(p, o, attempt)
 		}
 
 		// The payNo. Its row comes first, so a repeat is refused before anything else is written.

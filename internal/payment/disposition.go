@@ -24,12 +24,14 @@ const (
 
 // dispositionOf needs no lock on the order. An order that is paid or cancelled stays so, its amount
 // never changes, and the version layer guards the one disposition that changes it.
-func dispositionOf(p Payment, o order.Order) Disposition {
+func dispositionOf(p Payment, o order.Order, attempt Attempt) Disposition {
 	switch {
 	case o.Passed(order.ActionPay):
 		return Duplicate
 	case o.Passed(order.ActionCancel):
 		return Late
+	case attempt.Hold && p.Amount < o.AmountDue() && p.Currency == o.Currency:
+		return Applied // Part of the hold was captured.
 	case p.Amount != o.AmountDue() || p.Currency != o.Currency:
 		return Mismatch
 	default:
@@ -43,6 +45,9 @@ func (s *Service) payOrder(p Payment, o order.Order, attempt Attempt, now time.T
 	_, write, err := s.Orders.Pay(o, p.Amount, p.PaidAt, gatewayActor(p.Gateway), now)
 	if err != nil {
 		return nil, err
+	}
+	if o.Status == order.Authorized {
+		write = append(write, clearHoldCases(o.OrderNo, "The order was paid."))
 	}
 	return append(write,
 		markPaid(attempt),
@@ -61,6 +66,13 @@ func (s *Service) handleUnapplied(tx *db.Tx, p Payment, o order.Order) error {
 	})
 	if err != nil {
 		return err
+	}
+
+	if o.PaymentTerms == order.Authorize {
+		// If this was the order's hold, captured for a wrong amount, nothing is held for it now.
+		if err := s.cancelIfUnheld(tx, o.OrderNo); err != nil {
+			return err
+		}
 	}
 
 	// What the gateway has given back already must not be given back again.

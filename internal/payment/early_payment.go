@@ -58,7 +58,7 @@ func (s *Service) applyWaiting(tx *db.Tx, p Payment) error {
 	if err != nil {
 		return err
 	}
-	p.Disposition = dispositionOf(p, o)
+	p.Disposition = dispositionOf(p, o, Attempt{})
 	if err := tx.Select("disposition").Updates(&p).Error; err != nil {
 		return err
 	}

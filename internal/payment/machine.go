@@ -10,6 +10,10 @@ const (
 	AttemptPaid    AttemptStatus = "paid"
 	AttemptClosed  AttemptStatus = "closed"
 	AttemptFailed  AttemptStatus = "failed"
+
+	// Only an attempt that holds money reaches these two.
+	AttemptAuthorized AttemptStatus = "authorized"
+	AttemptCapturing  AttemptStatus = "capturing"
 )
 
 // RefundStatus is the state of a refund, here and at the gateway.
@@ -21,11 +25,14 @@ const (
 	RefundFailed    RefundStatus = "failed"
 )
 
-// Money that has arrived is a fact, so even an attempt that was given up can turn out paid.
+// Money that has arrived is a fact, so even an attempt that was given up can turn out paid, or held.
+// A capture that the gateway refuses leads back to authorized. A hold that is released or lapses is closed.
 var attemptEdges = fsm.Events{
-	edgeTo(AttemptPaid, AttemptPending, AttemptClosed, AttemptFailed),
-	edgeTo(AttemptClosed, AttemptPending),
+	edgeTo(AttemptPaid, AttemptPending, AttemptClosed, AttemptFailed, AttemptAuthorized, AttemptCapturing),
+	edgeTo(AttemptClosed, AttemptPending, AttemptAuthorized, AttemptCapturing),
 	edgeTo(AttemptFailed, AttemptPending),
+	edgeTo(AttemptAuthorized, AttemptPending, AttemptClosed, AttemptFailed, AttemptCapturing),
+	edgeTo(AttemptCapturing, AttemptAuthorized),
 }
 
 // A bank can still send a refund back after it has succeeded. A failure is final: a retry is a new refund.

@@ -66,8 +66,23 @@ func (s *Service) Record(ctx context.Context, n Notice) (Outcome, error) {
 	if n.Type == PaymentSucceeded {
 		return s.recordPayment(ctx, n, attempt)
 	}
+	if n.Type == PaymentHeld {
+		return s.takeHoldNotice(ctx, n, attempt)
+	}
 	if n.Type == PaymentFailed && !issued {
 		return Fresh, nil
+	}
+	if n.Type == PaymentFailed && attempt.Hold {
+		return s.recordLapse(ctx, n, attempt)
+	}
+	if n.isRefund() && gateway.Traits().ReleasesAsRefunds {
+		released, err := s.isRelease(ctx, &n)
+		if err != nil {
+			return Outcome{}, err
+		}
+		if released {
+			return Ignored, nil
+		}
 	}
 	var outcome Outcome
 	err = s.DB.Tx(ctx, func(tx *db.Tx) (err error) {
@@ -159,6 +174,8 @@ func (n *Notice) check() error {
 		return errs.Invalid("refund_no is required")
 	case n.PayNo == "":
 		return errs.Invalid("pay_no is required")
+	case n.Type == PaymentHeld && !n.HoldExpiresAt.IsZero():
+		return valid.Time("expires_at", n.HoldExpiresAt)
 	case n.Type == PaymentSucceeded:
 		return valid.Between("amount", n.Amount, 1, money.Max)
 	default:

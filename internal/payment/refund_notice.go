@@ -27,6 +27,13 @@ func (s *Service) recordRefund(tx *db.Tx, p *Payment, n Notice) (Outcome, error)
 		return s.applyReport(tx, p, all[i], n.report())
 	}
 
+	unsure, err := s.mayBeRest(tx, *p, n)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if unsure {
+		return overtaken, nil
+	}
 	if n.RunningTotal {
 		if n.Amount, err = n.beyond(all); err != nil {
 			return Outcome{}, err

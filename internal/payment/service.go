@@ -32,6 +32,9 @@ const (
 	CaseDisputeReversed cases.Kind = "dispute_reversed"
 	CaseContradiction   cases.Kind = "contradiction"
 	CaseUnknownPayment  cases.Kind = "unknown_payment"
+
+	CaseAuthorizationExpiring cases.Kind = "authorization_expiring"
+	CaseCaptureFailed         cases.Kind = "capture_failed"
 )
 
 // Service takes and returns money through the shop's gateways.
@@ -45,6 +48,8 @@ type Service struct {
 	RetryBase time.Duration
 	// WaitingMax is how many requests may wait on gateways, each of which has an equal share. 0 is no limit.
 	WaitingMax int
+	// ExpiryGrace is how long a hold whose time is up waits for its gateway to say that it was not captured.
+	ExpiryGrace time.Duration
 
 	waiting waiting
 	opening singleflight.Group
@@ -71,6 +76,7 @@ func (s *Service) callbackURL(gateway string) string {
 func (s *Service) Queues() []job.Queue {
 	return []job.Queue{
 		{Name: attemptQueue, Lanes: s.Callable(), Work: s.watchAttempt},
+		{Name: holdQueue, Lanes: s.Callable(), Work: s.watchAttempt},
 		{Name: refundQueue, Lanes: s.Callable(), Work: s.sendRefund},
 	}
 }

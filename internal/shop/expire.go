@@ -19,7 +19,7 @@ const (
 
 	// waitsForNoGateway leaves out the orders that have an attempt which is being closed just now.
 	waitsForNoGateway = `NOT EXISTS (
-		SELECT 1 FROM attempts a LEFT JOIN jobs j ON j.queue = 'attempts' AND j.subject = a.attempt_no
+		SELECT 1 FROM attempts a LEFT JOIN jobs j ON j.queue IN ('attempts', 'holds') AND j.subject = a.attempt_no
 		WHERE a.order_no = orders.order_no AND a.status = 'pending'
 		AND (a.closing_at > ? OR a.closing_at > ? AND (j.tries = 0 OR j.tries <= 2 AND j.claim <> '')))`
 )
@@ -54,7 +54,7 @@ func (s *Shop) expire(ctx context.Context, orderNo string) error {
 		return err
 	}
 	if mayBePaid {
-		return s.DB.Commit(ctx, db.Write{payment.CloseAttempts(orderNo)})
+		return s.DB.Commit(ctx, db.Write{payment.ClosePendingAttempts(orderNo)})
 	}
 
 	_, write, err := s.Orders.Cancel(o, order.Expired, event.System, s.DB.Now())

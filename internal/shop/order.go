@@ -61,6 +61,9 @@ func (s *Shop) CancelOrder(ctx context.Context, r Request, orderNo string) (Answ
 		if err != nil {
 			return Answer{}, err
 		}
+		if o.AuthorizationExpiresAt != nil {
+			write = append(write, payment.CancelHold(orderNo)...)
+		}
 		write = append(write, payment.CloseAttempts(orderNo))
 		return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
 	})

@@ -21,7 +21,7 @@ var mayCall = map[string]string{
 	"read write admin": "listNotes listAttempts listPayments listRefunds getRefund listCases listEvents listMovements getMetrics " +
 		"listSettlements getSettlement getLedger",
 	"write admin customer": "getFormToken submitOrderForm createOrder cancelOrder startAttempt syncOrder buyInSale",
-	"write admin":          "editOrder shipOrder completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
+	"write admin":          "editOrder captureOrder shipOrder completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
 	"admin":                "createRefund refundPayment resolveCase runSettlement",
 }
 

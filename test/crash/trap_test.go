@@ -34,19 +34,19 @@ func atEachGap(t *testing.T, test func(*testing.T, gap)) {
 	}
 }
 
-// trap is a proxy that holds the first call under a path, until its caller dies or it is released.
+// trap is a proxy that holds the first call whose path has a given part, until its caller dies or it is released.
 type trap struct {
 	taken, holding atomic.Bool
 	release        chan struct{}
 }
 
 // setTrap puts one before the URL that a setting names.
-func setTrap(t *testing.T, d *rig.Deployment, setting, pathPrefix string, at gap) *trap {
+func setTrap(t *testing.T, d *rig.Deployment, setting, pathPart string, at gap) *trap {
 	target, err := url.Parse(d.Env[setting])
 	require.NoError(t, err)
 	proxy, tr := httputil.NewSingleHostReverseProxy(target), &trap{release: make(chan struct{})}
 	d.Env[setting] = gatewaytest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasPrefix(r.URL.Path, pathPrefix) || tr.taken.Swap(true) {
+		if !strings.Contains(r.URL.Path, pathPart) || tr.taken.Swap(true) {
 			proxy.ServeHTTP(w, r)
 			return
 		}

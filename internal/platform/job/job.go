@@ -30,6 +30,19 @@ type Job struct {
 // ErrNotYet is how work asks to be run again later, without anything being wrong.
 var ErrNotYet = errors.New("not finished yet")
 
+// AgainBy is how work that is not finished keeps a deadline: its back-off ends by then at the latest.
+// The cause is ErrNotYet, or whatever went wrong.
+func AgainBy(deadline time.Time, cause error) error {
+	return &deadlineError{error: cause, deadline: deadline}
+}
+
+type deadlineError struct {
+	error
+	deadline time.Time
+}
+
+func (e *deadlineError) Unwrap() error { return e.error }
+
 const topicDue db.Topic = "job.due"
 
 // Add schedules jobs for subjects that this transaction created.

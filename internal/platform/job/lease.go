@@ -110,6 +110,9 @@ func (r *Runner) handBack(ctx context.Context, j Job, failure error, stopping bo
 		if !dueAgain {
 			due = db.Stamp(due.Add(Backoff(r.RetryBase, current.Tries)))
 		}
+		if by, ok := errors.AsType[*deadlineError](failure); ok && by.deadline.Before(due) {
+			due = db.Stamp(by.deadline)
+		}
 		return tx.Exec("UPDATE jobs SET claim = '', woken = FALSE, due_at = ? WHERE id = ?", due, j.ID).Error
 	})
 	return dueAgain, err

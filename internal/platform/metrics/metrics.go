@@ -21,6 +21,7 @@ type Health struct {
 	RedisUp   bool
 	OpenCases int64
 	Queues    []job.Backlog
+	Holds     map[string]int64 // These are counted by state.
 }
 
 // Metrics counts what one instance does.
@@ -85,6 +86,9 @@ func (measure healthCollector) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	gauge("orderd_open_cases", "Cases that wait for a person.", nil, float64(health.OpenCases))
+	for state, count := range health.Holds {
+		gauge("orderd_holds", "Holds that have not ended, across all instances.", prometheus.Labels{"state": state}, float64(count))
+	}
 	for _, q := range health.Queues {
 		labels := prometheus.Labels{"queue": q.Queue}
 		gauge("orderd_queue_depth", "Items in a queue, across all instances.", labels, float64(q.Depth))

@@ -99,6 +99,15 @@ func (s *Server) CancelOrder(c echo.Context, orderNo string, _ api.CancelOrderPa
 	return s.respond(c, answer, err)
 }
 
+func (s *Server) CaptureOrder(c echo.Context, orderNo string, _ api.CaptureOrderParams) error {
+	body, request, err := readWrite[api.NewCapture](c, "order.capture", keyOptional)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.CaptureOrder(ctxOf(c), request, orderNo, body)
+	return s.respond(c, answer, err)
+}
+
 func (s *Server) ShipOrder(c echo.Context, orderNo string, _ api.ShipOrderParams) error {
 	body, request, err := readWrite[api.Shipment](c, "order.ship", keyOptional)
 	if err != nil {

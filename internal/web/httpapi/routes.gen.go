@@ -60,6 +60,9 @@ type ServerInterface interface {
 	// CancelOrder Cancel an unpaid order
 	// (POST /api/orders/{order_no}/cancel)
 	CancelOrder(ctx echo.Context, orderNo OrderNo, params CancelOrderParams) error
+	// CaptureOrder Capture the hold of an AUTHORIZED order
+	// (POST /api/orders/{order_no}/capture)
+	CaptureOrder(ctx echo.Context, orderNo OrderNo, params CaptureOrderParams) error
 	// CompleteOrder Complete a shipped order
 	// (POST /api/orders/{order_no}/complete)
 	CompleteOrder(ctx echo.Context, orderNo OrderNo, params CompleteOrderParams) error
@@ -641,6 +644,42 @@ func (w *ServerInterfaceWrapper) CancelOrder(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.CancelOrder(ctx, orderNo, params)
+	return err
+}
+
+// CaptureOrder converts echo context to params.
+func (w *ServerInterfaceWrapper) CaptureOrder(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "order_no" -------------
+	var orderNo OrderNo
+
+	err = runtime.BindStyledParameterWithOptions("simple", "order_no", ctx.Param("order_no"), &orderNo, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter order_no: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params CaptureOrderParams
+
+	headers := ctx.Request().Header
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Expected one value for Idempotency-Key, got %d", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter Idempotency-Key: %s", err))
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CaptureOrder(ctx, orderNo, params)
 	return err
 }
 
@@ -1470,6 +1509,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/api/orders/:order_no", wrapper.GetOrder, options.OperationMiddlewares["getOrder"]...)
 	router.PATCH(options.BaseURL+"/api/orders/:order_no", wrapper.EditOrder, options.OperationMiddlewares["editOrder"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/cancel", wrapper.CancelOrder, options.OperationMiddlewares["cancelOrder"]...)
+	router.POST(options.BaseURL+"/api/orders/:order_no/capture", wrapper.CaptureOrder, options.OperationMiddlewares["captureOrder"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/ship", wrapper.ShipOrder, options.OperationMiddlewares["shipOrder"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/complete", wrapper.CompleteOrder, options.OperationMiddlewares["completeOrder"]...)
 	router.GET(options.BaseURL+"/api/orders/:order_no/notes", wrapper.ListNotes, options.OperationMiddlewares["listNotes"]...)
