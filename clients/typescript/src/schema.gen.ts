@@ -112,6 +112,29 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orders/{order_no}/capture": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Capture the hold of an AUTHORIZED order
+         * @description Takes all that is held, or `amount` of it; the rest is released. The answer comes before the gateway's, so the order is
+         *     still AUTHORIZED in it. It becomes PAID, with `order.paid`, when the gateway confirms. If the gateway refuses, the money
+         *     stays held and a case `capture_failed` opens. A hold is captured once: the same amount again is answered with 200,
+         *     and another is `invalid_transition`.
+         */
+        post: operations["captureOrder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orders/{order_no}/ship": {
         parameters: {
             query?: never;
@@ -1013,8 +1036,16 @@ export interface components {
             order_no: string;
             gateway: string;
             method: string;
-            /** @enum {string} */
-            status: "pending" | "paid" | "closed" | "failed";
+            /**
+             * @description Only the attempt of an order on the terms `authorize` is ever `authorized` or `capturing`. A hold that is released or lapses is `closed`.
+             * @enum {string}
+             */
+            status: "pending" | "paid" | "closed" | "failed" | "authorized" | "capturing";
+            /**
+             * Format: int64
+             * @description What orderd was asked to capture of its hold, unless that failed.
+             */
+            capture_amount?: number;
             pay_url?: string;
             /** @description The text to draw as a QR code. */
             qr_code?: string;
@@ -1030,6 +1061,18 @@ export interface components {
         };
         /**
          * @example {
+         *       "amount": 2000
+         *     }
+         */
+        NewCapture: {
+            /**
+             * Format: int64
+             * @description In minor units, and at most what is held. Left out, it is all of that.
+             */
+            amount?: number;
+        };
+        /**
+         * @example {
          *       "type": "payment.succeeded",
          *       "pay_no": "P-1",
          *       "order_no": "A-1001",
@@ -1039,7 +1082,7 @@ export interface components {
          *     }
          */
         Callback: {
-            /** @description `payment.succeeded`, `payment.failed`, `refund.succeeded`, `refund.failed`, `dispute.opened`, `dispute.won` or `dispute.lost`. */
+            /** @description `payment.succeeded`, `payment.authorized`, `payment.failed`, `refund.succeeded`, `refund.failed`, `dispute.opened`, `dispute.won` or `dispute.lost`. */
             type: string;
             pay_no?: string;
             order_no?: string;
@@ -1053,6 +1096,11 @@ export interface components {
             reason?: string;
             /** Format: date-time */
             occurred_at?: string;
+            /**
+             * Format: date-time
+             * @description When the hold of a `payment.authorized` lapses.
+             */
+            expires_at?: string;
         };
         /** @enum {string} */
         Disposition: "applied" | "duplicate" | "late" | "mismatch" | "unknown_order";
@@ -2875,6 +2923,51 @@ export interface operations {
             409: components["responses"]["Conflict"];
             422: components["responses"]["KeyReused"];
             429: components["responses"]["RateLimited"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    captureOrder: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example A-1001 */
+                order_no: components["parameters"]["OrderNo"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewCapture"];
+            };
+        };
+        responses: {
+            /** @description The order. */
+            200: {
+                headers: {
+                    ETag: components["headers"]["ETag"];
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };
