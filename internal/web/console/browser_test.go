@@ -3,14 +3,9 @@ package console_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,112 +13,143 @@ import (
 	"orderd/api"
 	"orderd/internal/app/apptest"
 	"orderd/internal/auth"
-	"orderd/internal/platform/testenv"
 )
-
-func startChromium(t *testing.T) *rod.Browser {
-	chromium := launcher.New().Bin(testenv.Program(t, "chromium")).Leakless(false).NoSandbox(os.Geteuid() == 0).
-		Set("disable-gpu").Set("disable-quic").Set("disable-background-networking").Set("disable-component-update").
-		Set("disable-sync").Set("no-proxy-server").Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-	address, err := chromium.Launch()
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		chromium.Kill()
-		chromium.Cleanup()
-	})
-	browser := rod.New().ControlURL(address)
-	require.NoError(t, browser.Connect())
-	return browser
-}
 
 // TestInChromium covers the checkout page too, so that one browser and one shop serve all.
 func TestInChromium(t *testing.T) {
 	browser, s := startChromium(t), startBusyShop(t)
 	base := s.App().URL()
 	addOperator(t, s.Deployment, "support", auth.Admin)
-	tab := browser.MustPage()
-	run := func(name string, steps func(*testing.T, *rod.Page)) {
-		t.Run(name, func(t *testing.T) {
-			steps(t, tab.Timeout(2*time.Minute).WithPanic(func(failure any) { t.Fatal(failure) }))
-		})
+	addOperator(t, s.Deployment, "warehouse", auth.Write)
+	operator := func(t *testing.T, name string) tab {
+		p := newTab(t, browser)
+		p.signIn(base, name, password)
+		return p
 	}
-	click := func(p *rod.Page, selector string) {
-		loaded := p.WaitNavigation(proto.PageLifecycleEventNameLoad)
-		p.MustElement(selector).MustClick()
-		loaded()
-	}
-	signIn := func(p *rod.Page, typed string) {
-		p.MustNavigate(base + "/console/sign-in").MustWaitLoad()
-		p.MustElement("[name=name]").MustInput("support")
-		p.MustElement("[name=password]").MustInput(typed)
-		click(p, "button")
+	paidOrder := func() (api.Order, string) {
+		o := s.Create(object{"shipping": object{"name": "Recipient", "address": "1 Old Street"}})
+		s.Pay(o)
+		return o, base + "/console/orders/" + o.OrderNo
 	}
 
-	run("pays an order and returns to the shop", func(t *testing.T, p *rod.Page) {
+	t.Run("pays an order and returns to the shop", func(t *testing.T) {
 		var referrer atomic.Pointer[string]
 		shop := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { referrer.CompareAndSwap(nil, new(r.Referer())) }))
 		defer shop.Close()
-		o := s.Create(object{"metadata": object{"return_url": shop.URL}})
-		p.MustNavigate(o.CheckoutURL).MustWaitLoad().MustElement(`[value="sandbox page"]`).MustClick()
-		p.MustElement("[value=pay]")
-		click(p, "[value=pay]")
-		p.MustElement("a.primary").MustClick()
+		p, o := newTab(t, browser), s.Create(object{"return_url": shop.URL})
+		p.open(o.CheckoutURL)
+		p.follow(`[value="sandbox page"]`)
+		p.follow("[value=pay]")
+		p.follow("a.primary")
 		s.Await("the customer is back", func() bool { return referrer.Load() != nil })
 		assert.Empty(t, *referrer.Load())
 		assert.Equal(t, api.OrderStatusPAID, s.Order(o.OrderNo).Status)
 	})
-	run("notices a scanned payment whose callback is lost", func(t *testing.T, p *rod.Page) {
-		o := s.Create()
-		p.MustNavigate(o.CheckoutURL).MustWaitLoad().MustElement(`[value="custom qr"]`).MustClick()
-		p.MustElement("svg.qr path")
+	t.Run("notices a scanned payment whose callback is lost", func(t *testing.T) {
+		p, o := newTab(t, browser), s.Create(object{"expires_in": 7 * 24 * 3600})
+		p.open(o.CheckoutURL)
+		p.MustEval(`() => { countdown.textContent = "" }`)
+		p.shows("#countdown", "6 days 23 h")
+		p.follow(`[value="custom qr"]`)
+		p.shows("svg.qr path", "")
 		_, _, err := s.Provider.Pay(apptest.List[api.Attempt](s.Client, "/api/attempts?order_no="+o.OrderNo)[0].AttemptNo)
 		require.NoError(t, err)
-		p.MustElementR("h1", "Payment received")
+		p.shows("h1", "Payment received")
+		p.back()
+		p.shows("h1", "Payment received")
 	})
-	run("refunds once on a double click", func(t *testing.T, p *rod.Page) {
-		signIn(p, password)
-		o := s.Create()
-		s.Pay(o)
-		p.MustNavigate(base + "/console/orders/" + o.OrderNo).MustWaitLoad().MustElement("#refund summary").MustClick()
-		p.MustElement("[name=amount]").MustSelectAllText().MustInput("10")
+	t.Run("refunds once on a double click, and the same amount after Back", func(t *testing.T) {
+		p := operator(t, "support")
+		o, page := paidOrder()
+		p.open(page)
+		p.fill("[name=amount]", "10")
 		p.MustElement("#refund button").MustHover()
 		p.Mouse.MustClick(proto.InputMouseButtonLeft).MustClick(proto.InputMouseButtonLeft)
-		assert.Len(t, p.MustElement("#refunds").MustElements("li"), 1)
+		p.shows("#refunds", "10.00 CNY")
+
+		p.back()
+		assert.Equal(t, "10", p.value("[name=amount]"))
+		p.follow("#refund button")
+		p.shows("[role=status]", "acted once")
 		assert.Equal(t, 1, s.Count("refunds WHERE order_no = ?", o.OrderNo))
 	})
-	run("shows a script as text", func(t *testing.T, p *rod.Page) {
+	t.Run("does not save an old address after Back", func(t *testing.T) {
+		p := operator(t, "support")
+		o, page := paidOrder()
+		p.open(page)
+		p.fill("[name=address]", "2 My Street")
+		p.follow(".sections a")
+		moved := object{"shipping": object{"name": "New Recipient", "address": "3 New Street"}}
+		s.Do(http.MethodPatch, "/api/orders/"+o.OrderNo, moved, "If-Match", `"2"`).Is(http.StatusOK)
+
+		p.back()
+		p.follow(`[action$="/edit"] button`)
+		p.shows("[role=alert] ins", "3 New Street")
+		assert.Equal(t, "3 New Street", s.Order(o.OrderNo).Shipping.Address)
+		assert.Equal(t, "2 My Street", p.value("[name=address]"))
+		assert.Equal(t, "New Recipient", p.value("[name=name]"))
+	})
+	t.Run("tells the second of two operators what the first did", func(t *testing.T) {
+		support, warehouse := operator(t, "support"), operator(t, "warehouse")
+		o, page := paidOrder()
+		support.open(page)
+		warehouse.open(page)
+		support.fill("[name=amount]", "60")
+		support.follow("#refund button")
+
+		warehouse.fill("[name=tracking_no]", "T-1")
+		warehouse.follow(`[action$="/ship"] button`)
+		warehouse.shows("[role=alert] ins", "60.00 CNY")
+		assert.Equal(t, api.OrderStatusPAID, s.Order(o.OrderNo).Status)
+		warehouse.fitsAPhone("stale")
+		warehouse.follow(`[action$="/ship"] button`)
+		assert.Equal(t, "T-1", s.Order(o.OrderNo).TrackingNo)
+
+		support.fill("[name=amount]", "40")
+		support.follow("#refund button")
+		support.shows("[role=alert] ins", "Shipped")
+		assert.Equal(t, 1, s.Count("refunds WHERE order_no = ?", o.OrderNo))
+	})
+	t.Run("shows a script as text", func(t *testing.T) {
+		p := operator(t, "support")
 		for _, address := range []string{s.paid.CheckoutURL, base + "/console/orders/" + s.paid.OrderNo} {
-			assert.Contains(t, p.MustNavigate(address).MustWaitLoad().MustElement("main").MustText(), hostile)
+			p.open(address)
+			p.shows("main", hostile)
 			assert.Empty(t, p.MustElements("main script"))
 		}
 	})
-	// With ORDERD_TEST_SCREENSHOTS naming a folder, every page is also drawn there.
-	run("fits a phone", func(t *testing.T, p *rod.Page) {
-		scan := apptest.Decode[api.Attempt](s.Post("/api/orders/"+s.unpaid.OrderNo+"/attempts", object{"gateway": "sandbox", "method": "qr"}))
+	t.Run("fits a phone", func(t *testing.T) {
+		p, waiting, late := operator(t, "support"), s.Create(), s.Create()
+		scan := apptest.Decode[api.Attempt](s.Post("/api/orders/"+waiting.OrderNo+"/attempts", object{"gateway": "sandbox", "method": "qr"}))
+		s.Post("/api/orders/"+late.OrderNo+"/cancel", nil).Is(http.StatusOK)
+		s.Pay(late)
 		pages := map[string]string{
-			"checkout": s.unpaid.CheckoutURL, "checkout-paid": s.paid.CheckoutURL, "checkout-qr": s.unpaid.CheckoutURL + "?attempt=" + scan.AttemptNo,
-			"error": base + "/console/none",
+			"checkout":            s.Create().CheckoutURL,
+			"checkout-confirming": waiting.CheckoutURL,
+			"checkout-qr":         waiting.CheckoutURL + "?attempt=" + scan.AttemptNo,
+			"checkout-paid":       s.paid.CheckoutURL,
+			"checkout-mismatch":   s.unpaid.CheckoutURL,
+			"checkout-late":       late.CheckoutURL,
+			"error":               base + "/console/none",
 		}
 		for name, path := range s.pages {
 			pages[name] = base + "/console" + path
 		}
 		for name, address := range pages {
-			p.MustSetViewport(375, 700, 1, false).MustNavigate(address).MustWaitLoad()
-			assert.LessOrEqual(t, p.MustEval("() => document.documentElement.scrollWidth").Int(), 375, name)
-			if folder := os.Getenv("ORDERD_TEST_SCREENSHOTS"); folder != "" {
-				p.MustScreenshotFullPage(filepath.Join(folder, "narrow-"+name+".png"))
-				p.MustSetViewport(1280, 800, 1, false).MustScreenshot(filepath.Join(folder, "wide-"+name+".png"))
-			}
+			p.open(address)
+			p.fitsAPhone(name)
 		}
 	})
-	run("locks the sixth try out", func(t *testing.T, p *rod.Page) {
-		p.MustNavigate(base + "/console").MustWaitLoad()
-		click(p, ".account button")
+	t.Run("while Redis is down", func(t *testing.T) { whileRedisIsDown(t, browser) })
+	t.Run("while MySQL is down", func(t *testing.T) { whileMySQLIsDown(t, browser) })
+	t.Run("locks the sixth try out", func(t *testing.T) {
+		p := operator(t, "support")
+		p.follow(".account button")
 		for range 5 {
-			signIn(p, "not the password")
-			assert.Contains(t, p.MustElement("[role=alert]").MustText(), "is wrong")
+			p.signIn(base, "support", "not the password")
+			p.shows("[role=alert]", "is wrong")
 		}
-		signIn(p, password)
-		assert.Contains(t, p.MustElement("[role=alert]").MustText(), "Too many failed sign-ins")
+		p.signIn(base, "support", password)
+		p.shows("[role=alert]", "Too many failed sign-ins")
 	})
 }

@@ -129,6 +129,7 @@ type busyShop struct {
 func startBusyShop(t *testing.T) busyShop {
 	s := busyShop{Deployment: apptest.Start(t, withSandbox, apptest.Env{
 		"ORDERD_WEBHOOK_URLS": "http://" + testenv.FreeAddr(t), "ORDERD_WEBHOOK_SECRET": customtest.Secret, "ORDERD_RETRY_BASE": "5s",
+		"ORDERD_SHOP_NAME": "The Tea Shop", "ORDERD_SUPPORT_URL": "mailto:help@shop.example",
 	})}
 	now := time.Now().UTC()
 	today := now.Format(time.DateOnly)

@@ -47,8 +47,10 @@ function restore(form, draft) {
 const [arrival] = performance.getEntriesByType("navigation");
 if (arrival instanceof PerformanceNavigationTiming && arrival.type === "back_forward") {
   Object.assign(drafts, history.state?.drafts);
+} else if (history.state) {
+  // A reload starts afresh. Other pages are left alone, since a reload would no longer resend their form.
+  history.replaceState(null, "");
 }
-history.replaceState({ drafts }, "");
 
 for (const form of document.forms) {
   if (!form.querySelector("[name=token]")) continue;
