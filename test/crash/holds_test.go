@@ -36,7 +36,7 @@ func TestCaptureSurvivesKill(t *testing.T) {
 		restart(t, instance)
 
 		// Nobody asks again and no callback comes, so the worker alone must see it through.
-		require.False(t, instance.Send(t.Context(), rig.Post(orderPath+"/cancel", nil)).OK())
+		require.False(t, instance.Send(t.Context(), rig.Post(orderPath+"/cancel", struct{}{})).OK())
 		finish(t, d, "order.created", "order.authorized", "order.paid")
 		require.Len(t, d.Provider.Books().Payments, 1)
 		require.EqualValues(t, 6000, rig.Must[api.Order](t, d, rig.Get(orderPath)).AmountPaid)
@@ -50,7 +50,7 @@ func TestReleaseSurvivesKill(t *testing.T) {
 		instance := d.Add(nil)
 		authorizeOrder(t, d, instance)
 		released := func() bool { return d.Provider.Books().Attempts[0].State == payment.RemoteClosed }
-		rig.Must[api.Order](t, d, rig.Post(orderPath+"/cancel", nil))
+		rig.Must[api.Order](t, d, rig.Post(orderPath+"/cancel", struct{}{}))
 		trap.await(t)
 		require.Equal(t, at == callUnanswered, released())
 		restart(t, instance)
