@@ -4,24 +4,18 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
-	"orderd/internal/cases"
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
 	"orderd/internal/platform/render"
 	"orderd/internal/platform/valid"
 )
-
-// CaseDead is the kind of case that a dead receiver opens.
-const CaseDead cases.Kind = "webhook_dead"
 
 const (
 	sendTimeout = 15 * time.Second
@@ -47,8 +41,14 @@ func (s *Sender) deliver(ctx context.Context, j job.Job) error {
 			return err
 		}
 		// It takes several tries too, since three days in which orderd was down say nothing of the receiver.
-		givenUp = tx.Now.Sub(d.QueuedAt) > giveUpAfter && j.Tries > 2
-		return markFailed(tx, d, failure, givenUp)
+		overdue := tx.Now.Sub(d.QueuedAt) > giveUpAfter && j.Tries > 2
+		givenUp = overdue || errors.Is(failure, errGone)
+		d.Tries++
+		d.LastError = valid.Clip(failure.Error())
+		if givenUp {
+			return giveUp(tx, d, e, failure)
+		}
+		return tx.Select("tries", "last_error").Updates(&d).Error
 	})
 	if err != nil {
 		return err
@@ -75,21 +75,6 @@ func markDelivered(tx *db.Tx, deliveries []Delivery) error {
 	return nil
 }
 
-func markFailed(tx *db.Tx, d Delivery, failure error, givenUp bool) error {
-	d.Tries++
-	d.LastError = valid.Clip(failure.Error())
-	if givenUp {
-		d.Status = Dead
-	}
-	if err := tx.Select("tries", "last_error", "status").Updates(&d).Error; err != nil {
-		return err
-	}
-	if !givenUp {
-		return nil
-	}
-	return reportDead(tx, d)
-}
-
 func (s *Sender) post(ctx context.Context, to string, e event.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
@@ -108,27 +93,5 @@ func (s *Sender) post(ctx context.Context, to string, e event.Event) error {
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // Reading it lets the connection be used again.
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the receiver answered %d", response.StatusCode)
-	}
-	return nil
-}
-
-// reportDead keeps one open case per URL, however many deliveries die. The cause is the number of
-// its earlier cases, so two deliveries that die together agree on it.
-func reportDead(tx *db.Tx, d Delivery) error {
-	var earlier int64
-	err := tx.Model(&cases.Case{}).
-		Where(&cases.Case{Kind: CaseDead, Status: cases.StatusResolved, EndpointID: d.EndpointID}).Count(&earlier).Error
-	if err != nil {
-		return err
-	}
-	e, err := db.One[Endpoint](tx.DB, "webhook endpoint", "endpoint_id", d.EndpointID)
-	if err != nil {
-		return err
-	}
-	return cases.Open(tx, cases.Case{
-		Kind: CaseDead, EndpointID: d.EndpointID, Actions: []cases.Action{cases.Retry},
-		Detail: fmt.Sprintf("Webhooks to %s have failed for three days: %s. Retry sends all that were given up.", e.Label, d.LastError),
-	}, d.EndpointID, strconv.FormatInt(earlier, 10))
+	return failureOf(response)
 }

@@ -68,8 +68,11 @@ func New(ctx context.Context, d *db.DB, urls []string, keys signature.Keys, clie
 
 // Queue is the work of delivering. Each URL is a lane.
 func (s *Sender) Queue() job.Queue {
-	return job.Queue{Name: queueName, Lanes: slices.Sorted(maps.Keys(s.urls)), Retires: true, Work: s.deliver}
+	return job.Queue{Name: queueName, CurrentLanes: s.Served, Work: s.deliver}
 }
+
+// Served returns the ids of the endpoints that this instance delivers to.
+func (s *Sender) Served() []string { return slices.Sorted(maps.Keys(s.urls)) }
 
 // Tasks follow the feed, one for each URL.
 func (s *Sender) Tasks() (tasks []job.Task) {

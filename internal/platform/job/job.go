@@ -43,6 +43,15 @@ type deadlineError struct {
 
 func (e *deadlineError) Unwrap() error { return e.error }
 
+// Postponed is a failure whose next try must wait at least Pause, up to the longest back-off.
+type Postponed struct {
+	Cause error
+	Pause time.Duration
+}
+
+func (p Postponed) Error() string { return p.Cause.Error() }
+func (p Postponed) Unwrap() error { return p.Cause }
+
 const topicDue db.Topic = "job.due"
 
 // Add schedules jobs for subjects that this transaction created.
@@ -97,8 +106,8 @@ type Backlog struct {
 func Measure(ctx context.Context, d *db.DB, queue Queue) (Backlog, error) {
 	var totals struct{ Depth, First int64 }
 	jobs := d.Read(ctx).Model(&Job{}).Where("queue = ?", queue.Name)
-	if queue.Retires {
-		jobs = jobs.Where("lane IN ?", queue.Lanes)
+	if queue.CurrentLanes != nil {
+		jobs = jobs.Where("lane IN ?", queue.CurrentLanes())
 	}
 	err := jobs.Select("COUNT(*) AS depth, COALESCE(MIN(id), 0) AS first").Scan(&totals).Error
 	backlog := Backlog{Queue: queue.Name, Depth: totals.Depth}

@@ -108,7 +108,7 @@ func (r *Runner) handBack(ctx context.Context, j Job, failure error, stopping bo
 		dueAgain = current.Woken || stopping
 		due := tx.Now
 		if !dueAgain {
-			due = db.Stamp(due.Add(Backoff(r.RetryBase, current.Tries)))
+			due = db.Stamp(due.Add(r.pauseAfter(failure, current.Tries)))
 		}
 		if by, ok := errors.AsType[*deadlineError](failure); ok && by.deadline.Before(due) {
 			due = db.Stamp(by.deadline)
@@ -116,6 +116,14 @@ func (r *Runner) handBack(ctx context.Context, j Job, failure error, stopping bo
 		return tx.Exec("UPDATE jobs SET claim = '', woken = FALSE, due_at = ? WHERE id = ?", due, j.ID).Error
 	})
 	return dueAgain, err
+}
+
+func (r *Runner) pauseAfter(failure error, tries int64) time.Duration {
+	pause := Backoff(r.RetryBase, tries)
+	if asked, ok := errors.AsType[Postponed](failure); ok {
+		return max(pause, min(asked.Pause, backoffMax))
+	}
+	return pause
 }
 
 func deleteFinished(tx *db.Tx, jobs []Job) error {

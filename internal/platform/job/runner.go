@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,11 +19,19 @@ const (
 type Queue struct {
 	Name  string
 	Lanes []string // These are the lanes that this instance can serve.
-	// Retires is set where the jobs of a lane that is no longer served are not a backlog.
-	Retires bool
+	// CurrentLanes stands in for Lanes where they come and go. The jobs of a lane that is gone wait
+	// for its return, and are not a backlog.
+	CurrentLanes func() []string
 	// Work finishes the job by returning nil. After an error it is run again, with back-off.
 	// It may also be run twice at once, if an instance freezes past its lease.
 	Work func(context.Context, Job) error
+}
+
+func (q Queue) served() []string {
+	if q.CurrentLanes != nil {
+		return q.CurrentLanes()
+	}
+	return q.Lanes
 }
 
 // Runner claims and runs the jobs of its queues.
@@ -50,24 +59,36 @@ func (r *Runner) Run(ctx context.Context) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 
-	wakeups := map[db.Subject]Wakeup{}
-	for _, queue := range r.Queues {
-		for _, name := range queue.Lanes {
-			l := &lane{Runner: r, queue: queue, name: name, wakeup: NewWakeup(), running: map[int64]bool{}}
-			wakeups[db.Subject{queue.Name, name}] = l.wakeup
-			start := func(round context.Context) error { return l.startDue(round, ctx, &workers) }
-			task := Task{Name: queue.Name, Every: time.Hour, Wakeup: l.wakeup, Do: start}
-			workers.Go(func() { task.Run(ctx, r.Log) })
+	var wakeups sync.Map // This maps the db.Subject of each lane that has started to its Wakeup.
+	wake := func(_ context.Context, lane db.Subject) {
+		if wakeup, started := wakeups.Load(lane); started {
+			wakeup.(Wakeup).Send()
 		}
 	}
-	r.DB.Listen(topicDue, func(_ context.Context, lane db.Subject) { wakeups[lane].Send() })
+	r.DB.Listen(topicDue, wake)
+
+	startNewLanes := func() {
+		for _, queue := range r.Queues {
+			for _, name := range queue.served() {
+				if _, started := wakeups.Load(db.Subject{queue.Name, name}); started {
+					continue
+				}
+				l := &lane{Runner: r, queue: queue, name: name, wakeup: NewWakeup(), running: map[int64]bool{}}
+				wakeups.Store(db.Subject{queue.Name, name}, l.wakeup)
+				start := func(round context.Context) error { return l.startDue(round, ctx, &workers) }
+				task := Task{Name: queue.Name, Every: time.Hour, Wakeup: l.wakeup, Do: start}
+				workers.Go(func() { task.Run(ctx, r.Log) })
+			}
+		}
+	}
 
 	// Polling finds what no signal tells of: delayed jobs, and those of other instances.
 	poll := func(ctx context.Context) error {
+		startNewLanes()
 		var due []Job
 		err := r.DB.Read(ctx).Select("queue, lane").Group("queue, lane").Having("MIN(due_at) <= ?", r.DB.Now()).Find(&due).Error
 		for _, j := range due {
-			wakeups[db.Subject{j.Queue, j.Lane}].Send()
+			wake(ctx, db.Subject{j.Queue, j.Lane})
 		}
 		return err
 	}
@@ -76,6 +97,9 @@ func (r *Runner) Run(ctx context.Context) {
 
 // startDue claims jobs within one round. They outlive it, and run until ctx ends.
 func (l *lane) startDue(round, ctx context.Context, workers *sync.WaitGroup) error {
+	if !slices.Contains(l.queue.served(), l.name) {
+		return nil
+	}
 	var due []int64
 	err := l.DB.Read(round).Model(&Job{}).
 		Where("queue = ? AND lane = ? AND due_at <= ?", l.queue.Name, l.name, l.DB.Now()).

@@ -18,11 +18,16 @@ func (r *request) showWebhooks() error {
 	for _, e := range endpoints {
 		labels[e.EndpointID] = e.Label
 	}
+	served := map[string]bool{}
+	for _, id := range r.Webhooks.Served() {
+		served[id] = true
+	}
 	return render(r, "webhooks", "Webhooks", struct {
 		db.List[webhook.Delivery]
 		Labels   map[string]string
+		Served   map[string]bool
 		Statuses []webhook.Status
-	}{list, labels, []webhook.Status{webhook.Pending, webhook.Delivered, webhook.Dead}})
+	}{list, labels, served, []webhook.Status{webhook.Pending, webhook.Delivered, webhook.Dead}})
 }
 
 func (r *request) resendEvent() error {

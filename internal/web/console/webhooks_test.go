@@ -1,0 +1,74 @@
+package console_test
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"orderd/internal/app/apptest"
+	"orderd/internal/auth"
+	"orderd/internal/gateway/custom/customtest"
+	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/platform/testenv"
+)
+
+func hooks(urls ...string) apptest.Env {
+	return apptest.Env{"ORDERD_WEBHOOK_URLS": strings.Join(urls, ","), "ORDERD_WEBHOOK_SECRET": customtest.Secret}
+}
+
+func TestFailedDeliveriesAreInPlainWords(t *testing.T) {
+	t.Parallel()
+	broken := gatewaytest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) }))
+	rude := gatewaytest.Listen(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	selfSigned := httptest.NewUnstartedServer(nil)
+	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
+	selfSigned.StartTLS()
+	defer selfSigned.Close()
+	d := apptest.Start(t, apptest.Env{"ORDERD_RETRY_BASE": "1h"},
+		hooks(broken, rude, selfSigned.URL, strings.Replace(broken, "http:", "https:", 1), "http://"+testenv.FreeAddr(t)+"/secret-path"))
+	d.Create()
+	d.Await("all have failed", func() bool { return d.Count("webhook_deliveries WHERE tries > 0") == 5 })
+
+	reader := signedIn(t, d, "reader", auth.Read)
+	page := reader.get("/console/webhooks").says(t, http.StatusOK,
+		"answered 500", "connection refused", "closed without an answer", "certificate is not trusted", "the URL says https")
+	require.NotRegexp(t, `dial tcp|x509|EOF|secret-path|Waiting`, page.html)
+
+	for stored, words := range map[string]string{
+		"context deadline exceeded":                                 "no answer in time",
+		"dial tcp: lookup shop.test on 127.0.0.53:53: no such host": "host name not found",
+		"net/http: something new":                                   "the request failed",
+	} {
+		d.Exec("UPDATE webhook_deliveries SET last_error = ?", stored)
+		require.NotContains(t, reader.get("/console/webhooks").says(t, http.StatusOK, words).html, stored)
+	}
+}
+
+func TestDeliveriesToARemovedURLSayWhyTheyWait(t *testing.T) {
+	t.Parallel()
+	var up atomic.Bool
+	address := gatewaytest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !up.Load() {
+			w.WriteHeader(500)
+		}
+	}))
+	d := apptest.Start(t, hooks(address))
+	d.Create()
+	d.Await("it has failed", func() bool { return d.Count("webhook_deliveries WHERE tries > 0") == 1 })
+	d.Stop()
+	up.Store(true)
+
+	d.AddInstance(hooks())
+	signedIn(t, d, "reader", auth.Read).get("/console/webhooks").says(t, http.StatusOK, "Waiting, because", "removed")
+	d.Stop()
+
+	d.AddInstance(hooks(address))
+	d.Await("it is delivered", func() bool { return d.Count("webhook_deliveries WHERE status = 'delivered'") == 1 })
+	require.NotContains(t, signedIn(t, d, "another", auth.Read).get("/console/webhooks").html, "Waiting")
+}
