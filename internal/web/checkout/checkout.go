@@ -100,6 +100,7 @@ func (c *Checkout) load(ctx context.Context, ec echo.Context, p *page) error {
 	p.now = c.DB.Now()
 	p.ownURL = c.Orders.CheckoutURL(o)
 	p.State = stateOf(stageOf(o, p.now), account.standing(o))
+	p.State = withHolds(p.State, o, p.attempts)
 	if !inWeChat(ec) {
 		p.showQRCode(ec.QueryParam("attempt"))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -103,7 +104,7 @@ func (p *page) Open() bool { return p.Asking() || p.Cautious() }
 
 // Watched reports whether the page may soon change without the customer doing anything.
 func (p *page) Watched() bool {
-	return p.Open() || p.State == closing || p.State == endedUnsure || p.State == broken
+	return p.Open() || slices.Contains([]state{closing, endedUnsure, capturing, releasing, broken}, p.State)
 }
 
 // Mark names the picture above the heading.
@@ -120,11 +121,15 @@ func (p *page) Ending() string {
 // Returning reports whether the page goes back to the shop by itself. It stays if it has more to say
 // than that the order is paid.
 func (p *page) Returning() bool {
+	if p.State == held {
+		return p.now.Sub(p.Order.UpdatedAt) < returnWithin && len(p.Account.Unapplied) == 0 && p.ShopURL() != ""
+	}
 	if p.State != paid && p.State != free {
 		return false
 	}
 	justPaid := p.Order.Status == order.Paid && p.now.Sub(api.OrZero(p.Order.PaidAt)) < returnWithin
-	return justPaid && len(p.Account.Unapplied) == 0 && p.ShopURL() != ""
+	// The customer is not here for a capture, and one who opens the link afterwards wants the receipt.
+	return justPaid && p.Order.AuthorizationExpiresAt == nil && len(p.Account.Unapplied) == 0 && p.ShopURL() != ""
 }
 
 // ShopURL is the latest return_url that the shop gave an attempt, or else the order's, or else the one

@@ -125,4 +125,9 @@ var marks = map[state]mark{
 	refunded:       "back",
 	chargedBack:    "back",
 	sentBack:       "back",
+	held:           "tick",
+	capturing:      "clock",
+	releasing:      "clock",
+	released:       "back",
+	lapsed:         "back",
 }

@@ -22,6 +22,8 @@ type text struct {
 
 	Continue, BackToShop, Returning, Refresh string
 
+	Hold holdText
+
 	Gateways, Scanners map[string]string
 	States             map[state]stateText
 }

@@ -48,6 +48,15 @@ var chinese = &text{
 	Returning:  "即将返回商家…",
 	Refresh:    "我已完成支付",
 
+	Hold: holdText{
+		OnlyHeld:  "此金额目前仅作预授权冻结，商家准备发货时才会扣款。",
+		Until:     "如果商家在 %s 之前仍未扣款，冻结将解除，订单也将取消。",
+		Held:      "已冻结，尚未扣款",
+		Capturing: "正在扣款",
+		Releasing: "正在解冻",
+		Released:  "已解冻，未扣款",
+	},
+
 	Gateways: map[string]string{"stripe": " Stripe ", "alipay": "支付宝", "wechat": "微信", "sandbox": "沙盒"},
 	Scanners: map[string]string{"alipay": "支付宝", "wechat": "微信"},
 	States: map[state]stateText{
@@ -68,6 +77,11 @@ var chinese = &text{
 		endedUnsure:    {"正在确认是否有付款", "此订单已无法支付。如果您已被扣款，扣款及退款情况将显示在本页面。"},
 		endedHeld:      {"您已付款，但订单已关闭", "您的付款仍有款项在商家处，请联系商家处理。"},
 		sentBack:       {"您的付款已退款", "这笔付款未能用于本订单，已全额退回。"},
+		held:           {"预授权成功", "款项已冻结，尚未扣款，您无需其他操作。商家准备发货时才会扣款。"},
+		capturing:      {"商家正在扣款", "您无需其他操作，未扣款的部分将会解冻。"},
+		releasing:      {"正在解除冻结", "此订单已关闭，正在通知支付机构解冻款项。"},
+		released:       {"冻结已解除", "您未被扣款。银行可能需要几天时间才会显示款项已解冻。"},
+		lapsed:         {"预授权已失效", "商家未扣款，订单已取消。银行可能需要几天时间才会显示款项已解冻。"},
 		unknown:        {"链接无效", "请检查链接是否完整，或联系商家重新获取。"},
 		broken:         {"暂时无法显示订单", "如果您已付款，请勿重复支付。请稍后刷新本页面。"},
 	},

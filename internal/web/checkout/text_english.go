@@ -48,6 +48,15 @@ var english = &text{
 	Returning:  "Taking you back to the shop…",
 	Refresh:    "I have paid",
 
+	Hold: holdText{
+		OnlyHeld:  "This amount is only held for now. You are charged when the shop is ready to send your order.",
+		Until:     "If the shop has not charged you by %s, the hold ends and the order is cancelled.",
+		Held:      "Held, not yet charged",
+		Capturing: "Being charged",
+		Releasing: "Hold being released",
+		Released:  "Released, not charged",
+	},
+
 	Gateways: map[string]string{"stripe": "Stripe", "alipay": "Alipay", "wechat": "WeChat Pay", "sandbox": "play money"},
 	Scanners: map[string]string{"alipay": "Alipay", "wechat": "WeChat"},
 	States: map[state]stateText{
@@ -68,6 +77,11 @@ var english = &text{
 		endedUnsure:    {"Checking for a last payment", "This order can no longer be paid. If you were charged for it, the charge and any refund will appear here."},
 		endedHeld:      {"You were charged, but this order has ended", "The shop still has money from your payment. Please contact the shop about it."},
 		sentBack:       {"Your payment was refunded", "It could not be used for this order, so all of it has been sent back."},
+		held:           {"Payment authorised", "You have not been charged yet, and need do nothing more. The shop charges you when it is ready to send your order."},
+		capturing:      {"The shop is collecting your payment", "You need do nothing more. Whatever is not charged is released."},
+		releasing:      {"The hold is being released", "This order has ended, and your payment provider is being asked to free the amount."},
+		released:       {"The hold was released", "You were not charged. Your bank may take a few days to show the amount as free."},
+		lapsed:         {"The hold has ended", "The shop did not charge you, so the order is cancelled. Your bank may take a few days to show the amount as free."},
 		unknown:        {"This link does not work", "Check that you have the whole address, or ask the shop for it."},
 		broken:         {"We cannot show your order right now", "If you have paid, do not pay again. Please load this page again in a moment."},
 	},

@@ -36,6 +36,9 @@ func (c *Checkout) offerWays(ec echo.Context, p *page) {
 		return
 	}
 	for _, gateway := range c.Payments.Callable() {
+		if !c.mayHold(p.Order, gateway) {
+			continue
+		}
 		for _, method := range c.methodsOf(ec, p, gateway) {
 			switch {
 			case inWeChat(ec) && !worksInWeChat(gateway, method):

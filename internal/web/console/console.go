@@ -59,7 +59,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	page("/orders", (*request).showOrders)
 	page("/orders/:order_no", (*request).showOrder)
 	for name, act := range map[string]handler{
-		"sync": (*request).syncOrder, "ship": (*request).shipOrder, "complete": (*request).completeOrder,
+		"sync": (*request).syncOrder, "capture": (*request).captureOrder, "ship": (*request).shipOrder, "complete": (*request).completeOrder,
 		"cancel": (*request).cancelOrder, "edit": (*request).editOrder, "note": (*request).addNote,
 	} {
 		form("/orders/:order_no", name, auth.Write, act, (*request).showOrder)

@@ -91,18 +91,23 @@ func orderMoment(what event.Type, o api.Order, payments []payment.Payment) momen
 			m.Title, m.Number = m.Title+" on "+payments[i].Gateway, payments[i].PayNo
 		}
 		return m
+	case event.OrderAuthorized:
+		return moment{Title: "Hold of " + web.Money(o.AmountDue, o.Currency) + " placed", Tone: busy}
 	case event.OrderShipped:
 		return moment{Title: "Shipped", Text: o.Carrier, Number: o.TrackingNo, Tone: busy}
 	case event.OrderCompleted:
 		return moment{Title: "Completed", Tone: good}
 	case event.OrderRefunded:
-		if o.AmountRefunded < o.Amount {
+		if o.AmountRefunded < o.AmountPaid {
 			return moment{Title: endedByDispute, Text: "Nothing was left of the payment, so the order will not ship.", Tone: bad}
 		}
 		return moment{Title: "Refunded in full"}
 	case event.OrderCancelled:
 		if reason := api.OrZero(o.CancelReason); reason != string(order.Expired) {
 			return moment{Title: "Cancelled by the " + reason}
+		}
+		if o.AuthorizationExpiresAt != nil {
+			return moment{Title: "Cancelled, as its hold ended uncaptured"}
 		}
 		return moment{Title: "Expired unpaid"}
 	default:

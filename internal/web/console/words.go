@@ -14,6 +14,7 @@ import (
 var notices = map[string]string{
 	"signed-out":       "You are signed out.",
 	"synced":           "The gateways were asked about this order.",
+	"captured":         "The capture is on record. The order is paid once the gateway confirms it.",
 	"shipped":          "The order is marked as shipped.",
 	"completed":        "The order is completed.",
 	"cancelled":        "The order is cancelled.",
@@ -61,6 +62,7 @@ const (
 var tones = map[string]tone{
 	"Paid": good, "Completed": good, "Applied": good, "Succeeded": good, "Delivered": good, "Balanced": good, "Resolved": good, "Running": good,
 	"Shipped": busy, "Scheduled": busy,
+	"Authorised": busy, "Held": busy, "Capturing": warn, "Releasing": warn, "Captured": good,
 	"Unpaid": warn, "Pending": warn, "Open": warn, "Unsettled": warn, "Duplicate": warn, "Late": warn,
 	"Failed": bad, "Dead": bad, "Differences": bad, "Mismatch": bad, "Unknown order": bad,
 }
