@@ -163,7 +163,7 @@ type ClientInterface interface {
 	// Corresponds with GET /api/events (the `ListEvents` operationId).
 	ListEvents(ctx context.Context, params *ListEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ResendEvent Send an event to every webhook URL again
+	// ResendEvent Send an event again, to every receiver that takes its type
 	//
 	// Corresponds with POST /api/events/{id}/resend (the `ResendEvent` operationId).
 	ResendEvent(ctx context.Context, id string, params *ResendEventParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -714,7 +714,7 @@ func (c *Client) ListEvents(ctx context.Context, params *ListEventsParams, reqEd
 	return c.Client.Do(req)
 }
 
-// ResendEvent Send an event to every webhook URL again
+// ResendEvent Send an event again, to every receiver that takes its type
 //
 // Corresponds with POST /api/events/{id}/resend (the `ResendEvent` operationId).
 func (c *Client) ResendEvent(ctx context.Context, id string, params *ResendEventParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -4095,7 +4095,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /api/events (the `ListEvents` operationId).
 	ListEventsWithResponse(ctx context.Context, params *ListEventsParams, reqEditors ...RequestEditorFn) (*ListEventsResponse, error)
 
-	// ResendEventWithResponse Send an event to every webhook URL again
+	// ResendEventWithResponse Send an event again, to every receiver that takes its type
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -7111,7 +7111,7 @@ func (c *ClientWithResponses) ListEventsWithResponse(ctx context.Context, params
 	return ParseListEventsResponse(rsp)
 }
 
-// ResendEventWithResponse Send an event to every webhook URL again
+// ResendEventWithResponse Send an event again, to every receiver that takes its type
 //
 // Returns a wrapper object for the known response body format(s).
 //

@@ -251,6 +251,7 @@ const (
 	EventTypeRefundCreated    EventType = "refund.created"
 	EventTypeRefundFailed     EventType = "refund.failed"
 	EventTypeRefundSucceeded  EventType = "refund.succeeded"
+	EventTypeWebhookTest      EventType = "webhook.test"
 )
 
 // Valid indicates whether the value is a known member of the EventType enum.
@@ -291,6 +292,8 @@ func (e EventType) Valid() bool {
 	case EventTypeRefundFailed:
 		return true
 	case EventTypeRefundSucceeded:
+		return true
+	case EventTypeWebhookTest:
 		return true
 	default:
 		return false
@@ -735,6 +738,42 @@ func (e SettlementStatus) Valid() bool {
 	}
 }
 
+// Defines values for TokenScope.
+const (
+	TokenScopeOrder TokenScope = "order"
+	TokenScopePay   TokenScope = "pay"
+	TokenScopeRead  TokenScope = "read"
+)
+
+// Valid indicates whether the value is a known member of the TokenScope enum.
+func (e TokenScope) Valid() bool {
+	switch e {
+	case TokenScopeOrder:
+		return true
+	case TokenScopePay:
+		return true
+	case TokenScopeRead:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for WebhookTestEventType.
+const (
+	WebhookTestEventTypeWebhookTest WebhookTestEventType = "webhook.test"
+)
+
+// Valid indicates whether the value is a known member of the WebhookTestEventType enum.
+func (e WebhookTestEventType) Valid() bool {
+	switch e {
+	case WebhookTestEventTypeWebhookTest:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for GetLedgerParamsFormat.
 const (
 	GetLedgerParamsFormatCsv  GetLedgerParamsFormat = "csv"
@@ -1158,6 +1197,9 @@ type NewCapture struct {
 type NewCustomerToken struct {
 	// CustomerID Example: c-7
 	CustomerID string `json:"customer_id"`
+
+	// Scopes What the token may do. Left out, it is all three.
+	Scopes *[]TokenScope `json:"scopes,omitempty"`
 }
 
 // NewItem An item with a `sku` reserves stock, and takes the product's name and price unless it gives its own.
@@ -1849,11 +1891,39 @@ type Token struct {
 	Token     string    `json:"token"`
 }
 
+// TokenScope `read`: the customer's orders, with their `metadata`, and the catalogue. `pay`: attempts, sync and cancel. `order`: form tokens, create and buy.
+type TokenScope string
+
 // Units defines model for Units.
 type Units struct {
 	Quantity int64  `json:"quantity"`
 	SKU      string `json:"sku"`
 }
+
+// WebhookTest defines model for WebhookTest.
+type WebhookTest struct {
+	// Receiver The receiver as the console names it.
+	Receiver string `json:"receiver"`
+}
+
+// WebhookTestEvent An operator tested this receiver from the console. Nothing changed, and it is not in the feed.
+type WebhookTestEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string      `json:"actor"`
+	CreatedAt time.Time   `json:"created_at"`
+	Data      WebhookTest `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64               `json:"order_version"`
+	Type         WebhookTestEventType `json:"type"`
+}
+
+// WebhookTestEventType defines model for WebhookTestEvent.Type.
+type WebhookTestEventType string
 
 // Cursor defines model for Cursor.
 type Cursor = string
@@ -2262,6 +2332,40 @@ type RunSettlementJSONRequestBody = NewSettlement
 
 // RunSettlementMultipartRequestBody defines body for RunSettlement for multipart/form-data ContentType.
 type RunSettlementMultipartRequestBody RunSettlementMultipartBody
+
+// AsWebhookTestEvent returns the union data inside the AnyEvent as a WebhookTestEvent
+func (t AnyEvent) AsWebhookTestEvent() (WebhookTestEvent, error) {
+	var body WebhookTestEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromWebhookTestEvent overwrites any union data inside the AnyEvent as the provided WebhookTestEvent
+func (t *AnyEvent) FromWebhookTestEvent(v WebhookTestEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"webhook.test"}`))
+	t.union = b
+	return err
+}
+
+// MergeWebhookTestEvent performs a merge with any union data inside the AnyEvent, using the provided WebhookTestEvent
+func (t *AnyEvent) MergeWebhookTestEvent(v WebhookTestEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"webhook.test"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
 
 // AsOrderCreatedEvent returns the union data inside the AnyEvent as a OrderCreatedEvent
 func (t AnyEvent) AsOrderCreatedEvent() (OrderCreatedEvent, error) {
@@ -2853,6 +2957,8 @@ func (t AnyEvent) ValueByDiscriminator() (any, error) {
 		return t.AsRefundFailedEvent()
 	case "refund.succeeded":
 		return t.AsRefundSucceededEvent()
+	case "webhook.test":
+		return t.AsWebhookTestEvent()
 	default:
 		return nil, errors.New("unknown discriminator value: " + discriminator)
 	}

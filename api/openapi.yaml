@@ -15,6 +15,7 @@ info:
     - An answer to a repeat has `Idempotent-Replayed: true`. It, and every refusal by a layer, has
       `Idempotency-Layer`.
     - `x-callers` on each operation lists who may call it: keys by role, and customer tokens.
+      A customer token also needs the operation's `x-scope` among its `scopes`.
 servers:
   - url: /
 security:
@@ -44,6 +45,7 @@ paths:
       summary: Get a one-shot token for an order form
       description: The token is bound to its caller and lasts five minutes by default. Needs Redis.
       x-callers: [write, admin, customer]
+      x-scope: order
       responses:
         "200":
           description: A new token.
@@ -63,6 +65,7 @@ paths:
         The same token and body get the same answer. The same token with another body gets `token_used`.
         A refusal gives the token back. Sent with an `Idempotency-Key` too, the form makes one order if either repeats.
       x-callers: [write, admin, customer]
+      x-scope: order
       parameters:
         - name: Idempotent-Token
           in: header
@@ -92,6 +95,7 @@ paths:
         content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
         `metadata`, `credit_amount`, and items of `sku` and `quantity`.
       x-callers: [write, admin, customer]
+      x-scope: order
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody: { $ref: "#/components/requestBodies/NewOrderBody" }
@@ -111,6 +115,7 @@ paths:
       operationId: listOrders
       summary: List orders, newest first
       x-callers: [read, write, admin, customer]
+      x-scope: read
       parameters:
         - { name: customer_id, in: query, description: "Left out or empty, a key gets every customer's orders.", schema: { type: string } }
         - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" } }
@@ -133,6 +138,7 @@ paths:
       operationId: getOrder
       summary: Read an order
       x-callers: [read, write, admin, customer]
+      x-scope: read
       responses:
         "200": { $ref: "#/components/responses/OrderAnswer" }
         "400": { $ref: "#/components/responses/BadRequest" }
@@ -182,6 +188,7 @@ paths:
       summary: Cancel an unpaid order
       description: Returns its stock and closes its attempts. An order already cancelled is answered with 200.
       x-callers: [write, admin, customer]
+      x-scope: pay
       parameters:
         - $ref: "#/components/parameters/OrderNo"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -372,6 +379,7 @@ paths:
         Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
         Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
       x-callers: [write, admin, customer]
+      x-scope: pay
       parameters:
         - $ref: "#/components/parameters/OrderNo"
       requestBody:
@@ -420,6 +428,7 @@ paths:
       summary: Ask the gateways about an order's attempts now
       description: Honours an `Idempotency-Key` header. A repeat gets the first answer and asks no gateway, so poll without a key.
       x-callers: [write, admin, customer]
+      x-scope: pay
       parameters:
         - $ref: "#/components/parameters/OrderNo"
       responses:
@@ -766,7 +775,7 @@ paths:
     post:
       tags: [Events]
       operationId: resendEvent
-      summary: Send an event to every webhook URL again
+      summary: Send an event again, to every receiver that takes its type
       x-callers: [write, admin]
       parameters:
         - { name: id, in: path, required: true, schema: { type: string }, example: evt_2_6638597c38f65 }
@@ -788,6 +797,7 @@ paths:
       operationId: listProducts
       summary: List products, newest first
       x-callers: [read, write, admin, customer]
+      x-scope: read
       parameters:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -831,6 +841,7 @@ paths:
       operationId: getProduct
       summary: Read a product
       x-callers: [read, write, admin, customer]
+      x-scope: read
       responses:
         "200": { $ref: "#/components/responses/ProductAnswer" }
         "400": { $ref: "#/components/responses/BadRequest" }
@@ -917,6 +928,7 @@ paths:
       operationId: getSale
       summary: Read a flash sale
       x-callers: [read, write, admin, customer]
+      x-scope: read
       responses:
         "200": { $ref: "#/components/responses/SaleAnswer" }
         "400": { $ref: "#/components/responses/BadRequest" }
@@ -930,6 +942,7 @@ paths:
       summary: Buy one unit in a flash sale
       description: One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
       x-callers: [write, admin, customer]
+      x-scope: order
       parameters:
         - $ref: "#/components/parameters/SaleID"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -1015,7 +1028,7 @@ x-webhooks:
         content: { application/json: { schema: { $ref: "#/components/schemas/AnyEvent" } } }
       responses:
         2XX: { description: Received. }
-        4XX: { description: "Not received. After this or any other answer, orderd sends the event again later." }
+        4XX: { description: "Not received. orderd sends the event again later, and honours `Retry-After` on 429 and 503. After 410 it gives up, and opens a case." }
 components:
   securitySchemes:
     bearer:
@@ -1295,7 +1308,17 @@ components:
       required: [customer_id]
       properties:
         customer_id: { type: string, minLength: 1, maxLength: 128, example: c-7 }
+        scopes:
+          type: array
+          minItems: 1
+          description: What the token may do. Left out, it is all three.
+          items: { $ref: "#/components/schemas/TokenScope" }
+          x-go-type-skip-optional-pointer: false
       example: { customer_id: c-7 }
+    TokenScope:
+      type: string
+      description: "`read`: the customer's orders, with their `metadata`, and the catalogue. `pay`: attempts, sync and cancel. `order`: form tokens, create and buy."
+      enum: [read, pay, order]
     Shipping:
       type: object
       additionalProperties: false
@@ -1756,7 +1779,7 @@ components:
       type: string
       enum: [order.created, order.updated, order.paid, order.cancelled, order.shipped, order.completed, order.refunded,
         payment.unapplied, refund.created, refund.succeeded, refund.failed, dispute.opened, dispute.won, dispute.lost,
-        case.opened, case.resolved, order.authorized, order.confirmed]
+        case.opened, case.resolved, webhook.test, order.authorized, order.confirmed]
     Event:
       type: object
       additionalProperties: false
@@ -1777,6 +1800,7 @@ components:
             - $ref: "#/components/schemas/Refund"
             - $ref: "#/components/schemas/Dispute"
             - $ref: "#/components/schemas/Case"
+            - $ref: "#/components/schemas/WebhookTest"
       example: &event
         { id: evt_2_6638597c38f65, type: order.paid, order_no: A-1001, order_version: 2, actor: "gateway:custom",
           created_at: "2026-12-24T09:30:00Z", data: *paidOrder }
@@ -1793,6 +1817,7 @@ components:
     AnyEvent:
       description: The same JSON as an Event, told apart by its `type`. Ignore a type that you do not know.
       oneOf:
+        - $ref: "#/components/schemas/WebhookTestEvent"
         - $ref: "#/components/schemas/OrderCreatedEvent"
         - $ref: "#/components/schemas/OrderUpdatedEvent"
         - $ref: "#/components/schemas/OrderPaidEvent"
@@ -1812,6 +1837,7 @@ components:
       discriminator:
         propertyName: type
         mapping:
+          webhook.test: "#/components/schemas/WebhookTestEvent"
           order.created: "#/components/schemas/OrderCreatedEvent"
           order.updated: "#/components/schemas/OrderUpdatedEvent"
           order.paid: "#/components/schemas/OrderPaidEvent"
@@ -1829,6 +1855,19 @@ components:
           case.opened: "#/components/schemas/CaseOpenedEvent"
           case.resolved: "#/components/schemas/CaseResolvedEvent"
       example: *event
+    WebhookTest:
+      type: object
+      additionalProperties: false
+      required: [receiver]
+      properties:
+        receiver: { type: string, description: The receiver as the console names it. }
+    WebhookTestEvent:
+      description: An operator tested this receiver from the console. Nothing changed, and it is not in the feed.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [webhook.test] }, data: { $ref: "#/components/schemas/WebhookTest" } }
     OrderCreatedEvent:
       description: An order was created.
       allOf:

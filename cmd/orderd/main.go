@@ -25,6 +25,7 @@ type commands struct {
 	Lock      lockCommand      `cmd:"" help:"Run a command under a distributed lock."`
 	Key       keyCommand       `cmd:"" help:"Manage API keys."`
 	Operator  operatorCommand  `cmd:"" help:"Manage who may sign in to the console."`
+	Webhook   webhookCommand   `cmd:"" help:"Manage the receivers of webhooks."`
 	Migrate   migrateCommand   `cmd:"" help:"Bring the schema up to date."`
 	Backup    backupCommand    `cmd:"" help:"Copy the embedded database, also while it is being served."`
 	Version   versionCommand   `cmd:"" help:"Print the build."`

@@ -28,9 +28,11 @@ func (a *App) queues() []job.Queue {
 
 func (a *App) tasks() []job.Task {
 	eventsAdded := job.NewWakeup()
-	if len(a.Settings.WebhookURLs) > 0 { // readers of the feed number for themselves, so only webhooks would wait
-		a.DB.Listen(event.TopicAdded, func(context.Context, db.Subject) { eventsAdded.Send() })
-	}
+	a.DB.Listen(event.TopicAdded, func(context.Context, db.Subject) {
+		if a.Webhooks.HasReceivers() { // Readers of the feed number for themselves, so only webhooks would wait.
+			eventsAdded.Send()
+		}
+	})
 	return append(append(a.Webhooks.Tasks(), a.Settlement.Tasks()...),
 		job.Task{Name: "number events", Every: sweepEvery, Wakeup: eventsAdded, Do: func(ctx context.Context) error { return event.Number(ctx, a.DB) }},
 		job.Task{Name: "expire orders", Every: sweepEvery, Do: a.Shop.ExpireDue},

@@ -29,6 +29,8 @@ type Caller struct {
 	Actor string
 	// CustomerID is set for a customer token, which sees that customer's orders alone.
 	CustomerID string
+	// TokenScopes are set for a customer token.
+	TokenScopes TokenScopes
 }
 
 // Scope is whose idempotency keys and form tokens these are: the shop's, or one customer's.

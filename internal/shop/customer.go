@@ -76,9 +76,13 @@ func checkOwner(o order.Order, by auth.Caller) error {
 }
 
 // MintCustomerToken keeps only the expiry under a key, because the token is a secret. Signing the same
-// customer and expiry again gives a repeat the same token.
+// customer, scopes and expiry again gives a repeat the same token.
 func (s *Shop) MintCustomerToken(ctx context.Context, r Request, wanted api.NewCustomerToken) (Answer, error) {
 	if err := valid.CustomerID(wanted.CustomerID); err != nil {
+		return Answer{}, err
+	}
+	scopes, err := auth.ParseScopes(wanted.Scopes)
+	if err != nil {
 		return Answer{}, err
 	}
 	answer, err := s.onceOutside(ctx, r, func() (Answer, error) {
@@ -92,7 +96,7 @@ func (s *Shop) MintCustomerToken(ctx context.Context, r Request, wanted api.NewC
 	if err != nil {
 		return Answer{}, err
 	}
-	signed, err := s.Auth.CustomerToken(wanted.CustomerID, expiresAt)
+	signed, err := s.Auth.CustomerToken(wanted.CustomerID, scopes, expiresAt)
 	if err != nil {
 		return Answer{}, err
 	}

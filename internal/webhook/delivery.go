@@ -17,9 +17,11 @@ const (
 	Pending   Status = "pending"
 	Delivered Status = "delivered"
 	Dead      Status = "dead"
+	// Failed ends a test event, which is tried once.
+	Failed Status = "failed"
 )
 
-// Delivery is one event's way to one URL.
+// Delivery is one event's way to one receiver.
 type Delivery struct {
 	db.Serial
 	EndpointID  string
@@ -44,6 +46,9 @@ func lockDelivery(tx *db.Tx, endpointID, eventID string) (d Delivery, found bool
 
 // enqueue adds deliveries for those of the events that have none. One that was resent by hand has.
 func enqueue(tx *db.Tx, endpointID string, events []event.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
 	ids := make([]string, len(events))
 	for i, e := range events {
 		ids[i] = e.PublicID()
@@ -94,7 +99,7 @@ func requeue(tx *db.Tx, endpointID string, e event.Event) error {
 	return job.Wake(tx, queueName, endpointID, d.subject())
 }
 
-// RetryDead queues again all that a URL was given up on. There may be many, so it uses a few statements.
+// RetryDead queues again all that a receiver was given up on. There may be many, so it uses a few statements.
 func RetryDead(tx *db.Tx, endpointID string) error {
 	subject := "endpoint_id || '/' || event_id"
 	if tx.Name() == "mysql" {
@@ -122,7 +127,7 @@ func ListDeliveries(ctx context.Context, d *db.DB, like Delivery, page db.Page) 
 	return db.Newest[Delivery](d.Read(ctx).Where(&like), page)
 }
 
-// Purge forgets the deliveries that succeeded longer ago than retention. Their events stay.
+// Purge forgets the successes and the tests that are older than retention. Events stay.
 func Purge(ctx context.Context, d *db.DB, retention time.Duration) error {
-	return d.Purge(ctx, Delivery{}.TableName(), "queued_at", d.Now().Add(-retention), "status = 'delivered'")
+	return d.Purge(ctx, Delivery{}.TableName(), "queued_at", d.Now().Add(-retention), "status IN ('delivered', 'failed')")
 }

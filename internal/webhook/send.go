@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"orderd/api"
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
@@ -24,11 +25,15 @@ const (
 
 func (s *Sender) deliver(ctx context.Context, j job.Job) error {
 	endpointID, eventID, _ := strings.Cut(j.Subject, "/")
+	to, served := (*s.current.Load())[endpointID]
+	if !served {
+		return job.ErrNotYet // It was removed a moment ago.
+	}
 	e, err := event.Get(ctx, s.db, eventID)
 	if err != nil {
 		return err
 	}
-	failure := s.post(ctx, s.urls[endpointID], e)
+	failure := s.post(ctx, to, e.View())
 	if failure == nil {
 		d := Delivery{EndpointID: endpointID, EventID: eventID}
 		return s.db.Commit(ctx, db.Write{db.NewStep("mark delivered", markDelivered, d)})
@@ -75,16 +80,20 @@ func markDelivered(tx *db.Tx, deliveries []Delivery) error {
 	return nil
 }
 
-func (s *Sender) post(ctx context.Context, to string, e event.Event) error {
+func (s *Sender) post(ctx context.Context, to Receiver, e api.Event) error {
+	keys, err := s.keysOf(to)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	body := render.JSON(e.View())
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to, bytes.NewReader(body))
+	body := render.JSON(e)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("the URL cannot be requested")
 	}
 	request.Header.Set("Content-Type", "application/json")
-	s.keys.Sign(request.Header, e.PublicID(), time.Now(), body)
+	keys.Sign(request.Header, e.ID, time.Now(), body)
 	response, err := s.client.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		return withURL.Err

@@ -1,16 +1,18 @@
-// Package webhook delivers the event feed to the shop's URLs, signed as Standard Webhooks:
-// at least once, in any order, each URL on its own.
+// Package webhook delivers the event feed to the shop's receivers, signed as Standard Webhooks:
+// at least once, in any order, each receiver on its own.
 package webhook
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
+	"gorm.io/gorm"
 
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
@@ -22,77 +24,92 @@ import (
 const (
 	queueName     = "webhooks"
 	fanOutRowsMax = 250
+	fanOutWorkers = 4
 )
-
-// Endpoint is a URL and how far into the feed it has been given deliveries. The URL itself may
-// hold a secret, so it is never stored or logged.
-type Endpoint struct {
-	db.Serial
-	EndpointID string
-	Label      string // This is the scheme and host.
-	LastSeq    int64
-}
-
-func (Endpoint) TableName() string { return "webhook_endpoints" }
 
 // Sender turns events into deliveries, and makes them.
 type Sender struct {
-	db     *db.DB
-	urls   map[string]string // The keys are endpoint ids.
-	keys   signature.Keys
-	client *http.Client
+	db             *db.DB
+	client         *http.Client
+	configured     []Receiver
+	configuredKeys signature.Keys
+	// current holds the receivers as they were last read, by endpoint id.
+	current atomic.Pointer[map[string]Receiver]
 }
 
-// New registers the URLs. One that is new starts from this moment; a known one carries on.
+// New registers the URLs of the settings. One that is new starts from this moment; a known one carries on.
 func New(ctx context.Context, d *db.DB, urls []string, keys signature.Keys, client *http.Client) (*Sender, error) {
-	s := &Sender{db: d, urls: map[string]string{}, keys: keys, client: client}
-	for _, raw := range urls {
-		u, err := url.Parse(raw)
+	s := &Sender{db: d, client: client, configuredKeys: keys}
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(urls))) {
+		r := Receiver{EndpointID: ident.Derive(configuredPrefix, address), URL: address, Types: allTypes}
+		feedEnd, err := event.CatchUp(ctx, d)
 		if err != nil {
-			return nil, errors.New("a webhook URL cannot be parsed")
-		}
-		e := Endpoint{EndpointID: ident.Derive("whe_", raw), Label: u.Scheme + "://" + u.Host}
-		if e.LastSeq, err = event.CatchUp(ctx, d); err != nil {
 			return nil, err
 		}
-		err = d.Tx(ctx, func(tx *db.Tx) error {
-			return tx.Where(&Endpoint{EndpointID: e.EndpointID}).Attrs(e).FirstOrCreate(&Endpoint{}).Error
-		})
-		if err != nil {
-			return nil, fmt.Errorf("register the webhook to %s: %w", e.Label, err)
+		endpoint := Endpoint{EndpointID: r.EndpointID, Label: r.Label(), LastSeq: feedEnd}
+		if err := d.Tx(ctx, func(tx *db.Tx) error { return register(tx, endpoint) }); err != nil {
+			return nil, fmt.Errorf("register the webhook to %s: %w", r.Label(), err)
 		}
-		s.urls[e.EndpointID] = raw
+		s.configured = append(s.configured, r)
 	}
-	return s, nil
+	return s, s.refresh(ctx)
 }
 
-// Queue is the work of delivering. Each URL is a lane.
+// Receivers returns those of this instance's settings, and then the stored ones.
+func (s *Sender) Receivers(q *gorm.DB) ([]Receiver, error) {
+	stored, err := ListReceivers(q)
+	return slices.Concat(s.configured, stored), err
+}
+
+func (s *Sender) refresh(ctx context.Context) error {
+	receivers, err := s.Receivers(s.db.Read(ctx))
+	if err != nil {
+		return err
+	}
+	current := map[string]Receiver{}
+	for _, r := range receivers {
+		current[r.EndpointID] = r
+	}
+	s.current.Store(&current)
+	return nil
+}
+
+// HasReceivers reports whether anyone waits for events.
+func (s *Sender) HasReceivers() bool { return len(*s.current.Load()) > 0 }
+
+// Queue is the work of delivering. Each receiver is a lane.
 func (s *Sender) Queue() job.Queue {
-	return job.Queue{Name: queueName, CurrentLanes: s.Served, Work: s.deliver}
+	lanes := func() []string { return slices.Collect(maps.Keys(*s.current.Load())) }
+	return job.Queue{Name: queueName, CurrentLanes: lanes, Work: s.deliver}
 }
 
-// Served returns the ids of the endpoints that this instance delivers to.
-func (s *Sender) Served() []string { return slices.Sorted(maps.Keys(s.urls)) }
+// Tasks follow the stored receivers and the feed.
+func (s *Sender) Tasks() []job.Task {
+	wakeup := job.NewWakeup()
+	s.db.Listen(event.TopicNumbered, func(context.Context, db.Subject) {
+		if s.HasReceivers() {
+			wakeup.Send()
+		}
+	})
+	return []job.Task{{Name: "queue webhooks", Every: 500 * time.Millisecond, Wakeup: wakeup, Do: s.follow}}
+}
 
-// Tasks follow the feed, one for each URL.
-func (s *Sender) Tasks() (tasks []job.Task) {
-	for id := range s.urls {
-		wakeup := job.NewWakeup()
-		s.db.Listen(event.TopicNumbered, func(context.Context, db.Subject) { wakeup.Send() })
-		tasks = append(tasks, job.Task{
-			Name:   "queue webhooks",
-			Every:  500 * time.Millisecond,
-			Wakeup: wakeup,
-			Do:     func(ctx context.Context) error { return s.fanOut(ctx, id) },
-		})
+func (s *Sender) follow(ctx context.Context) error {
+	if err := s.refresh(ctx); err != nil {
+		return err
 	}
-	return tasks
+	var workers errgroup.Group
+	workers.SetLimit(fanOutWorkers)
+	for _, r := range *s.current.Load() {
+		workers.Go(func() error { return s.fanOut(ctx, r) })
+	}
+	return workers.Wait()
 }
 
 // fanOut makes deliveries of the next events. The endpoint's place in the feed commits with them, so
 // each event gets one, however many instances run this.
-func (s *Sender) fanOut(ctx context.Context, endpointID string) error {
-	seen, err := db.One[Endpoint](s.db.Read(ctx), "webhook endpoint", "endpoint_id", endpointID)
+func (s *Sender) fanOut(ctx context.Context, r Receiver) error {
+	seen, err := db.One[Endpoint](s.db.Read(ctx), "webhook endpoint", "endpoint_id", r.EndpointID)
 	if err != nil {
 		return err
 	}
@@ -103,6 +120,8 @@ func (s *Sender) fanOut(ctx context.Context, endpointID string) error {
 	if len(events) == 0 {
 		return nil
 	}
+	more := len(events) == fanOutRowsMax
+	wanted := slices.DeleteFunc(events, func(e event.Event) bool { return !r.Types.include(e.Type) })
 	err = s.db.Tx(ctx, func(tx *db.Tx) error {
 		moved := tx.Exec("UPDATE webhook_endpoints SET last_seq = ? WHERE id = ? AND last_seq = ?", end, seen.ID, seen.LastSeq)
 		if moved.Error != nil {
@@ -111,26 +130,27 @@ func (s *Sender) fanOut(ctx context.Context, endpointID string) error {
 		if moved.RowsAffected == 0 {
 			return nil // Another instance was first.
 		}
-		return enqueue(tx, endpointID, events)
+		return enqueue(tx, r.EndpointID, wanted)
 	})
-	if err == nil && len(events) == fanOutRowsMax {
+	if err == nil && more {
 		return job.ErrMore
 	}
 	return err
 }
 
-// Resend queues an event for every URL again, under the same webhook-id.
+// Resend queues an event again, under the same webhook-id, for every receiver that takes its type.
 func (s *Sender) Resend(tx *db.Tx, e event.Event) error {
-	for _, id := range slices.Sorted(maps.Keys(s.urls)) {
-		if err := requeue(tx, id, e); err != nil {
+	receivers, err := s.Receivers(tx.DB)
+	if err != nil {
+		return err
+	}
+	for _, r := range receivers {
+		if !r.Types.include(e.Type) {
+			continue
+		}
+		if err := requeue(tx, r.EndpointID, e); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// ListEndpoints returns every URL that was ever configured, by its label.
-func ListEndpoints(ctx context.Context, d *db.DB) (all []Endpoint, err error) {
-	err = d.Read(ctx).Order("id").Find(&all).Error
-	return all, err
 }

@@ -515,7 +515,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Send an event to every webhook URL again */
+        /** Send an event again, to every receiver that takes its type */
         post: operations["resendEvent"];
         delete?: never;
         options?: never;
@@ -757,7 +757,14 @@ export interface components {
         NewCustomerToken: {
             /** @example c-7 */
             customer_id: string;
+            /** @description What the token may do. Left out, it is all three. */
+            scopes?: components["schemas"]["TokenScope"][];
         };
+        /**
+         * @description `read`: the customer's orders, with their `metadata`, and the catalogue. `pay`: attempts, sync and cancel. `order`: form tokens, create and buy.
+         * @enum {string}
+         */
+        TokenScope: "read" | "pay" | "order";
         Shipping: {
             name?: string;
             phone?: string;
@@ -1632,7 +1639,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "order.authorized" | "order.confirmed";
+        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "webhook.test" | "order.authorized" | "order.confirmed";
         /**
          * @example {
          *       "id": "evt_2_6638597c38f65",
@@ -1693,7 +1700,7 @@ export interface components {
             /** Format: date-time */
             created_at: string;
             /** @description The whole object after the change. */
-            data: components["schemas"]["Order"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Case"];
+            data: components["schemas"]["Order"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"];
         };
         /** @description What every type of event has. */
         EventBase: {
@@ -1756,7 +1763,23 @@ export interface components {
          *       }
          *     }
          */
-        AnyEvent: components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"];
+        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"];
+        WebhookTest: {
+            /** @description The receiver as the console names it. */
+            receiver: string;
+        };
+        /** @description An operator tested this receiver from the console. Nothing changed, and it is not in the feed. */
+        WebhookTestEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "webhook.test";
+            data: components["schemas"]["WebhookTest"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "webhook.test";
+        };
         /** @description An order was created. */
         OrderCreatedEvent: components["schemas"]["EventBase"] & {
             /** @enum {string} */

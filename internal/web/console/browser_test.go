@@ -13,6 +13,7 @@ import (
 	"orderd/api"
 	"orderd/internal/app/apptest"
 	"orderd/internal/auth"
+	"orderd/internal/webhook"
 )
 
 // TestInChromium covers the checkout page too, so that one browser and one shop serve all.
@@ -72,6 +73,21 @@ func TestInChromium(t *testing.T) {
 		p.follow("#refund button")
 		p.shows("[role=status]", "acted once")
 		assert.Equal(t, 1, s.Count("refunds WHERE order_no = ?", o.OrderNo))
+	})
+	t.Run("sends a test event", func(t *testing.T) {
+		var arrived atomic.Int64
+		shop := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived.Add(1) }))
+		defer shop.Close()
+		_, err := webhook.AddReceiver(t.Context(), s.DB(), "books", shop.URL, []string{"dispute.won"})
+		require.NoError(t, err)
+		p := operator(t, "warehouse")
+		p.open(base + "/console/webhooks")
+		p.follow(`[aria-label="Send a test event to books"]`)
+		p.shows("#deliveries .badge", "Delivered")
+		assert.EqualValues(t, 1, arrived.Load())
+		p.follow("#receivers button") // Nothing listens at the URL of the settings.
+		p.shows("#deliveries .badge", "Failed")
+		p.shows("#deliveries .error", "connection refused")
 	})
 	t.Run("does not save an old address after Back", func(t *testing.T) {
 		p := operator(t, "support")

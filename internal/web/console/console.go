@@ -89,6 +89,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	form("/sales/:sale_id", "end", auth.Write, (*request).endSale, (*request).showSale)
 
 	page("/webhooks", (*request).showWebhooks)
+	form("/webhooks", "test", auth.Write, (*request).sendTestEvent, (*request).showWebhooks)
 	form("/webhooks", "resend", auth.Write, (*request).resendEvent, (*request).showWebhooks)
 
 	if c.SandboxURL != "" {

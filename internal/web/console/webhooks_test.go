@@ -11,11 +11,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"orderd/api"
 	"orderd/internal/app/apptest"
 	"orderd/internal/auth"
 	"orderd/internal/gateway/custom/customtest"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/platform/testenv"
+	"orderd/internal/webhook"
 )
 
 func hooks(urls ...string) apptest.Env {
@@ -71,4 +73,33 @@ func TestDeliveriesToARemovedURLSayWhyTheyWait(t *testing.T) {
 	d.AddInstance(hooks(address))
 	d.Await("it is delivered", func() bool { return d.Count("webhook_deliveries WHERE status = 'delivered'") == 1 })
 	require.NotContains(t, signedIn(t, d, "another", auth.Read).get("/console/webhooks").html, "Waiting")
+}
+
+func TestATestEventGoesOnceToOneReceiver(t *testing.T) {
+	t.Parallel()
+	d := apptest.Start(t)
+	got := make(chan gatewaytest.Callback, 10)
+	address := gatewaytest.Listen(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		got <- gatewaytest.Callback{Header: r.Header, Body: gatewaytest.Must(io.ReadAll(r.Body))}
+	}))
+	shop := gatewaytest.Must(webhook.AddReceiver(t.Context(), d.DB(), "shop", address+"/secret-path", []string{"order.paid"}))
+	gatewaytest.Must(webhook.AddReceiver(t.Context(), d.DB(), "other", address, nil))
+	clerk, reader := signedIn(t, d, "clerk", auth.Write), signedIn(t, d, "reader", auth.Read)
+	const action = "/console/webhooks/test"
+
+	form := clerk.get("/console/webhooks").form(t, action, "receiver", shop.EndpointID)
+	page := clerk.post(action, form).says(t, http.StatusOK, "webhook.test", "Delivered", "order.paid")
+	require.NotRegexp(t, `secret-path|whsec_|Resend`, page.html)
+	clerk.post(action, form).says(t, http.StatusOK, "acted once")
+	reader.post(action, form).says(t, http.StatusForbidden)
+	require.Len(t, got, 1)
+	sent := <-got
+	typed, err := api.VerifyWebhook(shop.Secret, sent.Body, sent.Header)
+	require.NoError(t, err)
+	require.Equal(t, "operator:clerk", typed.(api.WebhookTestEvent).Actor)
+	require.Empty(t, apptest.List[api.Event](d.Client, "/api/events"))
+
+	form = clerk.get("/console/webhooks").form(t, action, "receiver", shop.EndpointID)
+	gatewaytest.Must(webhook.RemoveReceiver(t.Context(), d.DB(), "shop"))
+	clerk.post(action, form).says(t, http.StatusNotFound, "no receiver")
 }

@@ -46,7 +46,7 @@ func (s *Server) refuseCallback(c echo.Context, gateway payment.Gateway, err err
 		outcome = "refused"
 	}
 	s.Metrics.Callback(c.Param("gateway"), outcome)
-	refusal := refusalOf(err)
+	refusal := refusalOf(c, err)
 	gateway.Acknowledge(c.Response(), refusal.Code.Status(), refusal)
 	return err
 }

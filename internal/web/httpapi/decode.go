@@ -112,6 +112,9 @@ func explain(err error) error {
 		}
 		return errs.Invalid("%s must be %s", fieldName(wrong.JSONPointer), describe(wrong.GoType))
 	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errs.Invalid("the body is not valid JSON: it ends too early; check that every quote and bracket is closed")
+	}
 	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return errs.Invalid("the body is not valid JSON at byte %d, in %s: %v", broken.ByteOffset, fieldName(broken.JSONPointer), broken.Err)
 	}

@@ -32,7 +32,7 @@ func (s *Server) guards() (map[string][]echo.MiddlewareFunc, error) {
 		if slices.Contains(op.Callers, anyone) {
 			continue // gateways and load balancers add parameters of their own
 		}
-		guards[op.ID] = append(guards[op.ID], s.admit(op.Callers))
+		guards[op.ID] = append(guards[op.ID], s.admit(op))
 		if strings.HasPrefix(op.Path, "/api/") {
 			guards[op.ID] = append(guards[op.ID], checkQuery(op.Query))
 		}
@@ -49,7 +49,7 @@ func withDeadline(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func (s *Server) admit(roles []auth.Role) echo.MiddlewareFunc {
+func (s *Server) admit(op operation) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			caller, err := s.Auth.Authenticate(ctxOf(c), c.Request().Header.Get(echo.HeaderAuthorization))
@@ -57,8 +57,8 @@ func (s *Server) admit(roles []auth.Role) echo.MiddlewareFunc {
 				return err
 			}
 			c.Set(callerKey, caller)
-			if !slices.Contains(roles, caller.Role) {
-				return errs.New(errs.Forbidden, "this is for the roles %v, and yours is %s", roles, caller.Role)
+			if err := op.checkAccess(caller); err != nil {
+				return err
 			}
 			if c.Request().Method != http.MethodGet {
 				if err := s.throttle(c, "writes"); err != nil {
@@ -67,6 +67,22 @@ func (s *Server) admit(roles []auth.Role) echo.MiddlewareFunc {
 			}
 			return next(c)
 		}
+	}
+}
+
+// checkAccess shuts an operation to customer tokens unless the spec gives it an x-scope.
+func (op operation) checkAccess(caller auth.Caller) error {
+	switch {
+	case !slices.Contains(op.Callers, caller.Role):
+		return errs.New(errs.Forbidden, "this is for the roles %v, and yours is %s", op.Callers, caller.Role)
+	case caller.Role != auth.Customer:
+		return nil
+	case op.Scope == "":
+		return errs.New(errs.Forbidden, "this is shut to customer tokens, as the spec gives it no x-scope")
+	case !slices.Contains(caller.TokenScopes, op.Scope):
+		return errs.New(errs.Forbidden, "this needs a customer token with %s among its scopes", op.Scope)
+	default:
+		return nil
 	}
 }
 

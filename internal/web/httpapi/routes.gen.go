@@ -30,7 +30,7 @@ type ServerInterface interface {
 	// ListEvents Read the event feed, oldest first
 	// (GET /api/events)
 	ListEvents(ctx echo.Context, params ListEventsParams) error
-	// ResendEvent Send an event to every webhook URL again
+	// ResendEvent Send an event again, to every receiver that takes its type
 	// (POST /api/events/{id}/resend)
 	ResendEvent(ctx echo.Context, id string, params ResendEventParams) error
 	// GetLedger List payments, succeeded refunds and disputes with their fees, oldest first

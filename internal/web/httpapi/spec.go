@@ -13,8 +13,9 @@ import (
 
 // operation is what the guards need to know of one operation in the spec.
 type operation struct {
-	ID         string      `yaml:"operationId"`
-	Callers    []auth.Role `yaml:"x-callers"`
+	ID         string         `yaml:"operationId"`
+	Callers    []auth.Role    `yaml:"x-callers"`
+	Scope      api.TokenScope `yaml:"x-scope"`
 	Parameters []parameter
 
 	Path  string   `yaml:"-"`
@@ -22,9 +23,10 @@ type operation struct {
 }
 
 type parameter struct {
-	Ref  string `yaml:"$ref"`
-	Name string
-	In   string
+	Ref    string `yaml:"$ref"`
+	Name   string
+	In     string
+	Schema struct{ Type string }
 }
 
 type pathItem struct {
@@ -44,9 +46,11 @@ var operations = sync.OnceValues(func() ([]operation, error) {
 	for route, item := range spec.Paths {
 		for _, op := range item.Operations {
 			op.Path = route
-			for _, p := range slices.Concat(item.Parameters, op.Parameters) {
+			op.Parameters = slices.Concat(item.Parameters, op.Parameters)
+			for i, p := range op.Parameters {
 				if p.Ref != "" {
 					p = spec.Components.Parameters[path.Base(p.Ref)]
+					op.Parameters[i] = p
 				}
 				if p.In == "query" {
 					op.Query = append(op.Query, p.Name)
@@ -57,3 +61,16 @@ var operations = sync.OnceValues(func() ([]operation, error) {
 	}
 	return all, nil
 })
+
+// parameterType returns the JSON type that the spec gives to the parameters of a name.
+func parameterType(name string) string {
+	all, _ := operations() // The server does not start if this fails.
+	for _, op := range all {
+		for _, p := range op.Parameters {
+			if p.Name == name {
+				return p.Schema.Type
+			}
+		}
+	}
+	return ""
+}
