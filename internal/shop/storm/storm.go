@@ -6,8 +6,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"orderd/internal/auth"
 	"orderd/internal/lock"
@@ -122,15 +123,20 @@ func (aim target) shoot(n int) Shot {
 func AtOnce[Outcome any](tries int, try func(n int) Outcome) []Outcome {
 	start := make(chan struct{})
 	ended := make(chan Outcome, tries)
-	var racers sync.WaitGroup
+	var racers errgroup.Group
 	for n := range tries {
-		racers.Go(func() {
+		racers.Go(func() error {
 			<-start
-			ended <- try(n)
+			return errs.CatchPanic(func() error {
+				ended <- try(n)
+				return nil
+			})
 		})
 	}
 	close(start)
-	racers.Wait()
+	if err := racers.Wait(); err != nil {
+		panic(err) // Here it ends only the caller's request. In a racer it would have ended the process.
+	}
 
 	outcomes := make([]Outcome, tries)
 	for i := range outcomes {
