@@ -13,6 +13,7 @@ import (
 
 	"orderd/internal/auth"
 	"orderd/internal/money"
+	"orderd/internal/platform/errs"
 	"orderd/internal/web"
 )
 
@@ -78,8 +79,10 @@ func (f frame) Changes() []change        { return f.r.changes }
 func (f frame) Query(name string) string { return f.r.http.QueryParam(name) }
 func (f frame) Sandbox() bool            { return f.r.SandboxURL != "" }
 
-// Posted reports whether the page answers a form.
-func (f frame) Posted() bool { return f.r.http.Request().Method == http.MethodPost }
+// MaySendAgain reports whether the page answers a form whose outcome is unknown.
+func (f frame) MaySendAgain() bool {
+	return f.r.http.Request().Method == http.MethodPost && !errs.Definite(f.r.refusal)
+}
 
 // Sent reports whether the page answers a refused sending of that form.
 func (f frame) Sent(form string) bool { return f.r.form == form }
