@@ -81,13 +81,22 @@ func (s *Service) takeHoldNotice(ctx context.Context, n Notice, a Attempt) (Outc
 	}
 	if n.HoldExpiresAt.IsZero() && a.HoldNo == "" && s.canCall(a.Gateway) {
 		// Stripe's event does not say when the hold lapses. If this query fails, a later poll corrects the time.
-		call, cancel := context.WithTimeout(ctx, expiryQueryTimeout)
-		defer cancel()
-		if report, err := s.Gateways[a.Gateway].Query(call, s.requestOf(a)); err == nil {
+		if report, err := s.queryBriefly(ctx, a); err == nil {
 			n.HoldExpiresAt = report.HoldExpiresAt
 		}
 	}
 	return s.recordHold(ctx, n, a)
+}
+
+func (s *Service) queryBriefly(ctx context.Context, a Attempt) (AttemptReport, error) {
+	leave, err := s.Admit(a.Gateway)
+	if err != nil {
+		return AttemptReport{}, err
+	}
+	defer leave()
+	ctx, cancel := context.WithTimeout(ctx, expiryQueryTimeout)
+	defer cancel()
+	return s.Gateways[a.Gateway].Query(ctx, s.requestOf(a))
 }
 
 // recordHold enters a hold, once. One that the order cannot use is released unasked.

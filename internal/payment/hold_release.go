@@ -34,6 +34,11 @@ func (s *Service) isRelease(ctx context.Context, n *Notice) (bool, error) {
 		return false, nil // Only the rest of the hold can have been released.
 	}
 
+	leave, err := s.Admit(n.Gateway)
+	if err != nil {
+		return false, err
+	}
+	defer leave()
 	call, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, err = s.Gateways[n.Gateway].QueryRefund(call, RefundRequest{
