@@ -156,6 +156,15 @@ type ClientInterface interface {
 	// Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
 	CreateCustomerToken(ctx context.Context, body CreateCustomerTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// EraseCustomer Erase a customer's personal data
+	//
+	// Removes email, shipping, metadata, return URLs and notes from the customer's orders, and from their events and
+	// stored answers. Amounts, items and numbers stay. It cannot be undone, and is safe to repeat.
+	// While the customer has an order that is still to be paid or shipped, the answer is `invalid_transition`.
+	//
+	// Corresponds with POST /api/customers/{customer_id}/erase (the `EraseCustomer` operationId).
+	EraseCustomer(ctx context.Context, customerID string, params *EraseCustomerParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListEvents Read the event feed, oldest first
 	//
 	// `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
@@ -202,7 +211,10 @@ type ClientInterface interface {
 	// Corresponds with GET /api/order/token (the `GetFormToken` operationId).
 	GetFormToken(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ListOrders List orders, newest first
+	// ListOrders List or search orders, newest first
+	//
+	// The filters combine. With `format=csv` or `Accept: text/csv` the answer is every order that they select,
+	// as one file in major units.
 	//
 	// Corresponds with GET /api/orders (the `ListOrders` operationId).
 	ListOrders(ctx context.Context, params *ListOrdersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -210,7 +222,7 @@ type ClientInterface interface {
 	// CreateOrderWithBody Create an order
 	//
 	// Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-	// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+	// content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
 	// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 	//
 	// Takes any type of body and a specified content type.
@@ -221,7 +233,7 @@ type ClientInterface interface {
 	// CreateOrder Create an order
 	//
 	// Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-	// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+	// content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
 	// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 	//
 	// Takes a body of the `application/json` content type.
@@ -234,18 +246,18 @@ type ClientInterface interface {
 	// Corresponds with GET /api/orders/{order_no} (the `GetOrder` operationId).
 	GetOrder(ctx context.Context, orderNo OrderNo, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// EditOrderWithBody Edit an order's shipping or metadata
+	// EditOrderWithBody Edit an order's email, shipping or metadata
 	//
-	// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+	// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with PATCH /api/orders/{order_no} (the `EditOrder` operationId).
 	EditOrderWithBody(ctx context.Context, orderNo OrderNo, params *EditOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// EditOrder Edit an order's shipping or metadata
+	// EditOrder Edit an order's email, shipping or metadata
 	//
-	// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+	// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -697,6 +709,25 @@ func (c *Client) CreateCustomerToken(ctx context.Context, body CreateCustomerTok
 	return c.Client.Do(req)
 }
 
+// EraseCustomer Erase a customer's personal data
+//
+// Removes email, shipping, metadata, return URLs and notes from the customer's orders, and from their events and
+// stored answers. Amounts, items and numbers stay. It cannot be undone, and is safe to repeat.
+// While the customer has an order that is still to be paid or shipped, the answer is `invalid_transition`.
+//
+// Corresponds with POST /api/customers/{customer_id}/erase (the `EraseCustomer` operationId).
+func (c *Client) EraseCustomer(ctx context.Context, customerID string, params *EraseCustomerParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEraseCustomerRequest(c.Server, customerID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListEvents Read the event feed, oldest first
 //
 // `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
@@ -803,7 +834,10 @@ func (c *Client) GetFormToken(ctx context.Context, reqEditors ...RequestEditorFn
 	return c.Client.Do(req)
 }
 
-// ListOrders List orders, newest first
+// ListOrders List or search orders, newest first
+//
+// The filters combine. With `format=csv` or `Accept: text/csv` the answer is every order that they select,
+// as one file in major units.
 //
 // Corresponds with GET /api/orders (the `ListOrders` operationId).
 func (c *Client) ListOrders(ctx context.Context, params *ListOrdersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -821,7 +855,7 @@ func (c *Client) ListOrders(ctx context.Context, params *ListOrdersParams, reqEd
 // CreateOrderWithBody Create an order
 //
 // Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+// content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
 // `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 //
 // Takes any type of body and a specified content type.
@@ -842,7 +876,7 @@ func (c *Client) CreateOrderWithBody(ctx context.Context, params *CreateOrderPar
 // CreateOrder Create an order
 //
 // Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+// content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
 // `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 //
 // Takes a body of the `application/json` content type.
@@ -875,9 +909,9 @@ func (c *Client) GetOrder(ctx context.Context, orderNo OrderNo, reqEditors ...Re
 	return c.Client.Do(req)
 }
 
-// EditOrderWithBody Edit an order's shipping or metadata
+// EditOrderWithBody Edit an order's email, shipping or metadata
 //
-// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
 //
 // Takes any type of body and a specified content type.
 //
@@ -894,9 +928,9 @@ func (c *Client) EditOrderWithBody(ctx context.Context, orderNo OrderNo, params 
 	return c.Client.Do(req)
 }
 
-// EditOrder Edit an order's shipping or metadata
+// EditOrder Edit an order's email, shipping or metadata
 //
-// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -1892,6 +1926,53 @@ func NewCreateCustomerTokenRequestWithBody(server string, contentType string, bo
 	return req, nil
 }
 
+// NewEraseCustomerRequest constructs an http.Request for the EraseCustomer method
+func NewEraseCustomerRequest(server string, customerID string, params *EraseCustomerParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "customer_id", customerID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/customers/" + pathParam0 + "/erase"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
+
+	return req, nil
+}
+
 // NewListEventsRequest constructs an http.Request for the ListEvents method
 func NewListEventsRequest(server string, params *ListEventsParams) (*http.Request, error) {
 	var err error
@@ -2253,6 +2334,30 @@ func NewListOrdersRequest(server string, params *ListOrdersParams) (*http.Reques
 		}
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "created_to", params.CreatedTo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "email", params.Email, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 			return nil, err
 		} else {
 			for _, qp := range strings.Split(queryFrag, "&") {
@@ -4086,6 +4191,17 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
 	CreateCustomerTokenWithResponse(ctx context.Context, body CreateCustomerTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateCustomerTokenResponse, error)
 
+	// EraseCustomerWithResponse Erase a customer's personal data
+	//
+	// Removes email, shipping, metadata, return URLs and notes from the customer's orders, and from their events and
+	// stored answers. Amounts, items and numbers stay. It cannot be undone, and is safe to repeat.
+	// While the customer has an order that is still to be paid or shipped, the answer is `invalid_transition`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/customers/{customer_id}/erase (the `EraseCustomer` operationId).
+	EraseCustomerWithResponse(ctx context.Context, customerID string, params *EraseCustomerParams, reqEditors ...RequestEditorFn) (*EraseCustomerResponse, error)
+
 	// ListEventsWithResponse Read the event feed, oldest first
 	//
 	// `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
@@ -4140,7 +4256,10 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /api/order/token (the `GetFormToken` operationId).
 	GetFormTokenWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetFormTokenResponse, error)
 
-	// ListOrdersWithResponse List orders, newest first
+	// ListOrdersWithResponse List or search orders, newest first
+	//
+	// The filters combine. With `format=csv` or `Accept: text/csv` the answer is every order that they select,
+	// as one file in major units.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -4150,7 +4269,7 @@ type ClientWithResponsesInterface interface {
 	// CreateOrderWithBodyWithResponse Create an order
 	//
 	// Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-	// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+	// content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
 	// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -4161,7 +4280,7 @@ type ClientWithResponsesInterface interface {
 	// CreateOrderWithResponse Create an order
 	//
 	// Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-	// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+	// content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
 	// `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -4176,18 +4295,18 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /api/orders/{order_no} (the `GetOrder` operationId).
 	GetOrderWithResponse(ctx context.Context, orderNo OrderNo, reqEditors ...RequestEditorFn) (*GetOrderResponse, error)
 
-	// EditOrderWithBodyWithResponse Edit an order's shipping or metadata
+	// EditOrderWithBodyWithResponse Edit an order's email, shipping or metadata
 	//
-	// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+	// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with PATCH /api/orders/{order_no} (the `EditOrder` operationId).
 	EditOrderWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *EditOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*EditOrderResponse, error)
 
-	// EditOrderWithResponse Edit an order's shipping or metadata
+	// EditOrderWithResponse Edit an order's email, shipping or metadata
 	//
-	// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+	// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -4765,6 +4884,62 @@ func (r CreateCustomerTokenResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r CreateCustomerTokenResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// EraseCustomerResponse200Headers the declared response headers of an HTTP 200 response for EraseCustomer
+type EraseCustomerResponse200Headers struct {
+	IdempotencyLayer   string
+	IdempotentReplayed string
+}
+
+type EraseCustomerResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Erasure
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *EraseCustomerResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r EraseCustomerResponse) GetJSON200() *Erasure {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r EraseCustomerResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r EraseCustomerResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r EraseCustomerResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EraseCustomerResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EraseCustomerResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -7096,6 +7271,23 @@ func (c *ClientWithResponses) CreateCustomerTokenWithResponse(ctx context.Contex
 	return ParseCreateCustomerTokenResponse(rsp)
 }
 
+// EraseCustomerWithResponse Erase a customer's personal data
+//
+// Removes email, shipping, metadata, return URLs and notes from the customer's orders, and from their events and
+// stored answers. Amounts, items and numbers stay. It cannot be undone, and is safe to repeat.
+// While the customer has an order that is still to be paid or shipped, the answer is `invalid_transition`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/customers/{customer_id}/erase (the `EraseCustomer` operationId).
+func (c *ClientWithResponses) EraseCustomerWithResponse(ctx context.Context, customerID string, params *EraseCustomerParams, reqEditors ...RequestEditorFn) (*EraseCustomerResponse, error) {
+	rsp, err := c.EraseCustomer(ctx, customerID, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEraseCustomerResponse(rsp)
+}
+
 // ListEventsWithResponse Read the event feed, oldest first
 //
 // `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
@@ -7186,7 +7378,10 @@ func (c *ClientWithResponses) GetFormTokenWithResponse(ctx context.Context, reqE
 	return ParseGetFormTokenResponse(rsp)
 }
 
-// ListOrdersWithResponse List orders, newest first
+// ListOrdersWithResponse List or search orders, newest first
+//
+// The filters combine. With `format=csv` or `Accept: text/csv` the answer is every order that they select,
+// as one file in major units.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -7202,7 +7397,7 @@ func (c *ClientWithResponses) ListOrdersWithResponse(ctx context.Context, params
 // CreateOrderWithBodyWithResponse Create an order
 //
 // Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+// content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
 // `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -7219,7 +7414,7 @@ func (c *ClientWithResponses) CreateOrderWithBodyWithResponse(ctx context.Contex
 // CreateOrderWithResponse Create an order
 //
 // Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-// content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+// content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
 // `metadata`, `credit_amount`, and items of `sku` and `quantity`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -7246,9 +7441,9 @@ func (c *ClientWithResponses) GetOrderWithResponse(ctx context.Context, orderNo 
 	return ParseGetOrderResponse(rsp)
 }
 
-// EditOrderWithBodyWithResponse Edit an order's shipping or metadata
+// EditOrderWithBodyWithResponse Edit an order's email, shipping or metadata
 //
-// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7261,9 +7456,9 @@ func (c *ClientWithResponses) EditOrderWithBodyWithResponse(ctx context.Context,
 	return ParseEditOrderResponse(rsp)
 }
 
-// EditOrderWithResponse Edit an order's shipping or metadata
+// EditOrderWithResponse Edit an order's email, shipping or metadata
 //
-// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+// Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -8026,6 +8221,59 @@ func ParseCreateCustomerTokenResponse(rsp *http.Response) (*CreateCustomerTokenR
 	return response, nil
 }
 
+// ParseEraseCustomerResponse parses an HTTP response from a EraseCustomerWithResponse call
+func ParseEraseCustomerResponse(rsp *http.Response) (*EraseCustomerResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EraseCustomerResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Erasure
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers EraseCustomerResponse200Headers
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		if values := rsp.Header.Values("Idempotent-Replayed"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotent-Replayed", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotentReplayed = value
+		}
+		response.Headers200 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseListEventsResponse parses an HTTP response from a ListEventsWithResponse call
 func ParseListEventsResponse(rsp *http.Response) (*ListEventsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -8317,6 +8565,9 @@ func ParseListOrdersResponse(rsp *http.Response) (*ListOrdersResponse, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/csv) unsupported
 
 	}
 

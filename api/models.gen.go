@@ -114,6 +114,21 @@ func (e CaseStatus) Valid() bool {
 	}
 }
 
+// Defines values for CustomerErasedEventType.
+const (
+	CustomerErasedEventTypeCustomerErased CustomerErasedEventType = "customer.erased"
+)
+
+// Valid indicates whether the value is a known member of the CustomerErasedEventType enum.
+func (e CustomerErasedEventType) Valid() bool {
+	switch e {
+	case CustomerErasedEventTypeCustomerErased:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for DifferenceKind.
 const (
 	DifferenceKindAmountDiffers    DifferenceKind = "amount_differs"
@@ -235,6 +250,7 @@ func (e DisputeWonEventType) Valid() bool {
 const (
 	EventTypeCaseOpened       EventType = "case.opened"
 	EventTypeCaseResolved     EventType = "case.resolved"
+	EventTypeCustomerErased   EventType = "customer.erased"
 	EventTypeDisputeLost      EventType = "dispute.lost"
 	EventTypeDisputeOpened    EventType = "dispute.opened"
 	EventTypeDisputeWon       EventType = "dispute.won"
@@ -260,6 +276,8 @@ func (e EventType) Valid() bool {
 	case EventTypeCaseOpened:
 		return true
 	case EventTypeCaseResolved:
+		return true
+	case EventTypeCustomerErased:
 		return true
 	case EventTypeDisputeLost:
 		return true
@@ -792,6 +810,24 @@ func (e GetLedgerParamsFormat) Valid() bool {
 	}
 }
 
+// Defines values for ListOrdersParamsFormat.
+const (
+	ListOrdersParamsFormatCsv  ListOrdersParamsFormat = "csv"
+	ListOrdersParamsFormatJSON ListOrdersParamsFormat = "json"
+)
+
+// Valid indicates whether the value is a known member of the ListOrdersParamsFormat enum.
+func (e ListOrdersParamsFormat) Valid() bool {
+	switch e {
+	case ListOrdersParamsFormatCsv:
+		return true
+	case ListOrdersParamsFormatJSON:
+		return true
+	default:
+		return false
+	}
+}
+
 // Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 type Amount = int64
 
@@ -937,6 +973,25 @@ type CaseStatus string
 // Currency ISO 4217, taken in any case and returned in capitals.
 type Currency = string
 
+// CustomerErasedEvent A customer's personal data was erased on request. Erase your own copies.
+type CustomerErasedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Erasure   `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                  `json:"order_version"`
+	Type         CustomerErasedEventType `json:"type"`
+}
+
+// CustomerErasedEventType defines model for CustomerErasedEvent.Type.
+type CustomerErasedEventType string
+
 // Difference defines model for Difference.
 type Difference struct {
 	AtGateway *Money  `json:"at_gateway,omitempty"`
@@ -1038,6 +1093,14 @@ type DisputeWonEvent struct {
 
 // DisputeWonEventType defines model for DisputeWonEvent.Type.
 type DisputeWonEventType string
+
+// Erasure defines model for Erasure.
+type Erasure struct {
+	CustomerID string `json:"customer_id"`
+
+	// Orders How many orders the customer has, all of them now erased.
+	Orders int64 `json:"orders"`
+}
 
 // Event defines model for Event.
 type Event struct {
@@ -1237,6 +1300,7 @@ type NewOrder struct {
 	// CustomerID Required with an API key. A customer token brings its own.
 	CustomerID     string `json:"customer_id,omitempty"`
 	DiscountAmount *int64 `json:"discount_amount,omitempty"`
+	Email          string `json:"email,omitempty"`
 
 	// ExpiresIn Seconds until the order is cancelled if unpaid; 30 minutes by default.
 	ExpiresIn *int64    `json:"expires_in,omitempty"`
@@ -1340,6 +1404,10 @@ type Order struct {
 
 	// DiscountAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	DiscountAmount Amount `json:"discount_amount"`
+	Email          string `json:"email,omitempty"`
+
+	// ErasedAt When its personal data was erased. Only an erased order shows it.
+	ErasedAt *time.Time `json:"erased_at,omitempty"`
 
 	// ExpiresAt It applies only while the order is INIT.
 	ExpiresAt time.Time `json:"expires_at"`
@@ -1433,6 +1501,8 @@ type OrderCreatedEventType string
 
 // OrderEdit defines model for OrderEdit.
 type OrderEdit struct {
+	// Email An empty one removes it.
+	Email    *string   `json:"email,omitempty"`
 	Metadata *Metadata `json:"metadata,omitempty"`
 	Shipping *Shipping `json:"shipping,omitempty"`
 }
@@ -1625,6 +1695,7 @@ type ProductTerms struct {
 type Purchase struct {
 	// CustomerID Required with an API key. A customer token brings its own.
 	CustomerID string    `json:"customer_id,omitempty"`
+	Email      string    `json:"email,omitempty"`
 	Shipping   *Shipping `json:"shipping,omitempty"`
 }
 
@@ -1880,9 +1951,19 @@ type Shipment struct {
 
 // Shipping defines model for Shipping.
 type Shipping struct {
+	// Address The first line, or the whole address.
 	Address string `json:"address,omitempty"`
-	Name    string `json:"name,omitempty"`
-	Phone   string `json:"phone,omitempty"`
+	City    string `json:"city,omitempty"`
+
+	// Country An ISO 3166 alpha-2 code, such as `GB`. It is stored in capitals.
+	Country    string `json:"country,omitempty"`
+	Line2      string `json:"line2,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Phone      string `json:"phone,omitempty"`
+	PostalCode string `json:"postal_code,omitempty"`
+
+	// Region A state, province or county.
+	Region string `json:"region,omitempty"`
 }
 
 // Token defines model for Token.
@@ -2033,6 +2114,13 @@ type ResolveCaseParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// EraseCustomerParams defines parameters for EraseCustomer.
+type EraseCustomerParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListEventsParams defines parameters for ListEvents.
 type ListEventsParams struct {
 	OrderNo OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
@@ -2089,11 +2177,22 @@ type ListOrdersParams struct {
 
 	// CreatedTo An RFC 3339 time or a UTC date; exclusive.
 	CreatedTo string `form:"created_to,omitempty" json:"created_to,omitempty"`
-	Limit     *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Q The start of an order's number, its email, a word of its recipient's name, a tracking number, or a phone
+	// number however it is spaced. Letter case does not matter, and no character is a wildcard.
+	Q string `form:"q,omitempty" json:"q,omitempty"`
+
+	// Email A whole address, in any letter case.
+	Email  string                 `form:"email,omitempty" json:"email,omitempty"`
+	Format ListOrdersParamsFormat `form:"format,omitempty" json:"format,omitempty"`
+	Limit  *Limit                 `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
+
+// ListOrdersParamsFormat defines parameters for ListOrders.
+type ListOrdersParamsFormat string
 
 // CreateOrderParams defines parameters for CreateOrder.
 type CreateOrderParams struct {
@@ -2843,6 +2942,40 @@ func (t *AnyEvent) MergeDisputeLostEvent(v DisputeLostEvent) error {
 	return err
 }
 
+// AsCustomerErasedEvent returns the union data inside the AnyEvent as a CustomerErasedEvent
+func (t AnyEvent) AsCustomerErasedEvent() (CustomerErasedEvent, error) {
+	var body CustomerErasedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCustomerErasedEvent overwrites any union data inside the AnyEvent as the provided CustomerErasedEvent
+func (t *AnyEvent) FromCustomerErasedEvent(v CustomerErasedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"customer.erased"}`))
+	t.union = b
+	return err
+}
+
+// MergeCustomerErasedEvent performs a merge with any union data inside the AnyEvent, using the provided CustomerErasedEvent
+func (t *AnyEvent) MergeCustomerErasedEvent(v CustomerErasedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"customer.erased"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
 // AsCaseOpenedEvent returns the union data inside the AnyEvent as a CaseOpenedEvent
 func (t AnyEvent) AsCaseOpenedEvent() (CaseOpenedEvent, error) {
 	var body CaseOpenedEvent
@@ -2929,6 +3062,8 @@ func (t AnyEvent) ValueByDiscriminator() (any, error) {
 		return t.AsCaseOpenedEvent()
 	case "case.resolved":
 		return t.AsCaseResolvedEvent()
+	case "customer.erased":
+		return t.AsCustomerErasedEvent()
 	case "dispute.lost":
 		return t.AsDisputeLostEvent()
 	case "dispute.opened":

@@ -92,7 +92,7 @@ paths:
       summary: Create an order
       description: |
         Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-        content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+        content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
         `metadata`, `credit_amount`, and items of `sku` and `quantity`.
       x-callers: [write, admin, customer]
       x-scope: order
@@ -113,7 +113,10 @@ paths:
     get:
       tags: [Orders]
       operationId: listOrders
-      summary: List orders, newest first
+      summary: List or search orders, newest first
+      description: |
+        The filters combine. With `format=csv` or `Accept: text/csv` the answer is every order that they select,
+        as one file in major units.
       x-callers: [read, write, admin, customer]
       x-scope: read
       parameters:
@@ -121,12 +124,27 @@ paths:
         - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" } }
         - { name: created_from, in: query, description: An RFC 3339 time or a UTC date; inclusive., schema: { type: string }, example: "2026-12-24T00:00:00Z" }
         - { name: created_to, in: query, description: An RFC 3339 time or a UTC date; exclusive., schema: { type: string } }
+        - name: q
+          in: query
+          description: |
+            The start of an order's number, its email, a word of its recipient's name, a tracking number, or a phone
+            number however it is spaced. Letter case does not matter, and no character is a wildcard.
+          schema: { type: string, maxLength: 255 }
+        - { name: email, in: query, description: "A whole address, in any letter case.", schema: { type: string, maxLength: 255 } }
+        - { name: format, in: query, schema: { type: string, enum: [json, csv] } }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
         "200":
-          description: A page of orders.
-          content: { application/json: { schema: { $ref: "#/components/schemas/OrderList" } } }
+          description: A page of orders, or the file.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/OrderList" } }
+            text/csv:
+              schema:
+                type: string
+                example: |
+                  order_no,created_at,status,customer_id,email,name,phone,address,line2,city,region,postal_code,country,currency,amount,shipping_amount,tax_amount,discount_amount,credit_amount,amount_paid,amount_refunded,payment_terms,paid_at,carrier,tracking_no,items,metadata
+                  A-1001,2026-12-24T09:28:00Z,INIT,c-7,c7@example.com,Customer 7,,1 Tea Street,,,,,,CNY,30.00,6.00,0.00,1.00,0.00,0.00,0.00,prepaid,,,,2 × Oolong,
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
@@ -148,8 +166,8 @@ paths:
     patch:
       tags: [Orders]
       operationId: editOrder
-      summary: Edit an order's shipping or metadata
-      description: Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+      summary: Edit an order's email, shipping or metadata
+      description: Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
       x-callers: [write, admin]
       parameters:
         - name: If-Match
@@ -348,6 +366,33 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/customers/{customer_id}/erase:
+    post:
+      tags: [Orders]
+      operationId: eraseCustomer
+      summary: Erase a customer's personal data
+      description: |
+        Removes email, shipping, metadata, return URLs and notes from the customer's orders, and from their events and
+        stored answers. Amounts, items and numbers stay. It cannot be undone, and is safe to repeat.
+        While the customer has an order that is still to be paid or shipped, the answer is `invalid_transition`.
+      x-callers: [admin]
+      parameters:
+        - { name: customer_id, in: path, required: true, schema: { type: string }, example: c-7 }
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The customer's orders are erased.
+          headers:
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content: { application/json: { schema: { $ref: "#/components/schemas/Erasure" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/customer-tokens:
     post:
@@ -1326,7 +1371,20 @@ components:
       properties:
         name: { type: string, maxLength: 255 }
         phone: { type: string, maxLength: 255 }
-        address: { type: string, maxLength: 1000 }
+        address: { type: string, maxLength: 1000, description: "The first line, or the whole address." }
+        line2: { type: string, maxLength: 1000 }
+        city: { type: string, maxLength: 255 }
+        region: { type: string, maxLength: 255, description: "A state, province or county." }
+        postal_code: { type: string, maxLength: 32 }
+        country: { type: string, description: "An ISO 3166 alpha-2 code, such as `GB`. It is stored in capitals." }
+    Erasure:
+      type: object
+      additionalProperties: false
+      required: [customer_id, orders]
+      properties:
+        customer_id: { type: string }
+        orders: { type: integer, format: int64, description: "How many orders the customer has, all of them now erased." }
+      example: { customer_id: c-7, orders: 2 }
     NewItem:
       type: object
       additionalProperties: false
@@ -1350,6 +1408,7 @@ components:
         shipping_amount: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
         tax_amount: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
         discount_amount: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
+        email: { type: string, maxLength: 254 }
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { $ref: "#/components/schemas/Metadata" }
         return_url: { type: string, maxLength: 2000, description: "Where the checkout page sends the customer afterwards: an http or https URL. A customer token cannot set it." }
@@ -1369,6 +1428,7 @@ components:
       type: object
       additionalProperties: false
       properties:
+        email: { type: string, maxLength: 254, description: An empty one removes it., x-go-type-skip-optional-pointer: false }
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { allOf: [{ $ref: "#/components/schemas/Metadata" }], x-go-type-skip-optional-pointer: false }
       example: { shipping: { name: Customer 7, address: 2 Tea Street } }
@@ -1417,6 +1477,7 @@ components:
         amount_due: { type: integer, format: int64, description: "`amount` less `credit_amount`: what a gateway is asked for. A payment does not change it.", x-omitempty: false }
         amount_paid: { $ref: "#/components/schemas/Amount" }
         amount_refunded: { type: integer, format: int64, description: "What has gone back, to the applied payment and to store credit." }
+        email: { type: string }
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { $ref: "#/components/schemas/Metadata" }
         carrier: { type: string }
@@ -1429,6 +1490,7 @@ components:
         updated_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time, description: It applies only while the order is INIT. }
         authorization_expires_at: { type: string, format: date-time, description: When the hold lapses. Only an order that has had one shows it., x-go-type-skip-optional-pointer: false }
+        erased_at: { type: string, format: date-time, description: When its personal data was erased. Only an erased order shows it., x-go-type-skip-optional-pointer: false }
         paid_at: { type: string, format: date-time, nullable: true, description: "Null until the order is paid, which on delivery may be after it ships.", x-go-type-skip-optional-pointer: false }
       example: &order
         { order_no: A-1001, customer_id: c-7, status: INIT, version: 1, currency: CNY,
@@ -1779,7 +1841,7 @@ components:
       type: string
       enum: [order.created, order.updated, order.paid, order.cancelled, order.shipped, order.completed, order.refunded,
         payment.unapplied, refund.created, refund.succeeded, refund.failed, dispute.opened, dispute.won, dispute.lost,
-        case.opened, case.resolved, webhook.test, order.authorized, order.confirmed]
+        case.opened, case.resolved, customer.erased, webhook.test, order.authorized, order.confirmed]
     Event:
       type: object
       additionalProperties: false
@@ -1799,6 +1861,7 @@ components:
             - $ref: "#/components/schemas/Payment"
             - $ref: "#/components/schemas/Refund"
             - $ref: "#/components/schemas/Dispute"
+            - $ref: "#/components/schemas/Erasure"
             - $ref: "#/components/schemas/Case"
             - $ref: "#/components/schemas/WebhookTest"
       example: &event
@@ -1832,6 +1895,7 @@ components:
         - $ref: "#/components/schemas/DisputeOpenedEvent"
         - $ref: "#/components/schemas/DisputeWonEvent"
         - $ref: "#/components/schemas/DisputeLostEvent"
+        - $ref: "#/components/schemas/CustomerErasedEvent"
         - $ref: "#/components/schemas/CaseOpenedEvent"
         - $ref: "#/components/schemas/CaseResolvedEvent"
       discriminator:
@@ -1852,6 +1916,7 @@ components:
           dispute.opened: "#/components/schemas/DisputeOpenedEvent"
           dispute.won: "#/components/schemas/DisputeWonEvent"
           dispute.lost: "#/components/schemas/DisputeLostEvent"
+          customer.erased: "#/components/schemas/CustomerErasedEvent"
           case.opened: "#/components/schemas/CaseOpenedEvent"
           case.resolved: "#/components/schemas/CaseResolvedEvent"
       example: *event
@@ -1966,6 +2031,13 @@ components:
         - type: object
           required: [type, data]
           properties: { type: { type: string, enum: [dispute.lost] }, data: { $ref: "#/components/schemas/Dispute" } }
+    CustomerErasedEvent:
+      description: A customer's personal data was erased on request. Erase your own copies.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [customer.erased] }, data: { $ref: "#/components/schemas/Erasure" } }
     CaseOpenedEvent:
       description: Something needs a person.
       allOf:
@@ -2055,6 +2127,7 @@ components:
       additionalProperties: false
       properties:
         customer_id: { type: string, maxLength: 128, description: Required with an API key. A customer token brings its own. }
+        email: { type: string, maxLength: 254 }
         shipping: { $ref: "#/components/schemas/Shipping" }
       example: { customer_id: c-7 }
     OrderList:

@@ -142,6 +142,7 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 		Webhooks:    a.Webhooks,
 		Settlements: a.Settlement,
 		ExpiryGrace: s.ExpiryGrace,
+		EraseAfter:  s.EraseAfter,
 	}
 	a.Metrics = metrics.New(a.Health)
 	return a, nil

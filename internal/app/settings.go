@@ -50,6 +50,7 @@ type Settings struct {
 	OrderTTL     time.Duration `name:"order-ttl" default:"30m" group:"Times" help:"How long an order waits for its payment."`
 	ExpiryGrace  time.Duration `default:"30s" group:"Times" help:"How long an expired order waits for its gateway to say that it is unpaid."`
 	KeyRetention time.Duration `default:"720h" group:"Times" help:"How long idempotency keys are remembered."`
+	EraseAfter   time.Duration `group:"Times" help:"Erase the personal data of orders that ended this long ago, such as 17520h; off if not set."`
 	RetryBase    time.Duration `default:"5s" group:"Times" help:"First delay of background polling and retrying; it doubles up to an hour."`
 	SettleAt     string        `default:"02:00" group:"Times" help:"When the daily settlement starts."`
 	TimeZone     string        `group:"Times" help:"Zone of that time, such as Asia/Shanghai; the machine's if not set."`

@@ -25,6 +25,8 @@ func (s *Settings) tidy() error {
 		return errors.New("ORDERD_MYSQL needs ORDERD_REDIS too: instances must share their tokens and locks")
 	case len(s.WebhookURLs) > 0 && len(s.WebhookSecret) == 0:
 		return errors.New("ORDERD_WEBHOOK_URLS needs ORDERD_WEBHOOK_SECRET too")
+	case s.EraseAfter < 0:
+		return errors.New("ORDERD_ERASE_AFTER must be a positive duration, such as 17520h, or left unset")
 	case s.MaxInFlight < 1:
 		return errors.New("ORDERD_MAX_IN_FLIGHT must be at least 1")
 	}

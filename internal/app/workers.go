@@ -8,6 +8,7 @@ import (
 
 	"orderd/internal/event"
 	"orderd/internal/lock"
+	"orderd/internal/order/search"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
 	"orderd/internal/stock"
@@ -23,7 +24,7 @@ const sweepEvery = 400 * time.Millisecond
 const formLifeMargin = time.Hour
 
 func (a *App) queues() []job.Queue {
-	return append(a.Payments.Queues(), a.Webhooks.Queue(), a.Settlement.Queue())
+	return append(a.Payments.Queues(), a.Webhooks.Queue(), a.Settlement.Queue(), a.Shop.ErasureQueue())
 }
 
 func (a *App) tasks() []job.Task {
@@ -41,6 +42,8 @@ func (a *App) tasks() []job.Task {
 		job.Task{Name: "end sales", Every: sweepEvery, Do: func(ctx context.Context) error { return stock.CloseEnded(ctx, a.DB) }},
 		job.Task{Name: "repair sale gates", Every: sweepEvery, Do: a.Gate.Repair},
 		job.Task{Name: "check redis", Every: time.Second, Do: a.checkRedis},
+		job.Task{Name: "index orders", Every: search.IndexEvery, Do: func(ctx context.Context) error { return search.Index(ctx, a.DB) }},
+		job.Task{Name: "erase old orders", Every: time.Second, Timeout: time.Minute, Do: a.Shop.EraseOld},
 		job.Task{Name: "purge", Every: min(time.Minute, a.Settings.KeyRetention/2), Timeout: time.Hour, Do: a.purge},
 	)
 }

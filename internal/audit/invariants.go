@@ -70,6 +70,7 @@ var invariants = []struct {
 			WHERE `+liveSaleOrder+` GROUP BY sale_id, customer_id HAVING COUNT(*) > 1`),
 	}},
 	{"Every authorisation is captured, released, being either, or belongs to an AUTHORIZED order", holdChecks},
+	{"An erased order has no personal data, and the search index agrees with the orders", erasedAndIndexed},
 }
 
 const (

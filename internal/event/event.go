@@ -40,6 +40,7 @@ const (
 	DisputeOpened    Type = "dispute.opened"
 	DisputeWon       Type = "dispute.won"
 	DisputeLost      Type = "dispute.lost"
+	CustomerErased   Type = "customer.erased"
 	CaseOpened       Type = "case.opened"
 	CaseResolved     Type = "case.resolved"
 )

@@ -2,7 +2,9 @@ package event
 
 import (
 	"context"
+	"slices"
 	"strconv"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -57,4 +59,28 @@ func after(q *gorm.DB, columns string, seq int64, f Filter, limit int) (events [
 		events, seq = append(events, row.Event), row.Seq
 	}
 	return events, seq, err
+}
+
+// OrdersChangedBefore walks the feed from a place until its events are no longer before a time. It returns
+// the orders that those events belong to, and the last one's place.
+func OrdersChangedBefore(q *gorm.DB, seq int64, before time.Time, limit int) (orderNos []string, end int64, err error) {
+	var rows []struct {
+		Seq       int64
+		OrderNo   string
+		CreatedAt time.Time
+	}
+	err = q.Table(db.UsingIndex(q, "feed f", "ix_feed_seq")).
+		Select("f.seq, e.order_no, e.created_at").
+		Joins("JOIN events e ON e.id = f.event_id").
+		Where("f.seq > ?", seq).
+		Order("f.seq").Limit(limit).Find(&rows).Error
+	for _, row := range rows {
+		if !row.CreatedAt.Before(before) {
+			break
+		}
+		orderNos = append(orderNos, row.OrderNo)
+		seq = row.Seq
+	}
+	slices.Sort(orderNos)
+	return slices.Compact(orderNos), seq, err
 }

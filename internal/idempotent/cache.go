@@ -7,6 +7,7 @@ package idempotent
 // moment, and when Redis fails the cache simply knows nothing. The record layer stands behind it.
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"strconv"
@@ -36,11 +37,17 @@ const releaseMark = `
 if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
 return 0`
 
+// replaceMark stores an answer only in place of the mark that was there before the answer was read.
+const replaceMark = `
+if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3]) end
+return 0`
+
 // Claim is what the cache knows of one request's key.
 type Claim struct {
 	key       Key
 	redisKey  string
 	mark      string
+	rivalMark string  // This is the mark of the request that was still running, if one was.
 	cached    *record // This is the first answer, if Redis has it.
 	duplicate bool    // Another request with this key is still running.
 }
@@ -54,7 +61,7 @@ func (s *Store) Claim(ctx context.Context, key Key) Claim {
 	defer span.End()
 	claim := Claim{
 		key:      key,
-		redisKey: "idempotent:result:" + ident.Derive("", s.db.ID, key.Scope, key.Name),
+		redisKey: s.redisKey(key.Scope, key.Name),
 		mark:     markPrefix + rand.Text(),
 	}
 	return s.setMark(ctx, claim, markWait)
@@ -85,6 +92,7 @@ func (s *Store) setMark(ctx context.Context, claim Claim, wait time.Duration) Cl
 			return claim
 		}
 		if ctx.Err() != nil || time.Now().After(deadline) {
+			claim.rivalMark = before
 			return claim
 		}
 		time.Sleep(pause)
@@ -105,15 +113,39 @@ func (c Claim) Bound(ctx context.Context) (context.Context, context.CancelFunc) 
 	return context.WithTimeout(ctx, recordWait)
 }
 
+func (s *Store) redisKey(scope, name string) string {
+	return "idempotent:result:" + ident.Derive("", s.db.ID, scope, name)
+}
+
 // cache replaces the mark with the answer. It does not wait: a repeat that gets there first finds the mark.
+// If the mark has gone it stores nothing, because an erasure may have removed it.
 func (s *Store) cache(claim Claim, first record) {
-	ttl := s.cacheTTL - s.db.Now().Sub(first.CreatedAt)
-	if ttl < time.Millisecond || len(first.Response) > cachedBytesMax {
+	ttl, worthCaching := s.lifeOf(first)
+	if !worthCaching {
 		s.release(claim)
 		return
 	}
 	value := encode(first)
-	s.redis.Post(func(ctx context.Context, p redis.Pipeliner) { p.Set(ctx, claim.redisKey, value, ttl) })
+	s.redis.Post(func(ctx context.Context, p redis.Pipeliner) { p.SetXX(ctx, claim.redisKey, value, ttl) })
+}
+
+// recache is cache for an answer that was read from the database. That may have been erased since, and
+// another repeat may have set a new mark, so only the mark that this request saw will do.
+func (s *Store) recache(claim Claim, first record) {
+	ttl, worthCaching := s.lifeOf(first)
+	if !worthCaching {
+		s.release(claim)
+		return
+	}
+	seen := cmp.Or(claim.rivalMark, claim.mark)
+	s.redis.Post(func(ctx context.Context, p redis.Pipeliner) {
+		p.Eval(ctx, replaceMark, []string{claim.redisKey}, seen, encode(first), ttl.Milliseconds())
+	})
+}
+
+func (s *Store) lifeOf(r record) (ttl time.Duration, worthCaching bool) {
+	ttl = s.cacheTTL - s.db.Now().Sub(r.CreatedAt)
+	return ttl, ttl >= time.Millisecond && len(r.Response) <= cachedBytesMax
 }
 
 func (s *Store) release(claim Claim) {

@@ -26,7 +26,7 @@ type Answer struct {
 	Status int
 	ETag   string
 	Body   []byte
-	// Effect names the row that the request made or changed, as "kind:name", for the audit.
+	// Effect names the row that the request made or changed, as "kind:name", for the audit and for erasure.
 	Effect string
 	// Replayed is set if the request changed nothing, because what it asks for was so already.
 	Replayed bool
@@ -60,7 +60,7 @@ func (s *Store) Finish(ctx context.Context, claim Claim, answer Answer, failure 
 	// Whatever went wrong, a duplicate may have won meanwhile, or a commit's reply may have been lost.
 	first, found, err := s.find(ctx, claim.key)
 	if found {
-		s.cache(claim, first)
+		s.recache(claim, first)
 		return first.replay(claim.key, errs.LayerRecord)
 	}
 	s.release(claim)

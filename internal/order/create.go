@@ -24,6 +24,7 @@ func (s Service) Create(d Draft, products stock.Catalogue, actor string, now tim
 		OrderNo:        cmp.Or(api.OrZero(r.OrderNo), ident.New(numberPrefix)),
 		CustomerID:     r.CustomerID,
 		Currency:       r.Currency,
+		Email:          r.Email,
 		Shipping:       (*Shipping)(r.Shipping),
 		Metadata:       r.Metadata,
 		ShippingAmount: api.OrZero(r.ShippingAmount),
@@ -57,7 +58,7 @@ func (s Service) Create(d Draft, products stock.Catalogue, actor string, now tim
 }
 
 // CreateInSale decides a customer's order for one unit of a sale.
-func (s Service) CreateInSale(sale stock.Sale, buyer stock.Buyer, to *api.Shipping, actor string, now time.Time) (Order, db.Write, error) {
+func (s Service) CreateInSale(sale stock.Sale, buyer stock.Buyer, p api.Purchase, actor string, now time.Time) (Order, db.Write, error) {
 	if err := sale.CheckOpen(now); err != nil {
 		return Order{}, nil, err
 	}
@@ -67,7 +68,8 @@ func (s Service) CreateInSale(sale stock.Sale, buyer stock.Buyer, to *api.Shippi
 		SaleID:     sale.SaleID,
 		Currency:   sale.Currency,
 		Amount:     sale.UnitAmount,
-		Shipping:   (*Shipping)(to),
+		Email:      p.Email,
+		Shipping:   (*Shipping)(p.Shipping),
 		Items:      []Item{{SKU: sale.SKU, Name: sale.Name, UnitAmount: sale.UnitAmount, Quantity: 1}},
 	}
 	o, write, err := s.open(o, 0, actor, now)

@@ -31,6 +31,7 @@ func NewDraft(r api.NewOrder) (Draft, error) {
 		valid.Amount("discount_amount", api.OrZero(r.DiscountAmount)),
 		valid.Amount("credit_amount", r.CreditAmount),
 		checkTerms(r.PaymentTerms),
+		CheckEmail(r.Email),
 		CheckShipping(r.Shipping),
 		checkMetadata(r.Metadata),
 	}
@@ -48,10 +49,10 @@ func NewDraft(r api.NewOrder) (Draft, error) {
 
 // CheckEdit checks a request to edit an order.
 func CheckEdit(edit api.OrderEdit) error {
-	if edit.Shipping == nil && edit.Metadata == nil {
-		return errs.Invalid("send shipping, metadata or both")
+	if edit.Email == nil && edit.Shipping == nil && edit.Metadata == nil {
+		return errs.Invalid("send at least one of email, shipping and metadata")
 	}
-	return cmp.Or(CheckShipping(edit.Shipping), checkMetadata(api.OrZero(edit.Metadata)))
+	return cmp.Or(CheckEmail(api.OrZero(edit.Email)), CheckShipping(edit.Shipping), checkMetadata(api.OrZero(edit.Metadata)))
 }
 
 // contentHash is the same for a field that is left out as for its default.
@@ -115,18 +116,6 @@ func checkItem(item api.NewItem) error {
 	default:
 		return cmp.Or(err, valid.Required("name", item.Name, 1000))
 	}
-}
-
-// CheckShipping checks an optional address.
-func CheckShipping(s *api.Shipping) error {
-	if s == nil {
-		return nil
-	}
-	return cmp.Or(
-		valid.Text("shipping.name", s.Name, 255),
-		valid.Text("shipping.phone", s.Phone, 255),
-		valid.Text("shipping.address", s.Address, 1000),
-	)
 }
 
 func checkMetadata(metadata api.Metadata) error {

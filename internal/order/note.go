@@ -28,10 +28,15 @@ func AddNote(tx *db.Tx, orderNo, text, actor string) (Note, error) {
 	if err := valid.Required("text", text, 10_000); err != nil {
 		return note, err
 	}
-	if _, err := Read(tx.DB, orderNo); err != nil {
+	// The order is locked, so that an erasure either finds this note or refuses it.
+	o, err := Lock(tx, orderNo)
+	if err != nil {
 		return note, err
 	}
-	err := tx.Create(&note).Error
+	if err := o.checkNotErased(); err != nil {
+		return note, err
+	}
+	err = tx.Create(&note).Error
 	return note, err
 }
 

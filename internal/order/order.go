@@ -26,6 +26,7 @@ type Order struct {
 	CreditAmount   int64 // This part of Amount was taken from store credit when the order was made.
 	AmountPaid     int64 // This is 0 until the order is paid, and then includes the credit.
 	AmountRefunded int64
+	Email          string
 	Shipping       *Shipping         `gorm:"serializer:json"`
 	Metadata       map[string]string `gorm:"serializer:json"`
 	Carrier        string
@@ -39,6 +40,7 @@ type Order struct {
 	UpdatedAt      time.Time
 	ExpiresAt      time.Time
 	PaidAt         *time.Time
+	ErasedAt       *time.Time
 
 	AuthorizationExpiresAt *time.Time
 
@@ -68,13 +70,6 @@ type Item struct {
 	Reference  string `json:"reference,omitempty"`
 	SKU        string `json:"sku,omitempty"`
 	UnitAmount int64  `json:"unit_amount"`
-}
-
-// Shipping says where an order goes.
-type Shipping struct {
-	Address string `json:"address,omitempty"`
-	Name    string `json:"name,omitempty"`
-	Phone   string `json:"phone,omitempty"`
 }
 
 // Service decides the writes that create and change orders.

@@ -35,26 +35,36 @@ type Filter struct {
 	From, To   time.Time
 }
 
-// List returns a page of orders, newest first. Each filter has an index that is already in that order.
-func List(ctx context.Context, d *db.DB, f Filter, page db.Page) (db.List[Order], error) {
-	limit, before, err := page.Bounds()
-	if err != nil {
-		return db.List[Order]{}, err
-	}
-	index := "ix_orders_created"
-	if f.CustomerID != "" {
-		index = "ix_orders_customer"
-	} else if f.Status != "" {
-		index = "ix_orders_status"
-	}
-	q := d.Read(ctx)
-	q = q.Table(db.UsingIndex(q, "orders", index)).Where(&Order{CustomerID: f.CustomerID, Status: f.Status})
+// Where narrows a query of orders to those that pass the filter.
+func (f Filter) Where(q *gorm.DB) *gorm.DB {
+	q = q.Where(&Order{CustomerID: f.CustomerID, Status: f.Status})
 	if !f.From.IsZero() {
 		q = q.Where("created_at >= ?", db.Stamp(f.From))
 	}
 	if !f.To.IsZero() {
 		q = q.Where("created_at < ?", db.Stamp(f.To))
 	}
+	return q
+}
+
+// Select starts a query of the orders that pass the filter, by an index that has them in order of creation.
+func (f Filter) Select(q *gorm.DB) *gorm.DB {
+	index := "ix_orders_created"
+	if f.CustomerID != "" {
+		index = "ix_orders_customer"
+	} else if f.Status != "" {
+		index = "ix_orders_status"
+	}
+	return f.Where(q.Table(db.UsingIndex(q, "orders", index)))
+}
+
+// List returns a page of orders, newest first.
+func List(ctx context.Context, d *db.DB, f Filter, page db.Page) (db.List[Order], error) {
+	limit, before, err := page.Bounds()
+	if err != nil {
+		return db.List[Order]{}, err
+	}
+	q := f.Select(d.Read(ctx))
 	if before > 0 {
 		last, found, err := db.Find[Order](d.Read(ctx).Select("id, created_at").Where("id = ?", before))
 		if err != nil {

@@ -81,9 +81,16 @@ func (s Service) Complete(o Order, actor string, now time.Time) (Order, db.Write
 	return s.move(o, ActionComplete, columns{}, actor, now)
 }
 
-// Edit replaces the order's shipping, its metadata or both. The edit has passed CheckEdit.
+// Edit replaces the fields that an edit has. The edit has passed CheckEdit.
 func (s Service) Edit(o Order, edit api.OrderEdit, actor string, now time.Time) (Order, db.Write, error) {
+	if err := o.checkNotErased(); err != nil {
+		return o, nil, err
+	}
 	set := columns{}
+	if edit.Email != nil {
+		o.Email = *edit.Email
+		set["email"] = o.Email
+	}
 	if edit.Shipping != nil {
 		if o.Passed(ActionShip) || o.Passed(ActionCancel) || o.Passed(ActionRefund) {
 			return o, nil, errs.New(errs.InvalidTransition, "cannot change the shipping of an order that is %s", o.Status).By(errs.LayerState)

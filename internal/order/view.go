@@ -32,6 +32,7 @@ func (s Service) View(o Order) api.Order {
 		AmountDue:      o.AmountDue(),
 		AmountPaid:     o.AmountPaid,
 		AmountRefunded: o.AmountRefunded,
+		Email:          o.Email,
 		Shipping:       (*api.Shipping)(o.Shipping),
 		Metadata:       o.Metadata,
 		Carrier:        o.Carrier,
@@ -44,6 +45,7 @@ func (s Service) View(o Order) api.Order {
 		UpdatedAt:      o.UpdatedAt,
 		ExpiresAt:      o.ExpiresAt,
 		PaidAt:         o.PaidAt,
+		ErasedAt:       o.ErasedAt,
 
 		AuthorizationExpiresAt: o.AuthorizationExpiresAt,
 	}

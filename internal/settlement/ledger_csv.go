@@ -4,11 +4,11 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
-	"regexp"
 	"time"
 
 	"orderd/internal/money"
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/render"
 )
 
 const exportBatch = 1000
@@ -52,24 +52,7 @@ func (r LedgerRow) line() []string {
 	}
 	return []string{
 		string(r.Type), r.OccurredAt.Format(time.RFC3339Nano), r.Gateway,
-		textCell(r.OrderNo), textCell(r.PayNo), textCell(r.RefundNo), textCell(r.DisputeNo), r.Status,
-		money.Format(r.Amount, r.Currency), r.Currency, fee, r.Fee.Currency, r.SettledOn, textCell(r.Reason),
+		render.TextCell(r.OrderNo), render.TextCell(r.PayNo), render.TextCell(r.RefundNo), render.TextCell(r.DisputeNo), r.Status,
+		money.Format(r.Amount, r.Currency), r.Currency, fee, r.Fee.Currency, r.SettledOn, render.TextCell(r.Reason),
 	}
-}
-
-var (
-	// Where lists are separated by semicolons, Excel starts a cell after one, or on a new line.
-	formulaStart = regexp.MustCompile(`(^|[;\r\n])([\s"]*[=+\-@＝＋－＠])|^([\t\r])`)
-	numberLike   = regexp.MustCompile(`^[0-9][0-9Ee.,:/+\- ]*$`)
-	// Excel shows a whole number of up to 11 digits as it is.
-	plainNumber = regexp.MustCompile(`^[1-9][0-9]{0,10}$`)
-)
-
-// textCell keeps a spreadsheet from running text as a formula, by an apostrophe before it, and from
-// rounding it as a number or reading it as a date, by a tab after it.
-func textCell(text string) string {
-	if numberLike.MatchString(text) && !plainNumber.MatchString(text) {
-		return text + "\t"
-	}
-	return formulaStart.ReplaceAllString(text, "$1'$2$3")
 }

@@ -35,6 +35,8 @@ type Shop struct {
 	Settlements *settlement.Service
 	// ExpiryGrace is how long an expired order waits for its gateways to say that it is unpaid.
 	ExpiryGrace time.Duration
+	// EraseAfter is how long an order that has ended keeps its personal data. Zero means for ever.
+	EraseAfter time.Duration
 }
 
 // Answer is the result of a write, as the API sends it.

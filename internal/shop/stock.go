@@ -78,7 +78,7 @@ func CheckPurchase(p api.Purchase, by auth.Caller) (_ api.Purchase, err error) {
 	if p.CustomerID, err = customerOf(p.CustomerID, by); err != nil {
 		return p, err
 	}
-	return p, cmp.Or(valid.CustomerID(p.CustomerID), order.CheckShipping(p.Shipping))
+	return p, cmp.Or(valid.CustomerID(p.CustomerID), order.CheckEmail(p.Email), order.CheckShipping(p.Shipping))
 }
 
 // Buy makes a customer's one order in a sale, from a checked purchase. The gate comes before even the
@@ -123,7 +123,7 @@ func (s *Shop) takeUnit(ctx context.Context, r Request, saleID string, p api.Pur
 		return s.store(ctx, r, s.repeatAnswer(first, errs.LayerUniqueIndex))
 	}
 
-	o, write, err := s.Orders.CreateInSale(sale, buyer, p.Shipping, r.By.Actor, s.DB.Now())
+	o, write, err := s.Orders.CreateInSale(sale, buyer, p, r.By.Actor, s.DB.Now())
 	if err != nil {
 		return Answer{}, err
 	}

@@ -18,7 +18,8 @@ const FileName = "orderd.db"
 
 const (
 	// On macOS a plain fsync leaves a commit in the drive's cache. Other systems ignore fullfsync.
-	sqlitePragmas = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+	// secure_delete overwrites what is deleted, so that erased data does not linger in the file's free space.
+	sqlitePragmas = "?_pragma=secure_delete(ON)&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
 	sqliteReaders = 8
 )
 

@@ -1,4 +1,5 @@
-// Package render writes JSON the one way that orderd does, so that equal values give equal bytes.
+// Package render writes JSON the one way that orderd does, so that equal values give equal bytes, and
+// makes text safe for a spreadsheet.
 package render
 
 import (

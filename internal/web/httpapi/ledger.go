@@ -20,11 +20,19 @@ func (s *Server) GetLedger(c echo.Context, params api.GetLedgerParams) error {
 		return err
 	}
 	filter := settlement.LedgerFilter{From: from, To: to, Gateway: params.Gateway}
-	if params.Format == "csv" || params.Format == "" && strings.Contains(c.Request().Header.Get(echo.HeaderAccept), "text/csv") {
+	if wantsCSV(c, string(params.Format)) {
 		return s.exportLedger(c, filter)
 	}
 	list, err := settlement.Ledger(ctxOf(c), s.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, settlement.LedgerRow.View, list, err)
+}
+
+// wantsCSV goes by the format parameter, and without one by the Accept header.
+func wantsCSV(c echo.Context, format string) bool {
+	if format != "" {
+		return format == "csv"
+	}
+	return strings.Contains(c.Request().Header.Get(echo.HeaderAccept), "text/csv")
 }
 
 func (s *Server) exportLedger(c echo.Context, filter settlement.LedgerFilter) error {

@@ -1,8 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
-
 	"github.com/labstack/echo/v4"
 
 	"orderd/api"
@@ -48,22 +46,6 @@ func (s *Server) CreateOrder(c echo.Context, _ api.CreateOrderParams) error {
 	}
 	answer, err := s.Shop.CreateOrder(ctxOf(c), request, body)
 	return s.respond(c, answer, err)
-}
-
-func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
-	own := callerOf(c).CustomerID
-	filter := order.Filter{CustomerID: cmp.Or(params.CustomerID, own), Status: order.Status(params.Status)}
-	var fromErr, toErr error
-	filter.From, fromErr = parseTime("created_from", params.CreatedFrom)
-	filter.To, toErr = parseTime("created_to", params.CreatedTo)
-	if err := cmp.Or(fromErr, toErr, checkEnum("status", params.Status)); err != nil {
-		return err
-	}
-	if own != "" && filter.CustomerID != own {
-		return showList(c, s.Orders.View, db.List[order.Order]{}, nil)
-	}
-	list, err := order.List(ctxOf(c), s.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
-	return showList(c, s.Orders.View, list, err)
 }
 
 func (s *Server) GetOrder(c echo.Context, orderNo string) error {

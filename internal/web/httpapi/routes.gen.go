@@ -27,6 +27,9 @@ type ServerInterface interface {
 	// CreateCustomerToken Mint a one-hour token for a customer's browser or app
 	// (POST /api/customer-tokens)
 	CreateCustomerToken(ctx echo.Context) error
+	// EraseCustomer Erase a customer's personal data
+	// (POST /api/customers/{customer_id}/erase)
+	EraseCustomer(ctx echo.Context, customerID string, params EraseCustomerParams) error
 	// ListEvents Read the event feed, oldest first
 	// (GET /api/events)
 	ListEvents(ctx echo.Context, params ListEventsParams) error
@@ -42,7 +45,7 @@ type ServerInterface interface {
 	// GetFormToken Get a one-shot token for an order form
 	// (GET /api/order/token)
 	GetFormToken(ctx echo.Context) error
-	// ListOrders List orders, newest first
+	// ListOrders List or search orders, newest first
 	// (GET /api/orders)
 	ListOrders(ctx echo.Context, params ListOrdersParams) error
 	// CreateOrder Create an order
@@ -51,7 +54,7 @@ type ServerInterface interface {
 	// GetOrder Read an order
 	// (GET /api/orders/{order_no})
 	GetOrder(ctx echo.Context, orderNo OrderNo) error
-	// EditOrder Edit an order's shipping or metadata
+	// EditOrder Edit an order's email, shipping or metadata
 	// (PATCH /api/orders/{order_no})
 	EditOrder(ctx echo.Context, orderNo OrderNo, params EditOrderParams) error
 	// StartAttempt Start paying an order on a gateway
@@ -262,6 +265,42 @@ func (w *ServerInterfaceWrapper) CreateCustomerToken(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.CreateCustomerToken(ctx)
+	return err
+}
+
+// EraseCustomer converts echo context to params.
+func (w *ServerInterfaceWrapper) EraseCustomer(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "customer_id" -------------
+	var customerID string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "customer_id", ctx.Param("customer_id"), &customerID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter customer_id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params EraseCustomerParams
+
+	headers := ctx.Request().Header
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Expected one value for Idempotency-Key, got %d", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter Idempotency-Key: %s", err))
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.EraseCustomer(ctx, customerID, params)
 	return err
 }
 
@@ -478,6 +517,27 @@ func (w *ServerInterfaceWrapper) ListOrders(ctx echo.Context) error {
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "created_to", ctx.QueryParams(), &params.CreatedTo, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
 	if err != nil {
 		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter created_to: %s", err))
+	}
+
+	// ------------- Optional query parameter "q" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "q", ctx.QueryParams(), &params.Q, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter q: %s", err))
+	}
+
+	// ------------- Optional query parameter "email" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "email", ctx.QueryParams(), &params.Email, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter email: %s", err))
+	}
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", ctx.QueryParams(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter format: %s", err))
 	}
 
 	// ------------- Optional query parameter "limit" -------------
@@ -1514,6 +1574,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/api/orders/:order_no/complete", wrapper.CompleteOrder, options.OperationMiddlewares["completeOrder"]...)
 	router.GET(options.BaseURL+"/api/orders/:order_no/notes", wrapper.ListNotes, options.OperationMiddlewares["listNotes"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/notes", wrapper.AddNote, options.OperationMiddlewares["addNote"]...)
+	router.POST(options.BaseURL+"/api/customers/:customer_id/erase", wrapper.EraseCustomer, options.OperationMiddlewares["eraseCustomer"]...)
 	router.POST(options.BaseURL+"/api/customer-tokens", wrapper.CreateCustomerToken, options.OperationMiddlewares["createCustomerToken"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/attempts", wrapper.StartAttempt, options.OperationMiddlewares["startAttempt"]...)
 	router.GET(options.BaseURL+"/api/attempts", wrapper.ListAttempts, options.OperationMiddlewares["listAttempts"]...)

@@ -1,0 +1,78 @@
+package order
+
+import (
+	"cmp"
+	"net/mail"
+	"strings"
+
+	"golang.org/x/text/language"
+
+	"orderd/api"
+	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
+)
+
+// Shipping says where an order goes.
+type Shipping struct {
+	Address    string `json:"address,omitempty"`
+	City       string `json:"city,omitempty"`
+	Country    string `json:"country,omitempty"`
+	Line2      string `json:"line2,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Phone      string `json:"phone,omitempty"`
+	PostalCode string `json:"postal_code,omitempty"`
+	Region     string `json:"region,omitempty"`
+}
+
+// CheckShipping checks an optional address, and puts its country in capitals.
+func CheckShipping(s *api.Shipping) error {
+	if s == nil {
+		return nil
+	}
+	s.Country = strings.ToUpper(s.Country)
+	return cmp.Or(
+		valid.Text("shipping.name", s.Name, 255),
+		valid.Text("shipping.phone", s.Phone, 255),
+		valid.Text("shipping.address", s.Address, 1000),
+		valid.Text("shipping.line2", s.Line2, 1000),
+		valid.Text("shipping.city", s.City, 255),
+		valid.Text("shipping.region", s.Region, 255),
+		valid.Text("shipping.postal_code", s.PostalCode, 32),
+		checkCountry(s.Country),
+	)
+}
+
+func checkCountry(code string) error {
+	if code == "" {
+		return nil
+	}
+	refusal := errs.Invalid("shipping.country must be an ISO 3166 alpha-2 code, such as CN, GB or US")
+	region, err := language.ParseRegion(code)
+	if err != nil {
+		return refusal
+	}
+	// The parser also takes three letters, groups such as EU, and aliases such as UK.
+	if !region.IsCountry() || region.Canonicalize().String() != code {
+		return refusal
+	}
+	return nil
+}
+
+// CheckEmail checks an optional email address.
+func CheckEmail(email string) error {
+	if email == "" {
+		return nil
+	}
+	if err := valid.Text("email", email, 254); err != nil {
+		return err
+	}
+	refusal := errs.Invalid("email must be one bare address, such as name@example.com, with no name or spaces around it")
+	parsed, err := mail.ParseAddress(email)
+	if err != nil {
+		return refusal
+	}
+	if parsed.Address != email {
+		return refusal
+	}
+	return nil
+}

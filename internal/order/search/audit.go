@@ -1,0 +1,92 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"orderd/internal/event"
+)
+
+// Audit compares the index with the orders, in a snapshot. It names the orders that lack a term, unless
+// the indexer has yet to reach them, and the erased orders that have a term too many.
+func Audit(q *gorm.DB, findingsMax int) (findings []string, err error) {
+	p, err := readProgress(q)
+	if err != nil {
+		return nil, err
+	}
+	waiting, err := waitingOrders(q, p.LastSeq)
+	if err != nil {
+		return nil, err
+	}
+	var lastID int64
+	if err := q.Raw("SELECT COALESCE(MAX(id), 0) FROM orders").Scan(&lastID).Error; err != nil {
+		return nil, err
+	}
+	reached := func(doc document) bool { return doc.ID > p.BacklogID && !waiting[doc.OrderNo] }
+	for number := int64(0); number <= blockOf(lastID) && len(findings) < findingsMax; number++ {
+		found, err := auditBlock(q, number, reached)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, found...)
+	}
+	return findings[:min(len(findings), findingsMax)], nil
+}
+
+// waitingOrders are those with an event that the indexer has not seen.
+func waitingOrders(q *gorm.DB, lastSeq int64) (map[string]bool, error) {
+	var unnumbered, numbered []string
+	if err := event.Unnumbered(q).Pluck("order_no", &unnumbered).Error; err != nil {
+		return nil, err
+	}
+	err := q.Table("feed f").Joins("JOIN events e ON e.id = f.event_id").Where("f.seq > ?", lastSeq).Pluck("e.order_no", &numbered).Error
+	waiting := map[string]bool{}
+	for _, orderNo := range slices.Concat(unnumbered, numbered) {
+		waiting[orderNo] = true
+	}
+	return waiting, err
+}
+
+func auditBlock(q *gorm.DB, number int64, reached func(document) bool) (findings []string, err error) {
+	orders := q.Table("orders").Where("id >= ? AND id < ?", number*ordersPerBlock, (number+1)*ordersPerBlock).Session(&gorm.Session{})
+	documents, err := readDocuments(orders)
+	if err != nil {
+		return nil, err
+	}
+	// A later change, such as a corrected tracking number, may rightly have left an old term behind.
+	var erasedIDs []int64
+	if err := orders.Where("erased_at = updated_at").Pluck("id", &erasedIDs).Error; err != nil {
+		return nil, err
+	}
+	var rows []struct {
+		Term    []byte
+		OrderID int64
+	}
+	if err := q.Table("search_terms").Select("term, order_id").Where("block = ?", number).Find(&rows).Error; err != nil {
+		return nil, err
+	}
+	indexed := map[int64][]string{}
+	for _, row := range rows {
+		indexed[row.OrderID] = append(indexed[row.OrderID], string(row.Term))
+	}
+
+	for _, doc := range documents {
+		var due []string
+		for _, term := range doc.terms() {
+			due = append(due, string(clip(term)))
+		}
+		if reached(doc) && !containsAll(indexed[doc.ID], due) {
+			findings = append(findings, fmt.Sprintf("order %q is missing from the search index", doc.OrderNo))
+		}
+		if !containsAll(due, indexed[doc.ID]) && slices.Contains(erasedIDs, doc.ID) {
+			findings = append(findings, fmt.Sprintf("order %q is erased, but the search index still has its data", doc.OrderNo))
+		}
+	}
+	return findings, nil
+}
+
+func containsAll(terms, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(term string) bool { return !slices.Contains(terms, term) })
+}

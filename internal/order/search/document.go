@@ -1,0 +1,74 @@
+package search
+
+import (
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"gorm.io/gorm"
+
+	"orderd/internal/event"
+	"orderd/internal/platform/db"
+)
+
+// indexedEvents are the events after which an order may have new terms.
+var indexedEvents = []event.Type{event.OrderCreated, event.OrderUpdated, event.OrderShipped}
+
+// document is all that an order can be found by.
+type document struct {
+	ID        int64
+	OrderNo   string
+	Email     string
+	Currency  string
+	Amount    int64
+	CreatedAt time.Time
+	Shipping  struct {
+		Name  string `json:"name"`
+		Phone string `json:"phone"`
+	}
+	TrackingNos []string
+}
+
+func byIDs(q *gorm.DB, ids []int64) *gorm.DB {
+	return q.Table(db.UsingIndex(q, "orders", "PRIMARY")).Where("id IN ?", ids)
+}
+
+// readDocuments reads the orders that a query of their table selects. The indexer, the search and the audit
+// all see orders through it. It scans by hand, since it runs for every order that is made.
+func readDocuments(orders *gorm.DB) (documents []document, err error) {
+	rows, err := orders.
+		Select("orders.id, orders.order_no, orders.email, orders.currency, orders.amount, orders.created_at, orders.shipping, orders.tracking_no").
+		Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var doc document
+		var shipping []byte
+		var trackingNo string
+		if err := rows.Scan(&doc.ID, &doc.OrderNo, &doc.Email, &doc.Currency, &doc.Amount, &doc.CreatedAt, &shipping, &trackingNo); err != nil {
+			return nil, err
+		}
+		// No address, or a damaged one, gives no terms. It must not stop the index for all other orders.
+		_ = json.Unmarshal(shipping, &doc.Shipping)
+		doc.TrackingNos = []string{trackingNo}
+		documents = append(documents, doc)
+	}
+	return documents, rows.Err()
+}
+
+// identifiers are the terms that are found from their start only.
+func (doc document) identifiers() (terms []string) {
+	for _, text := range append([]string{doc.OrderNo, doc.Email}, doc.TrackingNos...) {
+		if term := fold(text); term != "" {
+			terms = append(terms, term)
+		}
+	}
+	return terms
+}
+
+func (doc document) terms() []string {
+	amount := []string{amountTerm(doc.Currency, doc.Amount)}
+	return slices.Concat(doc.identifiers(), nameTerms(doc.Shipping.Name), phoneTerms(doc.Shipping.Phone), amount)
+}

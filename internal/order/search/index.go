@@ -1,0 +1,151 @@
+package search
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"orderd/internal/event"
+	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
+)
+
+const (
+	// IndexEvery lets orders gather into large batches, and still has a new one found within 2 s.
+	IndexEvery = 700 * time.Millisecond
+
+	eventsPerRound  = 4000
+	backlogPerRound = 1000
+	// backlogPause leaves the database to today's orders between two batches of old ones.
+	backlogPause = 25 * time.Millisecond
+
+	eventsPerCatchUp = 100
+	catchUpMax       = 250 * time.Millisecond
+)
+
+// cursor is how far the index has come. Whoever writes to the index locks it, and only then reads orders.
+// So an erasure, which locks it too, can never be followed by terms that were read before.
+type cursor struct {
+	db.Serial
+	LastSeq   int64 // The events up to this place in the feed are indexed.
+	BacklogID int64 // The orders up to this id are older than the index, and not yet in it.
+}
+
+func (cursor) TableName() string { return "search_cursor" }
+
+func lockCursor(tx *db.Tx) (c cursor, err error) {
+	err = tx.ForUpdate().Take(&c).Error
+	return c, err
+}
+
+// progress is the cursor, beside the feed's end.
+type progress struct{ LastSeq, BacklogID, FeedEnd int64 }
+
+func readProgress(q *gorm.DB) (p progress, err error) {
+	err = q.Raw("SELECT s.last_seq, s.backlog_id, e.last_seq AS feed_end FROM search_cursor s, event_counter e").Scan(&p).Error
+	return p, err
+}
+
+// Behind reports whether the index lacks many orders, as it does for a while after an upgrade.
+func Behind(ctx context.Context, d *db.DB) (bool, error) {
+	p, err := readProgress(d.Read(ctx))
+	return p.BacklogID > 0 || p.FeedEnd-p.LastSeq > 2*eventsPerRound, err
+}
+
+// Index takes in what has changed, and then some of the orders that are older than the index. It returns
+// job.ErrMore if either is left.
+func Index(ctx context.Context, d *db.DB) error {
+	p, err := readProgress(d.Read(ctx))
+	if err != nil {
+		return err
+	}
+	if p.LastSeq < p.FeedEnd {
+		if err := followFeed(ctx, d, p.FeedEnd, eventsPerRound); err != nil {
+			return err
+		}
+	}
+	if p.FeedEnd-p.LastSeq > eventsPerRound {
+		return job.ErrMore
+	}
+	if p.BacklogID == 0 {
+		return nil
+	}
+	if err := d.Tx(ctx, indexBacklog); err != nil {
+		return err
+	}
+	time.Sleep(backlogPause)
+	return job.ErrMore
+}
+
+// catchUp lets a search find what was written just before it, if that is little. Whatever it does not get
+// done, for whatever reason, is left to Index.
+func catchUp(ctx context.Context, d *db.DB) {
+	ctx, cancel := context.WithTimeout(ctx, catchUpMax)
+	defer cancel()
+	if err := event.Number(ctx, d); err != nil {
+		return
+	}
+	p, err := readProgress(d.Read(ctx))
+	if err != nil {
+		return
+	}
+	if waiting := p.FeedEnd - p.LastSeq; waiting > 0 && waiting <= eventsPerCatchUp {
+		_ = followFeed(ctx, d, p.FeedEnd, eventsPerCatchUp)
+	}
+}
+
+// followFeed indexes the orders of the next events. An earlier release writes the same feed, so its
+// orders are followed too.
+func followFeed(ctx context.Context, d *db.DB, feedEnd, eventsMax int64) error {
+	return d.Tx(ctx, func(tx *db.Tx) error {
+		c, err := lockCursor(tx)
+		if err != nil {
+			return err
+		}
+		end := min(feedEnd, c.LastSeq+eventsMax)
+		if end <= c.LastSeq {
+			return nil // Another instance was first.
+		}
+		changed := tx.Table(db.UsingIndex(tx.DB, "feed f", "ix_feed_type")).
+			Joins("JOIN "+db.UsingIndex(tx.DB, "events e", "PRIMARY")+" ON e.id = f.event_id").
+			Joins("JOIN "+db.UsingIndex(tx.DB, "orders", "uk_order_no")+" ON orders.order_no = e.order_no").
+			Where("f.type IN ? AND f.seq > ? AND f.seq <= ?", indexedEvents, c.LastSeq, end)
+		if err := add(tx, changed); err != nil {
+			return err
+		}
+		return tx.Model(&c).Update("last_seq", end).Error
+	})
+}
+
+// indexBacklog works from the newest order down, since recent ones are looked for most.
+func indexBacklog(tx *db.Tx) error {
+	c, err := lockCursor(tx)
+	if err != nil {
+		return err
+	}
+	var below []int64
+	err = tx.Table("orders").Where("id <= ?", c.BacklogID).Order("id DESC").Offset(backlogPerRound).Limit(1).Pluck("id", &below).Error
+	if err != nil {
+		return err
+	}
+	var left int64
+	if len(below) > 0 {
+		left = below[0]
+	}
+	if err := add(tx, tx.Table("orders").Where("id > ? AND id <= ?", left, c.BacklogID)); err != nil {
+		return err
+	}
+	return tx.Model(&c).Update("backlog_id", left).Error
+}
+
+// Reindex leaves the orders with only the terms that they have now. An erasure calls it in its transaction.
+func Reindex(tx *db.Tx, orderIDs []int64) error {
+	if _, err := lockCursor(tx); err != nil {
+		return err
+	}
+	if err := remove(tx, orderIDs); err != nil {
+		return err
+	}
+	return add(tx, byIDs(tx.DB, orderIDs))
+}

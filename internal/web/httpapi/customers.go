@@ -1,0 +1,49 @@
+package httpapi
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/labstack/echo/v4"
+
+	"orderd/api"
+	"orderd/internal/order"
+	"orderd/internal/order/search"
+	"orderd/internal/platform/db"
+	"orderd/internal/shop"
+	"orderd/internal/web"
+)
+
+func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
+	own := callerOf(c).CustomerID
+	from, fromErr := parseTime("created_from", params.CreatedFrom)
+	to, toErr := parseTime("created_to", params.CreatedTo)
+	if err := cmp.Or(fromErr, toErr, checkEnum("status", params.Status), checkEnum("format", params.Format)); err != nil {
+		return err
+	}
+	query := search.Query{
+		Filter: order.Filter{CustomerID: cmp.Or(params.CustomerID, own), Status: order.Status(params.Status), From: from, To: to},
+		Text:   params.Q,
+		Email:  params.Email,
+	}
+	query.Nothing = own != "" && query.CustomerID != own
+
+	if wantsCSV(c, string(params.Format)) {
+		ctx, cancel := web.LongContext(c, search.ExportTimeout)
+		defer cancel()
+		return web.CSV(c, s.Log, "orders.csv", func(w io.Writer) error { return search.WriteCSV(ctx, s.DB, query, w) })
+	}
+	list, err := search.List(ctxOf(c), s.DB, query, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, s.Orders.View, list, err)
+}
+
+func (s *Server) EraseCustomer(c echo.Context, customerID string, _ api.EraseCustomerParams) error {
+	_, request, err := readWrite[nothing](c, "customer.erase", keyOptional)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := web.LongContext(c, shop.ErasureTimeout)
+	defer cancel()
+	answer, err := s.Shop.EraseCustomer(ctx, request, customerID)
+	return s.respond(c, answer, err)
+}
