@@ -91,6 +91,7 @@ func checkUpgrade(t *testing.T, recordingFile string, storage apptest.Env) {
 	u.checkWebhooks()
 	u.checkReplays()
 	assert.Subset(t, seriesOf(t, string(u.Get("/metrics").Body)), u.released.Metrics, "a released metric is gone")
+	u.checkSearchAndErasure()
 }
 
 func (u upgrade) restoreProvider() {
