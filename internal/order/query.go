@@ -37,7 +37,12 @@ type Filter struct {
 
 // Where narrows a query of orders to those that pass the filter.
 func (f Filter) Where(q *gorm.DB) *gorm.DB {
-	q = q.Where(&Order{CustomerID: f.CustomerID, Status: f.Status})
+	if f.CustomerID != "" {
+		q = q.Where("customer_id = ?", f.CustomerID)
+	}
+	if f.Status != "" {
+		q = q.Where("status = ?", f.Status)
+	}
 	if !f.From.IsZero() {
 		q = q.Where("created_at >= ?", db.Stamp(f.From))
 	}

@@ -22,7 +22,7 @@ var mayCall = map[string]string{
 		"listSettlements getSettlement getLedger",
 	"write admin customer": "getFormToken submitOrderForm createOrder cancelOrder startAttempt syncOrder buyInSale",
 	"write admin":          "editOrder captureOrder shipOrder completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
-	"admin":                "createRefund refundPayment resolveCase runSettlement",
+	"admin":                "createRefund refundPayment resolveCase runSettlement eraseCustomer",
 }
 
 func TestEveryRouteAsEveryCaller(t *testing.T) {

@@ -42,6 +42,14 @@ func cancelled(d *Deployment, fields Object) api.Order {
 
 func erase(d *Deployment) Reply { return d.Post("/api/customers/c-7/erase", nil) }
 
+// awaitErasureJobs keeps moving the clock, since a job that is running when it moves goes on to wait again.
+func awaitErasureJobs(d *Deployment) {
+	d.Await("the erasure's jobs have ended", func() bool {
+		d.Advance(5 * time.Second)
+		return d.Count("jobs WHERE queue = 'erasures'") == 0
+	})
+}
+
 func erasures(d *Deployment) []api.Event {
 	return List[api.Event](d.Client, "/api/events?type=customer.erased")
 }
@@ -114,7 +122,7 @@ func TestErasureLeavesNoTraceAndOldKeysStillHold(t *testing.T) {
 	for _, deliveries := range shop.accepted() {
 		assert.NotContains(t, strings.ToLower(string(deliveries[0].Body)), secret)
 	}
-	awaitIdle(d)
+	awaitErasureJobs(d)
 	assert.Empty(t, d.Traces(secret))
 }
 
@@ -215,7 +223,7 @@ func TestWhatAnErasureCouldNotReachIsErasedLater(t *testing.T) {
 	d.Provider.Inject(gatewaytest.OpCreate, gatewaytest.Outage, 0)
 	d.Advance(3 * time.Hour)
 	d.AddInstance(Env{"ORDERD_RETRY_BASE": "50ms"})
-	awaitIdle(d)
+	awaitErasureJobs(d)
 	assert.Empty(t, d.Traces(secret))
 }
 
@@ -262,8 +270,7 @@ func TestTheAuditReportsWhatErasureOrTheIndexMissed(t *testing.T) {
 	cancelled(d, personal("A"))
 	erase(d).Is(200)
 	awaitIndexed(d)
-	d.Advance(time.Hour)
-	awaitIdle(d)
+	awaitErasureJobs(d)
 	d.Audit()
 	for _, damage := range [][2]string{
 		{"UPDATE orders SET return_url = 'x'", "has personal data"},

@@ -52,13 +52,17 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List orders, newest first */
+        /**
+         * List or search orders, newest first
+         * @description The filters combine. With `format=csv` or `Accept: text/csv` the answer is every order that they select,
+         *     as one file in major units.
+         */
         get: operations["listOrders"];
         put?: never;
         /**
          * Create an order
          * @description Needs an `Idempotency-Key` unless the body has an `order_no`. A known `order_no` with other
-         *     content gets `order_no_taken`. A customer token may send only `currency`, `shipping`,
+         *     content gets `order_no_taken`. A customer token may send only `currency`, `email`, `shipping`,
          *     `metadata`, `credit_amount`, and items of `sku` and `quantity`.
          */
         post: operations["createOrder"];
@@ -86,8 +90,8 @@ export interface paths {
         options?: never;
         head?: never;
         /**
-         * Edit an order's shipping or metadata
-         * @description Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended.
+         * Edit an order's email, shipping or metadata
+         * @description Each field that is sent replaces the old one whole. `shipping` is fixed once the order has shipped or ended. An erased order cannot be edited.
          */
         patch: operations["editOrder"];
         trace?: never;
@@ -191,6 +195,28 @@ export interface paths {
          * @description Needs an `Idempotency-Key`. A note does not change the order's version.
          */
         post: operations["addNote"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/customers/{customer_id}/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase a customer's personal data
+         * @description Removes email, shipping, metadata, return URLs and notes from the customer's orders, and from their events and
+         *     stored answers. Amounts, items and numbers stay. It cannot be undone, and is safe to repeat.
+         *     While the customer has an order that is still to be paid or shipped, the answer is `invalid_transition`.
+         */
+        post: operations["eraseCustomer"];
         delete?: never;
         options?: never;
         head?: never;
@@ -768,7 +794,29 @@ export interface components {
         Shipping: {
             name?: string;
             phone?: string;
+            /** @description The first line, or the whole address. */
             address?: string;
+            line2?: string;
+            city?: string;
+            /** @description A state, province or county. */
+            region?: string;
+            postal_code?: string;
+            /** @description An ISO 3166 alpha-2 code, such as `GB`. It is stored in capitals. */
+            country?: string;
+        };
+        /**
+         * @example {
+         *       "customer_id": "c-7",
+         *       "orders": 2
+         *     }
+         */
+        Erasure: {
+            customer_id: string;
+            /**
+             * Format: int64
+             * @description How many orders the customer has, all of them now erased.
+             */
+            orders: number;
         };
         /** @description An item with a `sku` reserves stock, and takes the product's name and price unless it gives its own. */
         NewItem: {
@@ -819,6 +867,7 @@ export interface components {
             tax_amount?: number;
             /** Format: int64 */
             discount_amount?: number;
+            email?: string;
             shipping?: components["schemas"]["Shipping"];
             metadata?: components["schemas"]["Metadata"];
             /** @description Where the checkout page sends the customer afterwards: an http or https URL. A customer token cannot set it. */
@@ -844,6 +893,8 @@ export interface components {
          *     }
          */
         OrderEdit: {
+            /** @description An empty one removes it. */
+            email?: string;
             shipping?: components["schemas"]["Shipping"];
             metadata?: components["schemas"]["Metadata"];
         };
@@ -943,6 +994,7 @@ export interface components {
              * @description What has gone back, to the applied payment and to store credit.
              */
             amount_refunded: number;
+            email?: string;
             shipping?: components["schemas"]["Shipping"];
             metadata: components["schemas"]["Metadata"];
             carrier?: string;
@@ -968,6 +1020,11 @@ export interface components {
              * @description When the hold lapses. Only an order that has had one shows it.
              */
             authorization_expires_at?: string;
+            /**
+             * Format: date-time
+             * @description When its personal data was erased. Only an erased order shows it.
+             */
+            erased_at?: string;
             /**
              * Format: date-time
              * @description Null until the order is paid, which on delivery may be after it ships.
@@ -1639,7 +1696,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "webhook.test" | "order.authorized" | "order.confirmed";
+        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed";
         /**
          * @example {
          *       "id": "evt_2_6638597c38f65",
@@ -1700,7 +1757,7 @@ export interface components {
             /** Format: date-time */
             created_at: string;
             /** @description The whole object after the change. */
-            data: components["schemas"]["Order"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"];
+            data: components["schemas"]["Order"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Erasure"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"];
         };
         /** @description What every type of event has. */
         EventBase: {
@@ -1763,7 +1820,7 @@ export interface components {
          *       }
          *     }
          */
-        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"];
+        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"];
         WebhookTest: {
             /** @description The receiver as the console names it. */
             receiver: string;
@@ -1948,6 +2005,18 @@ export interface components {
              */
             type: "dispute.lost";
         };
+        /** @description A customer's personal data was erased on request. Erase your own copies. */
+        CustomerErasedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "customer.erased";
+            data: components["schemas"]["Erasure"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "customer.erased";
+        };
         /** @description Something needs a person. */
         CaseOpenedEvent: components["schemas"]["EventBase"] & {
             /** @enum {string} */
@@ -2115,6 +2184,7 @@ export interface components {
         Purchase: {
             /** @description Required with an API key. A customer token brings its own. */
             customer_id?: string;
+            email?: string;
             shipping?: components["schemas"]["Shipping"];
         };
         /**
@@ -2788,6 +2858,14 @@ export interface operations {
                 created_from?: string;
                 /** @description An RFC 3339 time or a UTC date; exclusive. */
                 created_to?: string;
+                /**
+                 * @description The start of an order's number, its email, a word of its recipient's name, a tracking number, or a phone
+                 *     number however it is spaced. Letter case does not matter, and no character is a wildcard.
+                 */
+                q?: string;
+                /** @description A whole address, in any letter case. */
+                email?: string;
+                format?: "json" | "csv";
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the page before. */
                 cursor?: components["parameters"]["Cursor"];
@@ -2798,13 +2876,14 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description A page of orders. */
+            /** @description A page of orders, or the file. */
             200: {
                 headers: {
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["OrderList"];
+                    "text/csv": string;
                 };
             };
             400: components["responses"]["BadRequest"];
@@ -3149,6 +3228,45 @@ export interface operations {
             404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
             413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    eraseCustomer: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example c-7 */
+                customer_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The customer's orders are erased. */
+            200: {
+                headers: {
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
             422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
