@@ -156,6 +156,52 @@ func TestACaptureWhoseAnswerIsLostIsAskedAgain(t *testing.T) {
 	})
 }
 
+func TestACaptureThatTimesOutAfterTheGatewayTookIt(t *testing.T) {
+	t.Parallel()
+	s := openHoldShop(t, customtest.Start(t))
+	orderNo, _ := s.held()
+	s.p.Inject(gt.OpCapture, gt.Stall, 1)
+	s.capture(orderNo).Is(200)
+	s.Await("the gateway has taken it", func() bool { return len(s.p.Books().Payments) == 1 })
+	s.cancel(orderNo).Refused(errs.InvalidTransition)
+	s.AwaitStatus(orderNo, api.OrderStatusPAID)
+	require.Equal(t, 1, s.Count("payment_record"))
+}
+
+func TestTheSandboxHoldsCapturesAndSettles(t *testing.T) {
+	t.Parallel()
+	d := apptest.Start(t, apptest.Env{"ORDERD_SANDBOX": "true"})
+	held := func(action string) (orderNo string, press func(action string) apptest.Reply) {
+		orderNo = d.Create(apptest.Object{"payment_terms": "authorize"}).OrderNo
+		a := apptest.Decode[api.Attempt](d.Post("/api/orders/"+orderNo+"/attempts", apptest.Object{"gateway": "sandbox"}).Is(201))
+		press = func(action string) apptest.Reply {
+			return d.As("").Post("/sandbox/pay/"+a.AttemptNo, "action="+action, "Content-Type", "application/x-www-form-urlencoded")
+		}
+		press("capture").Is(http.StatusConflict)
+		press(action).Is(200)
+		d.AwaitStatus(orderNo, api.OrderStatusAUTHORIZED)
+		return orderNo, press
+	}
+
+	inPart, press := held("repeat")
+	d.Post("/api/orders/"+inPart+"/capture", apptest.Object{"amount": 6000}).Is(200)
+	d.AwaitStatus(inPart, api.OrderStatusPAID)
+	press("lapse").Is(http.StatusConflict)
+	press("repeat").Is(200)
+
+	inDashboard, press := held("lose")
+	press("capture").Is(200)
+	require.EqualValues(t, 10000, d.Order(inDashboard).AmountPaid)
+
+	left, _ := held("pay")
+	day := d.Order(inPart).PaidAt.UTC().Format(time.DateOnly)
+	d.Advance(gt.HoldLife)
+	d.AwaitStatus(left, api.OrderStatusCANCELLED)
+	report := apptest.Decode[api.Settlement](d.Post("/api/settlements", apptest.Object{"gateway": "sandbox", "date": day}))
+	require.Equal(t, api.SettlementStatusBalanced, report.Status)
+	require.EqualValues(t, 16000, report.Totals[0].Payments)
+}
+
 func TestCaptureRacingCancelHasOneWinner(t *testing.T) {
 	onEachHolder(t, func(t *testing.T, s holdShop) {
 		var captured int

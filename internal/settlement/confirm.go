@@ -78,6 +78,8 @@ func (c *confirmer) doubtPayment(ctx context.Context, row statement.Row) (string
 			return "", nil
 		}
 		return "The gateway's query says that its attempt is closed: the payment failed, or was refunded in full.", nil
+	case payment.RemoteAuthorized:
+		return "The gateway's query says that the money is only held, and has not been captured.", nil
 	case payment.RemotePending:
 		return "The gateway's query says that it is not paid yet, as with a bank debit that has not cleared.", nil
 	default:

@@ -43,12 +43,29 @@ var (
 )
 
 var actions = map[string]action{
-	"pay":     {step: pay, leadsTo: paidOrHeld, callbacks: 1, outcome: "Paid. orderd acknowledged the callback."},
-	"repeat":  {step: pay, leadsTo: paidOrHeld, callbacks: 5, outcome: "Paid. The callback was sent five times at once, and orderd acknowledged each."},
-	"lose":    {step: pay, leadsTo: paidOrHeld, callbacks: 0, outcome: "Paid, and no callback was sent. orderd will find the payment when it next asks."},
-	"decline": {step: decline, leadsTo: closed, callbacks: 1, outcome: "Declined. The order can be paid with a new attempt."},
-	"capture": {step: captureAll, leadsTo: paid, callbacks: 1, outcome: "Captured, as if in the gateway's dashboard. orderd acknowledged the callback."},
-	"lapse":   {step: release, leadsTo: closed, callbacks: 1, outcome: "The hold has lapsed. orderd acknowledged the callback."},
+	"pay":     {step: pay, leadsTo: paidOrHeld, callbacks: 1, outcome: "%s. orderd acknowledged the callback."},
+	"repeat":  {step: pay, leadsTo: paidOrHeld, callbacks: 5, outcome: "%s. The callback was sent five times at once, and orderd acknowledged each."},
+	"lose":    {step: pay, leadsTo: paidOrHeld, callbacks: 0, outcome: "%s, and no callback was sent. orderd will find the payment when it next asks."},
+	"decline": {step: decline, leadsTo: closed, callbacks: 1, outcome: "%s. The order can be paid with a new attempt."},
+	"capture": {step: captureAll, leadsTo: paid, callbacks: 1, outcome: "%s, as if in the gateway's dashboard. orderd acknowledged the callback."},
+	"lapse":   {step: release, leadsTo: closed, callbacks: 1, outcome: "%s. orderd acknowledged the callback."},
+}
+
+// result is the word that begins an action's outcome.
+func (c charge) result() string {
+	wasHeld := c.HoldExpiresAt != nil
+	switch {
+	case c.Status == payment.RemoteAuthorized:
+		return "Held"
+	case c.Status == payment.RemotePaid && wasHeld:
+		return "Captured"
+	case c.Status == payment.RemotePaid:
+		return "Paid"
+	case wasHeld:
+		return "Released"
+	default:
+		return "Declined"
+	}
 }
 
 // pageData is what page.html shows.
@@ -92,10 +109,7 @@ func (p *Provider) press(ctx context.Context, attemptNo, button string) (c charg
 	if err := p.notify(ctx, c, chosen.callbacks); err != nil {
 		return c, fmt.Sprintf("%s The callback failed (%s); orderd will find out when it next asks.", statusText[c.Status], err), nil
 	}
-	if c.Status == payment.RemoteAuthorized {
-		return c, strings.NewReplacer("Paid", "Held", "the payment", "the hold").Replace(chosen.outcome), nil
-	}
-	return c, chosen.outcome, nil
+	return c, fmt.Sprintf(chosen.outcome, c.result()), nil
 }
 
 // render answers a form sent by a script with one line of text, and everything else with the page.

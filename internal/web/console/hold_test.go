@@ -25,6 +25,13 @@ func TestTwoOperatorsAtOneHold(t *testing.T) {
 
 	first.submit(page, page+"/capture", "amount", "100.01").says(t, http.StatusBadRequest, "only 100.00 CNY is held")
 	first.submit(page, page+"/capture", "amount", "0").says(t, http.StatusBadRequest, "more than 0")
+
+	d.Provider.Inject(gatewaytest.OpCapture, gatewaytest.Refusal, 1)
+	first.submit(page, page+"/capture").says(t, http.StatusOK)
+	d.Await("a case opens", func() bool { return d.Count("cases") == 1 })
+	failure := "/console/cases/" + apptest.List[api.Case](d.Client, "/api/cases")[0].ID
+	signedIn(t, d, "third", auth.Admin).submit(failure, failure+"/resolve", "action", "dismiss").says(t, http.StatusOK, "the issuer declined")
+
 	d.Provider.Inject(gatewaytest.OpCapture, gatewaytest.Outage, math.MaxInt)
 	first.submit(page, page+"/capture", "amount", "60").says(t, http.StatusOK, "operator:first asked to capture 60.00 CNY")
 	second.post(page+"/capture", otherCapture).says(t, http.StatusConflict, "capture of 60.00 CNY is under way")
