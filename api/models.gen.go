@@ -1292,7 +1292,7 @@ type NewNote struct {
 // NewOrder defines model for NewOrder.
 type NewOrder struct {
 	// CreditAmount Store credit to spend, at most the total. It returns if the order is cancelled or expires.
-	CreditAmount int64 `json:"credit_amount,omitempty"`
+	CreditAmount int64 `json:"credit_amount,omitempty,omitzero"`
 
 	// Currency ISO 4217, taken in any case and returned in capitals.
 	Currency Currency `json:"currency"`

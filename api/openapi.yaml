@@ -1414,7 +1414,7 @@ components:
         return_url: { type: string, maxLength: 2000, description: "Where the checkout page sends the customer afterwards: an http or https URL. A customer token cannot set it." }
         expires_in: { type: integer, format: int64, minimum: 1, maximum: 315360000, description: Seconds until the order is cancelled if unpaid; 30 minutes by default., x-go-type-skip-optional-pointer: false }
         payment_terms: { $ref: "#/components/schemas/PaymentTerms" }
-        credit_amount: { type: integer, format: int64, minimum: 0, description: "Store credit to spend, at most the total. It returns if the order is cancelled or expires." }
+        credit_amount: { type: integer, format: int64, minimum: 0, x-omitzero: true, description: "Store credit to spend, at most the total. It returns if the order is cancelled or expires." }
       example:
         order_no: A-1001
         customer_id: c-7
