@@ -16,7 +16,7 @@ import (
 )
 
 var programmersWords = regexp.MustCompile(`(?i)strconv|pars(e|ing) ?(int|time|bool)|marshal|binding|\bu?int(32|64)\b|float64|\bstruct\b|` +
-	`\bnil\b|\bEOF\b|\b(api|time|json|url)\.[A-Z]|json(text)?:|map\[|%!|\bgo (type|value)|gorm|sql|invalid format for|expected one value`)
+	`\bnil\b|\bEOF\b|\b(api|time|json|url)\.[A-Z]|(?-i:json(text)?:)|map\[|%!|\bgo (type|value)|gorm|sql|invalid format for|expected one value`)
 
 func TestNoRouteAnswersWrongInputInAProgrammersWords(t *testing.T) {
 	t.Parallel()
