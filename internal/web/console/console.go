@@ -57,6 +57,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	page("/*", func(*request) error { return errs.New(errs.NotFound, "there is no such page") })
 
 	page("/orders", (*request).showOrders)
+	page("/orders.csv", (*request).downloadOrders)
 	page("/orders/:order_no", (*request).showOrder)
 	for name, act := range map[string]handler{
 		"sync": (*request).syncOrder, "capture": (*request).captureOrder, "ship": (*request).shipOrder, "complete": (*request).completeOrder,
@@ -64,6 +65,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	} {
 		form("/orders/:order_no", name, auth.Write, act, (*request).showOrder)
 	}
+	form("/orders/:order_no", "erase", auth.Admin, (*request).eraseCustomer, (*request).showOrder)
 	form("/orders/:order_no", "refund", auth.Admin, (*request).refundOrder, (*request).showOrder)
 
 	page("/cases", (*request).showCases)

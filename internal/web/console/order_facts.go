@@ -21,6 +21,12 @@ func orderFacts(o api.Order) []fact {
 		{Label: "Recipient", Field: "name", Value: to.Name},
 		{Label: "Phone", Field: "phone", Value: to.Phone},
 		{Label: "Address", Field: "address", Value: to.Address},
+		{Label: "Second line", Field: "line2", Value: to.Line2},
+		{Label: "City", Field: "city", Value: to.City},
+		{Label: "Region", Field: "region", Value: to.Region},
+		{Label: "Postal code", Field: "postal_code", Value: to.PostalCode},
+		{Label: "Country", Field: "country", Value: to.Country},
+		{Label: "Email", Field: "email", Value: o.Email},
 		{Label: "Carrier", Value: o.Carrier},
 		{Label: "Tracking number", Value: o.TrackingNo},
 	}

@@ -8,28 +8,12 @@ import (
 	"orderd/internal/event"
 	"orderd/internal/order"
 	"orderd/internal/payment"
-	"orderd/internal/platform/db"
 )
 
 // storyRowsMax bounds each kind of row on an order's page.
 const storyRowsMax = 200
 
 func orderPath(orderNo string) string { return home + "/orders/" + orderNo }
-
-func (r *request) showOrders() (err error) {
-	filter := order.Filter{CustomerID: r.http.QueryParam("customer"), Status: order.Status(r.http.QueryParam("status"))}
-	if filter.From, filter.To, err = r.days(); err != nil {
-		return err
-	}
-	list, err := order.List(r.ctx, r.DB, filter, r.page())
-	if err != nil {
-		return err
-	}
-	return render(r, "orders", "Orders", struct {
-		db.List[order.Order]
-		Statuses []order.Status
-	}{list, []order.Status{order.Init, order.Authorized, order.Confirmed, order.Paid, order.Shipped, order.Completed, order.Cancelled, order.Refunded}})
-}
 
 // story is all that is known of one order.
 type story struct {

@@ -8,6 +8,7 @@ import (
 
 	"orderd/internal/cases"
 	"orderd/internal/order"
+	"orderd/internal/order/search"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/valid"
@@ -19,23 +20,56 @@ const hitsPerKindMax = 20
 
 type hit struct{ Kind, Number, About, Path string }
 
-// showSearch looks a number up in every index that could hold it, and goes straight to a lone match.
-func (r *request) showSearch() error {
+type searchPage struct {
+	Hits     []hit                // These have the text as their whole number.
+	Orders   db.List[order.Order] // These have something that starts with it.
+	Indexing bool
+}
+
+// showSearch looks for text in every index that could hold it, and goes straight to a lone match.
+func (r *request) showSearch() (err error) {
+	var page searchPage
 	quoted := strings.TrimSpace(r.http.QueryParam("q"))
 	if err := valid.Text("the search", quoted, 255); err != nil {
 		return err
 	}
-	var hits []hit
-	if quoted != "" {
-		var err error
-		if hits, err = r.search(quoted); err != nil {
-			return err
+	if quoted == "" {
+		return render(r, "search", "Search", page)
+	}
+	if page.Hits, err = r.search(quoted); err != nil {
+		return err
+	}
+	if page.Indexing, err = search.Behind(r.ctx, r.DB); err != nil {
+		return err
+	}
+	if page.Orders, err = search.List(r.ctx, r.DB, search.Query{Text: quoted}, db.Page{}); err != nil {
+		return err
+	}
+	if path := page.lonePath(); path != "" {
+		return r.redirect(path)
+	}
+	return render(r, "search", "Search", page)
+}
+
+// lonePath is the page that everything found leads to, if there is one.
+func (p searchPage) lonePath() string {
+	if len(p.Hits) == 0 && p.Indexing {
+		return "" // There may be more.
+	}
+	var paths []string
+	for _, h := range p.Hits {
+		paths = append(paths, h.Path)
+	}
+	// Whoever types an order's whole number means that order, and not those whose numbers go on.
+	if !slices.ContainsFunc(p.Hits, func(h hit) bool { return h.Kind == "Order" }) {
+		for _, o := range p.Orders.Rows {
+			paths = append(paths, orderPath(o.OrderNo))
 		}
 	}
-	if len(hits) > 0 && !slices.ContainsFunc(hits, func(h hit) bool { return h.Path == "" || h.Path != hits[0].Path }) {
-		return r.redirect(hits[0].Path)
+	if paths = slices.Compact(paths); len(paths) != 1 {
+		return ""
 	}
-	return render(r, "search", "Search", hits)
+	return paths[0]
 }
 
 func (r *request) search(quoted string) ([]hit, error) {

@@ -111,6 +111,9 @@ func orderMoment(what event.Type, o api.Order, payments []payment.Payment) momen
 		}
 		return moment{Title: "Expired unpaid"}
 	default:
+		if o.ErasedAt != nil && o.ErasedAt.Equal(o.UpdatedAt) {
+			return moment{Title: "Personal data erased"}
+		}
 		return moment{Title: "Order updated"}
 	}
 }

@@ -20,6 +20,7 @@ var notices = map[string]string{
 	"cancelled":        "The order is cancelled.",
 	"refunded":         "The refund is on record. The timeline shows how it ends.",
 	"payment-refunded": "The refund is on record. The list of refunds shows how it ends.",
+	"erased":           "The customer's personal data is erased from all their orders.",
 	"noted":            "The note is added.",
 	"saved":            "Saved.",
 	"resolved":         "The case is resolved.",
