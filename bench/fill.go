@@ -37,7 +37,7 @@ func (t *trial) fill(ctx context.Context) error {
 	if err := t.call(http.MethodGet, "/api/events", "", http.StatusOK); err != nil { // numbers the order's event
 		return err
 	}
-	db, err := sql.Open("mysql", t.dsn(t.database)+"?sql_log_bin=0&cte_max_recursion_depth="+fmt.Sprint(fillRowsPerStatement))
+	db, err := t.openForFilling()
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,14 @@ func (t *trial) fill(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := awaitIndex(ctx, db); err != nil {
+		return err
+	}
 	return t.settle(ctx)
+}
+
+func (t *trial) openForFilling() (*sql.DB, error) {
+	return sql.Open("mysql", t.dsn(t.database)+"?sql_log_bin=0&cte_max_recursion_depth="+fmt.Sprint(fillRowsPerStatement))
 }
 
 func copyFirstRow(ctx context.Context, db *sql.DB, table string, differing map[string]string, count int) error {

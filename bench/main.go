@@ -21,7 +21,7 @@ type options struct {
 	measure, warm, memoryFor time.Duration
 	orderd, bufferPool       string
 	baseline                 string
-	keep                     bool
+	keep, finding            bool
 }
 
 func main() {
@@ -37,6 +37,7 @@ func main() {
 	flag.StringVar(&o.bufferPool, "buffer-pool", "4G", "MySQL's innodb_buffer_pool_size")
 	flag.StringVar(&o.orderd, "orderd", "", "measure this `binary` instead of building one")
 	flag.StringVar(&o.baseline, "baseline", "", "compare orderd with this other `binary` of it, in place of the peers")
+	flag.BoolVar(&o.finding, "finding", false, "in place of the workloads, time searches and the export with -stored orders")
 	flag.BoolVar(&o.keep, "keep", false, "keep the folder of logs and data")
 	flag.Parse()
 	o.measure = time.Duration(*seconds * float64(time.Second))
@@ -60,6 +61,11 @@ func run(o options, names, chart string) error {
 	r := &rig{options: o}
 	defer r.close()
 	if err := r.start(ctx); err != nil {
+		return err
+	}
+	if o.finding {
+		figures, err := measureFinding(ctx, r)
+		fmt.Print(figures)
 		return err
 	}
 	all, err := runRounds(ctx, r, chosen)

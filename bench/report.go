@@ -52,10 +52,7 @@ func report(r *rig, chosen []workload, all results) string {
 	row("Work", "Target", "Measured", "Verdict")
 	row("---", "---", "---", "---")
 	for _, v := range judge(all, r.options) {
-		word := "**missed**"
-		if v.met {
-			word = "met"
-		}
+		word := verdictWord(v.met)
 		if v.partial != "" {
 			word += ", " + v.partial
 		}

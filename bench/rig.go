@@ -34,7 +34,7 @@ func (r *rig) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if r.baseline == "" {
+	if r.baseline == "" && !r.finding {
 		if err := r.buildPeers(ctx); err != nil {
 			return err
 		}
