@@ -113,6 +113,9 @@ func (u upgrade) restoreProvider() {
 func (u upgrade) checkReads(when string) {
 	require.NotEmpty(u.t, u.released.Reads)
 	for _, read := range u.released.Reads {
+		if findsAPayment(read.Request.Path) {
+			continue
+		}
 		got := read.Request.send(u.t, u.App().URL())
 		if !assert.Equal(u.t, read.Answer.Status, got.Status, "%s, %s: %s", when, read.Request, got.Body) {
 			continue
@@ -128,6 +131,11 @@ func (u upgrade) checkReads(when string) {
 			assert.Equal(u.t, read.Answer.ETag, got.ETag, "%s, %s", when, read.Request)
 		}
 	}
+}
+
+// findsAPayment is true of two checkout pages. A visit asks the gateway, and so would pay their orders.
+func findsAPayment(path string) bool {
+	return strings.HasPrefix(path, "/checkout/"+paidUnheard+"/") || strings.HasPrefix(path, "/checkout/"+sandboxUnheard+"/")
 }
 
 func (u upgrade) checkReplays() {
