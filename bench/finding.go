@@ -33,7 +33,7 @@ func shoppers(orders int) map[string]string {
 		"email":       "CONCAT('buyer', i, '@example.com')",
 		"shipping":    "JSON_OBJECT('name', " + name + ", 'phone', CONCAT('138 ', LPAD(i, 8, '0')), 'address', '1 Tea Street')",
 		"tracking_no": "CONCAT('SF', LPAD(i, 10, '0'))",
-		"status":      "IF(CRC32(i) % 10 = 3, 'CANCELLED', 'COMPLETED')",
+		"status":      "IF(CRC32(i) % 11 = 3, 'CANCELLED', 'COMPLETED')",
 		"created_at":  made,
 	}
 }

@@ -19,7 +19,8 @@ const startTimeout = 2 * time.Minute
 func command(ctx context.Context, env []string, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(setting string) bool {
-		return strings.HasPrefix(setting, "ORDERD_") || strings.HasPrefix(setting, "OTEL_")
+		return strings.HasPrefix(setting, "ORDERD_") || strings.HasPrefix(setting, "OTEL_") ||
+			strings.HasPrefix(setting, "GOGC=") || strings.HasPrefix(setting, "GOMEMLIMIT=")
 	}), env...)
 	return cmd
 }

@@ -174,6 +174,7 @@ func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 	dates := "&created_from=" + from.Format(time.DateOnly) + "&created_to=" + to.Format(time.DateOnly)
 	for query, keep := range map[string]func(stored) bool{
 		"q=smith":                   smith,
+		"q=n":                       func(o stored) bool { return o.orderNo[0] == 'N' },
 		"q=rare1":                   func(o stored) bool { return strings.Contains(o.name, "Rare1") },
 		"q=5-":                      func(o stored) bool { return o.orderNo[0] == '5' || o.phone[0] == '5' },
 		"q=smith&status=COMPLETED":  func(o stored) bool { return smith(o) && o.status == "COMPLETED" },

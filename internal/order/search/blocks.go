@@ -13,15 +13,15 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"orderd/internal/order"
 	"orderd/internal/platform/db"
 )
 
 const (
 	// ordersPerBlock is part of the stored format.
 	ordersPerBlock = 8192
-	// A look-up stops at the block in which it reaches so many entries.
+	// A look-up stops at the block in which it reaches entriesPerLookUp, and takes entriesPerBlock from that.
 	entriesPerLookUp = 200
+	entriesPerBlock  = 400
 	entriesPerInsert = 500
 )
 
@@ -35,51 +35,44 @@ type block struct {
 
 func (block) TableName() string { return "search_blocks" }
 
-// listBlocks returns the blocks that a page could have orders from, newest first.
-func listBlocks(q *gorm.DB, f order.Filter, before int64) (blocks []int64, err error) {
+// listBlocks returns the blocks that have orders from a range of dates, newest first.
+func listBlocks(q *gorm.DB, from, to time.Time) (blocks []int64, err error) {
 	q = q.Model(&block{})
-	if before > 0 {
-		q = q.Where("block <= ?", blockOf(before))
+	if !from.IsZero() {
+		q = q.Where("last_at >= ?", db.Stamp(from))
 	}
-	if !f.From.IsZero() {
-		q = q.Where("last_at >= ?", db.Stamp(f.From))
-	}
-	if !f.To.IsZero() {
-		q = q.Where("first_at < ?", db.Stamp(f.To))
+	if !to.IsZero() {
+		q = q.Where("first_at < ?", db.Stamp(to))
 	}
 	err = q.Order("block DESC").Pluck("block", &blocks).Error
 	return blocks, err
 }
 
-// lookUp returns every order that has a term in the spans, from as many of the first blocks as it takes to
-// find a few pages. It also returns the blocks that it has left.
-func lookUp(q *gorm.DB, blocks []int64, spans []span) (ids, left []int64, err error) {
-	taken := blocks
-	for _, s := range spans {
-		var some []int64
-		if err := entries(q, taken, s).Order("block DESC").Limit(entriesPerLookUp).Pluck("order_id", &some).Error; err != nil {
-			return nil, nil, err
-		}
-		if len(some) == entriesPerLookUp {
-			// Within a block the entries are not in order of age, so the last one must be read whole.
-			last := slices.Index(taken, blockOf(some[len(some)-1]))
-			taken = taken[:last+1]
-			ids = append(ids, some...)
-			if err := entries(q, taken[last:], s).Pluck("order_id", &some).Error; err != nil {
-				return nil, nil, err
-			}
-		}
-		ids = append(ids, some...)
+// lookUp returns a few pages' worth of the newest orders before an id that have a term in a span. It has
+// every such order from the id floor up, so a floor of 0 means that there are no more.
+func lookUp(q *gorm.DB, blocks []int64, s span, before int64) (ids []int64, floor int64, err error) {
+	entries := func(blocks ...int64) *gorm.DB {
+		return q.Table(db.UsingIndex(q, "search_terms", "PRIMARY")).
+			Where("block IN ? AND term >= ? AND term < ? AND order_id < ?", blocks, s.from, s.to, before)
+	}
+	if err := entries(blocks...).Order("block DESC").Limit(entriesPerLookUp).Pluck("order_id", &ids).Error; err != nil {
+		return nil, 0, err
+	}
+	if len(ids) < entriesPerLookUp {
+		return ids, 0, nil
 	}
 
-	// An earlier span may have reached further back than a later one did.
-	oldest := taken[len(taken)-1]
-	ids = slices.DeleteFunc(ids, func(id int64) bool { return blockOf(id) < oldest })
-	return ids, blocks[len(taken):], nil
-}
-
-func entries(q *gorm.DB, blocks []int64, s span) *gorm.DB {
-	return q.Table(db.UsingIndex(q, "search_terms", "PRIMARY")).Where("block IN ? AND term >= ? AND term < ?", blocks, s.from, s.to)
+	// The limit cut the last block off in order of terms, so that block is read again in order of age.
+	last := blockOf(ids[len(ids)-1])
+	var newest []int64
+	if err := entries(last).Order("order_id DESC").Limit(entriesPerBlock).Pluck("order_id", &newest).Error; err != nil {
+		return nil, 0, err
+	}
+	floor = last * ordersPerBlock
+	if len(newest) == entriesPerBlock {
+		floor = newest[len(newest)-1]
+	}
+	return append(ids, newest...), floor, nil
 }
 
 // add indexes the orders that a query selects. The caller has locked the cursor.

@@ -7,8 +7,10 @@ package search
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -41,6 +43,7 @@ func List(ctx context.Context, d *db.DB, query Query, page db.Page) (db.List[ord
 	}
 	if before == 0 {
 		catchUp(ctx, d)
+		before = math.MaxInt64
 	}
 
 	// One more than the page is looked for, to learn whether there is a next.
@@ -68,44 +71,65 @@ type finder struct {
 	q      *gorm.DB
 	filter order.Filter
 	wanted criteria
-	before int64 // This is the cursor's id, or 0 on the first page.
+	before int64 // The orders from this id up have been dealt with.
 	enough int
 	found  []int64
 }
 
 func (f *finder) find() error {
-	// A customer, a rare status or a short range of dates may leave so few orders that the index is no help.
-	if f.filter != (order.Filter{}) {
-		var ids []int64
-		if err := f.filter.Select(f.q).Limit(fewOrdersMax+1).Pluck("id", &ids).Error; err != nil {
-			return err
-		}
-		if len(ids) <= fewOrdersMax {
-			return f.test(ids)
-		}
+	if f.filter == (order.Filter{}) {
+		return f.findInIndex(time.Time{})
 	}
 
-	blocks, err := listBlocks(f.q, f.filter, f.before)
+	// A customer, a rare status or a short range of dates may leave so few orders that the index is no help.
+	var ids []int64
+	if err := f.filter.Select(f.q).Order("created_at").Limit(fewOrdersMax+1).Pluck("id", &ids).Error; err != nil {
+		return err
+	}
+	if len(ids) <= fewOrdersMax {
+		return f.test(ids, 0)
+	}
+
+	// Only recent orders have a status such as PAID, so the index need not be read further back than the oldest.
+	var oldest order.Order
+	if err := byIDs(f.q, ids[:1]).Select("created_at").Scan(&oldest).Error; err != nil {
+		return err
+	}
+	return f.findInIndex(oldest.CreatedAt)
+}
+
+func (f *finder) findInIndex(since time.Time) error {
+	blocks, err := listBlocks(f.q, since, f.filter.To)
 	if err != nil {
 		return err
 	}
-	for len(blocks) > 0 && len(f.found) < f.enough {
-		var ids []int64
-		if ids, blocks, err = lookUp(f.q, blocks, f.wanted.spans); err != nil {
+	for f.before > 0 && len(f.found) < f.enough {
+		blocks = slices.DeleteFunc(blocks, func(block int64) bool { return block > blockOf(f.before-1) })
+		if len(blocks) == 0 {
+			return nil
+		}
+		// The candidates are complete only as far back as the look-ups of all spans have reached.
+		var candidates []int64
+		var floor int64
+		for _, s := range f.wanted.spans {
+			ids, reached, err := lookUp(f.q, blocks, s, f.before)
+			if err != nil {
+				return err
+			}
+			candidates = append(candidates, ids...)
+			floor = max(floor, reached)
+		}
+		if err := f.test(candidates, floor); err != nil {
 			return err
 		}
-		if err := f.test(ids); err != nil {
-			return err
-		}
+		f.before = floor
 	}
 	return nil
 }
 
-// test reads candidates, newest first, and keeps those that match.
-func (f *finder) test(ids []int64) error {
-	if f.before > 0 {
-		ids = slices.DeleteFunc(ids, func(id int64) bool { return id >= f.before })
-	}
+// test reads the candidates from the id floor up, newest first, and keeps those that match.
+func (f *finder) test(ids []int64, floor int64) error {
+	ids = slices.DeleteFunc(ids, func(id int64) bool { return id < floor || id >= f.before })
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
 	slices.Reverse(ids)
