@@ -15,13 +15,14 @@ import (
 	"orderd/internal/stock"
 )
 
-const numberPrefix = "ord_"
+// NumberPrefix starts the numbers that orderd chooses.
+const NumberPrefix = "ord_"
 
 // Create decides a new order from the products that its draft names. The write inserts it with its event, and reserves its stock.
 func (s Service) Create(d Draft, products stock.Catalogue, actor string, now time.Time) (Order, db.Write, error) {
 	r := d.request
 	o := Order{
-		OrderNo:        cmp.Or(api.OrZero(r.OrderNo), ident.New(numberPrefix)),
+		OrderNo:        cmp.Or(api.OrZero(r.OrderNo), ident.New(NumberPrefix)),
 		CustomerID:     r.CustomerID,
 		Currency:       r.Currency,
 		Email:          r.Email,
@@ -63,7 +64,7 @@ func (s Service) CreateInSale(sale stock.Sale, buyer stock.Buyer, p api.Purchase
 		return Order{}, nil, err
 	}
 	o := Order{
-		OrderNo:    ident.New(numberPrefix),
+		OrderNo:    ident.New(NumberPrefix),
 		CustomerID: buyer.CustomerID,
 		SaleID:     sale.SaleID,
 		Currency:   sale.Currency,

@@ -26,7 +26,8 @@ const (
 	// ErasureTimeout allows for a customer with many thousands of orders.
 	ErasureTimeout = 10 * time.Minute
 
-	ordersPerErasure = 100
+	// The search index is locked while a batch is erased, so batches are small.
+	ordersPerErasure = 25
 	erasureQueue     = "erasures"
 	// requestLifeMax is longer than any request about an order can run.
 	requestLifeMax = time.Minute

@@ -20,12 +20,13 @@ PREPARE ddl FROM @ddl;
 EXECUTE ddl;
 DEALLOCATE PREPARE ddl;
 
--- The search index. A block is a run of consecutive order ids.
+-- The search index. A block is a run of consecutive order ids. Bit n of members is set if order first_id + n has the term.
 CREATE TABLE IF NOT EXISTS search_terms (
   block    INT NOT NULL,
   term     VARBINARY(64) NOT NULL,
-  order_id BIGINT NOT NULL,
-  PRIMARY KEY (block, term, order_id)
+  first_id BIGINT NOT NULL,
+  members  BIGINT NOT NULL,
+  PRIMARY KEY (block, term, first_id)
 ) ENGINE=InnoDB;
 
 -- When the oldest and the newest order of each block were made.

@@ -8,8 +8,9 @@ CREATE INDEX IF NOT EXISTS ix_records_effect ON idempotent_record (effect);
 CREATE TABLE IF NOT EXISTS search_terms (
   block    INTEGER NOT NULL,
   term     BLOB NOT NULL,
-  order_id INTEGER NOT NULL,
-  PRIMARY KEY (block, term, order_id)
+  first_id INTEGER NOT NULL,
+  members  INTEGER NOT NULL,
+  PRIMARY KEY (block, term, first_id)
 ) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS search_blocks (

@@ -80,7 +80,7 @@ func TestErasureLeavesNoTraceAndOldKeysStillHold(t *testing.T) {
 	d.Callback(paid(d, "short", "B", 1, "CNY")).Is(200)
 	keyed("POST", "/api/cases/"+openCases(d)[0].ID+"/resolve", Object{"action": "dismiss", "note": "Quixote will pay again"})
 	keyed("POST", "/api/orders/B/cancel", Object{})
-	other := d.Create(Object{"customer_id": "c-8", "email": "sancho@example.com"})
+	other := d.Create(Object{"customer_id": "c-8", "email": "sancho@example.com", "shipping": Object{"name": "Don"}})
 	awaitIndexed(d)
 	require.ElementsMatch(t, []string{
 		"orders", "order_notes", "events", "idempotent_record", "attempts", "sandbox_charges", "cases", "search_terms", "redis",
@@ -99,6 +99,7 @@ func TestErasureLeavesNoTraceAndOldKeysStillHold(t *testing.T) {
 	assert.Equal(t, ledger, d.Get("/api/ledger").Body)
 	assert.Equal(t, other, d.Order(other.OrderNo))
 	assert.Empty(t, found(d.Client, secret))
+	assert.Equal(t, []string{other.OrderNo}, found(d.Client, "sancho"))
 	assert.Equal(t, []string{"A"}, found(d.Client, "sf1"))
 
 	for _, repeat := range repeats {
@@ -230,7 +231,7 @@ func TestWhatAnErasureCouldNotReachIsErasedLater(t *testing.T) {
 func TestACustomerWithManyOrdersIsErasedWithOneEvent(t *testing.T) {
 	t.Parallel()
 	d := Start(t, noPolling)
-	const orders = 105
+	const orders = 40
 	Race(orders, func(i int) Reply {
 		d.Keyed("/api/orders", NewOrder(Object{"order_no": fmt.Sprint("M", i), "email": "many@example.com"}))
 		return d.Post(fmt.Sprint("/api/orders/M", i, "/cancel"), nil)
@@ -277,7 +278,7 @@ func TestTheAuditReportsWhatErasureOrTheIndexMissed(t *testing.T) {
 		{`UPDATE events SET data = '{"email":"a@example.com"}'`, "an event has"},
 		{`UPDATE idempotent_record SET response = '{"shipping":{"name":"A"}}'`, "a stored answer has"},
 		{"INSERT INTO order_notes (note_no, order_no, text, actor, created_at) SELECT 'n', 'A', 'x', 'a', created_at FROM orders", "has a note"},
-		{"INSERT INTO search_terms (block, term, order_id) SELECT 0, 'ada', id FROM orders", "still has its data"},
+		{"INSERT INTO search_terms (block, term, first_id, members) SELECT 0, 'ada', 0, 1 << id FROM orders", "still has its data"},
 		{"DELETE FROM search_terms", "missing from the search index"},
 	} {
 		d.Exec(damage[0])

@@ -118,14 +118,14 @@ func TestTheIndexFollowsEditsAndShipping(t *testing.T) {
 	d.Pay(o)
 	d.Post("/api/orders/"+o.OrderNo+"/ship", Object{"tracking_no": "SF123456"}).Is(200)
 	awaitIndexed(d)
-	for _, text := range []string{"ada", "lovelace", "new@", "sf123", strings.ToLower(o.OrderNo)} {
+	for _, text := range []string{"ada", "lovelace", "new@", "sf123", strings.ToLower(o.OrderNo), o.OrderNo[:8], o.OrderNo[:13], o.OrderNo[:20]} {
 		assert.Equal(t, []string{o.OrderNo}, found(d.Client, text), text)
 	}
 	assert.Empty(t, found(d.Client, "byron"))
 	assert.Empty(t, listed(d.Client, "email=old@example.com"))
 }
 
-// The orders are stored as an upgrade finds them, and spread over several blocks of the index.
+// The orders are stored as an upgrade finds them, some close together and some spread over many blocks of the index.
 func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
@@ -152,7 +152,7 @@ func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 		}
 		all = append(all, o)
 		rows = append(rows, fmt.Sprintf(`(%d, '%s', '%s', '%s', 1, 'CNY', '[]', %d, '{"name":"%s","phone":"%s"}', '', '', '%[8]s', '%[8]s', '%[8]s')`,
-			1+16*i, o.orderNo, o.customer, o.status, o.amount, o.name, o.phone, o.at.Format("2006-01-02 15:04:05-07:00")))
+			1+i+i/600*600*50+max(0, i-2300)*2000, o.orderNo, o.customer, o.status, o.amount, o.name, o.phone, o.at.Format("2006-01-02 15:04:05-07:00")))
 	}
 	slices.Reverse(all)
 	d.Exec(`INSERT INTO orders (id, order_no, customer_id, status, version, currency, items, amount, shipping, content_hash, checkout_token,

@@ -60,23 +60,19 @@ func auditBlock(q *gorm.DB, number int64, reached func(document) bool) (findings
 	if err := orders.Where("erased_at = updated_at").Pluck("id", &erasedIDs).Error; err != nil {
 		return nil, err
 	}
-	var rows []struct {
-		Term    []byte
-		OrderID int64
-	}
-	if err := q.Table("search_terms").Select("term, order_id").Where("block = ?", number).Find(&rows).Error; err != nil {
+	var entries []entry
+	if err := inBlocks(q, number).Select("term, first_id, members").Find(&entries).Error; err != nil {
 		return nil, err
 	}
 	indexed := map[int64][]string{}
-	for _, row := range rows {
-		indexed[row.OrderID] = append(indexed[row.OrderID], string(row.Term))
+	for _, e := range entries {
+		for _, id := range orderIDs(e) {
+			indexed[id] = append(indexed[id], string(e.Term))
+		}
 	}
 
 	for _, doc := range documents {
-		var due []string
-		for _, term := range doc.terms() {
-			due = append(due, string(clip(term)))
-		}
+		due := doc.terms()
 		if reached(doc) && !containsAll(indexed[doc.ID], due) {
 			findings = append(findings, fmt.Sprintf("order %q is missing from the search index", doc.OrderNo))
 		}

@@ -8,7 +8,9 @@ import (
 	"gorm.io/gorm"
 
 	"orderd/internal/event"
+	"orderd/internal/order"
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/ident"
 )
 
 // indexedEvents are the events after which an order may have new terms.
@@ -58,7 +60,7 @@ func readDocuments(orders *gorm.DB) (documents []document, err error) {
 	return documents, rows.Err()
 }
 
-// identifiers are the terms that are found from their start only.
+// identifiers are the terms that are found from their start only. The first is the order's number.
 func (doc document) identifiers() (terms []string) {
 	for _, text := range append([]string{doc.OrderNo, doc.Email}, doc.TrackingNos...) {
 		if term := fold(text); term != "" {
@@ -68,7 +70,16 @@ func (doc document) identifiers() (terms []string) {
 	return terms
 }
 
+// terms are what the index holds of an order.
 func (doc document) terms() []string {
 	amount := []string{amountTerm(doc.Currency, doc.Amount)}
-	return slices.Concat(doc.identifiers(), nameTerms(doc.Shipping.Name), phoneTerms(doc.Shipping.Phone), amount)
+	terms := slices.Concat(doc.identifiers(), nameTerms(doc.Shipping.Name), phoneTerms(doc.Shipping.Phone), amount)
+	for i, term := range terms {
+		terms[i] = clip(term)
+	}
+	// A number that orderd chose starts with the time, which narrows a search enough by itself.
+	if madeAt, ours := ident.Time(order.NumberPrefix, doc.OrderNo); ours && doc.CreatedAt.Sub(madeAt).Abs() < time.Minute {
+		terms[0] = terms[0][:timedNumberBytes]
+	}
+	return terms
 }

@@ -140,12 +140,12 @@ func indexBacklog(tx *db.Tx) error {
 }
 
 // Reindex leaves the orders with only the terms that they have now. An erasure calls it in its transaction.
-func Reindex(tx *db.Tx, orderIDs []int64) error {
+func Reindex(tx *db.Tx, ids []int64) error {
 	if _, err := lockCursor(tx); err != nil {
 		return err
 	}
-	if err := remove(tx, orderIDs); err != nil {
+	if err := remove(tx, ids); err != nil {
 		return err
 	}
-	return add(tx, byIDs(tx.DB, orderIDs))
+	return add(tx, byIDs(tx.DB, ids))
 }

@@ -43,11 +43,11 @@ type span struct{ from, to []byte }
 
 // startingWith relies on no text having the byte 0xFF, which UTF-8 never uses.
 func startingWith(prefix string) span {
-	return span{from: clip(prefix), to: append(clip(prefix), 0xFF)}
+	return span{from: []byte(clip(prefix)), to: []byte(clip(prefix) + "\xFF")}
 }
 
 func between(first, last string) span {
-	return span{from: clip(first), to: append(clip(last), 0)}
+	return span{from: []byte(clip(first)), to: []byte(clip(last) + "\x00")}
 }
 
 func (q Query) parse() (criteria, error) {
@@ -72,6 +72,9 @@ func (q Query) parse() (criteria, error) {
 		slices.Sort(prefixes)
 		for _, prefix := range slices.Compact(prefixes) {
 			c.spans = append(c.spans, startingWith(prefix))
+		}
+		if strings.HasPrefix(text, order.NumberPrefix) && len(text) > timedNumberBytes {
+			c.spans = append(c.spans, between(text[:timedNumberBytes], text[:timedNumberBytes]))
 		}
 	case c.amounts != nil:
 		a := c.amounts

@@ -9,16 +9,20 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"orderd/internal/order"
 )
 
 const (
 	termBytesMax = 64
+	// So much of a number that orderd chose tells its time to 32 ms. Orders made in a rush share that term.
+	timedNumberBytes = len(order.NumberPrefix) + 9
 	// nationalDigitsMin keeps the start of an international number from matching everyone's national one.
 	nationalDigitsMin = 6
 )
 
 // clip is a term as the index holds it.
-func clip(term string) []byte { return []byte(term[:min(len(term), termBytesMax)]) }
+func clip(term string) string { return term[:min(len(term), termBytesMax)] }
 
 // fold removes the differences that a person does not type: letter case, accents, full-width forms and
 // runs of spaces.

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/binary"
+	"strings"
 	"time"
 )
 
@@ -20,6 +21,22 @@ func New(prefix string) string {
 	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())<<16)
 	_, _ = rand.Read(id[6:]) // It never fails.
 	return prefix + encoding.EncodeToString(id[:])
+}
+
+// Time reads the time out of a number, if that has the form that New gives.
+func Time(prefix, number string) (made time.Time, ok bool) {
+	encoded, hasPrefix := strings.CutPrefix(number, prefix)
+	if !hasPrefix {
+		return time.Time{}, false
+	}
+	id, err := encoding.DecodeString(encoded)
+	if err != nil {
+		return time.Time{}, false
+	}
+	if len(id) != 16 {
+		return time.Time{}, false
+	}
+	return time.UnixMilli(int64(binary.BigEndian.Uint64(id) >> 16)), true
 }
 
 // Derive returns the same number whenever it is given the same cause.
