@@ -138,6 +138,24 @@ type ClientInterface interface {
 	// Corresponds with POST /api/cases/{id}/resolve (the `ResolveCase` operationId).
 	ResolveCase(ctx context.Context, id string, params *ResolveCaseParams, body ResolveCaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// TransferCreditWithBody Move store credit from one customer to another
+	//
+	// Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /api/credit-transfers (the `TransferCredit` operationId).
+	TransferCreditWithBody(ctx context.Context, params *TransferCreditParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// TransferCredit Move store credit from one customer to another
+	//
+	// Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /api/credit-transfers (the `TransferCredit` operationId).
+	TransferCredit(ctx context.Context, params *TransferCreditParams, body TransferCreditJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// CreateCustomerTokenWithBody Mint a one-hour token for a customer's browser or app
 	//
 	// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
@@ -155,6 +173,36 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
 	CreateCustomerToken(ctx context.Context, body CreateCustomerTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetCredit Read a customer's store credit
+	//
+	// A customer token reads only its own.
+	//
+	// Corresponds with GET /api/customers/{customer_id}/credit (the `GetCredit` operationId).
+	GetCredit(ctx context.Context, customerID CustomerID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListCreditMovements List a customer's credit movements, newest first
+	//
+	// Corresponds with GET /api/customers/{customer_id}/credit/movements (the `ListCreditMovements` operationId).
+	ListCreditMovements(ctx context.Context, customerID CustomerID, params *ListCreditMovementsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// MoveCreditWithBody Grant or remove store credit
+	//
+	// Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /api/customers/{customer_id}/credit/movements (the `MoveCredit` operationId).
+	MoveCreditWithBody(ctx context.Context, customerID CustomerID, params *MoveCreditParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// MoveCredit Grant or remove store credit
+	//
+	// Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /api/customers/{customer_id}/credit/movements (the `MoveCredit` operationId).
+	MoveCredit(ctx context.Context, customerID CustomerID, params *MoveCreditParams, body MoveCreditJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// EraseCustomer Erase a customer's personal data
 	//
@@ -286,7 +334,8 @@ type ClientInterface interface {
 
 	// CancelOrder Cancel an unpaid order
 	//
-	// Returns its stock and closes its attempts. An order already cancelled is answered with 200.
+	// Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
+	// A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
 	//
 	// Corresponds with POST /api/orders/{order_no}/cancel (the `CancelOrder` operationId).
 	CancelOrder(ctx context.Context, orderNo OrderNo, params *CancelOrderParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -343,6 +392,26 @@ type ClientInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/notes (the `AddNote` operationId).
 	AddNote(ctx context.Context, orderNo OrderNo, params *AddNoteParams, body AddNoteJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// RecordPaymentWithBody Record cash or a bank transfer
+	//
+	// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+	// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /api/orders/{order_no}/payments (the `RecordPayment` operationId).
+	RecordPaymentWithBody(ctx context.Context, orderNo OrderNo, params *RecordPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RecordPayment Record cash or a bank transfer
+	//
+	// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+	// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /api/orders/{order_no}/payments (the `RecordPayment` operationId).
+	RecordPayment(ctx context.Context, orderNo OrderNo, params *RecordPaymentParams, body RecordPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// CreateRefundWithBody Refund an order's payment, in full or in part
 	//
 	// Needs an `Idempotency-Key`. The amount is reserved at once and sent to the gateway in the background.
@@ -361,7 +430,7 @@ type ClientInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/refunds (the `CreateRefund` operationId).
 	CreateRefund(ctx context.Context, orderNo OrderNo, params *CreateRefundParams, body CreateRefundJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ShipOrderWithBody Ship a paid order
+	// ShipOrderWithBody Ship an order that is paid, or to be paid on delivery
 	//
 	// An order already shipped is answered with 200, unless the request names other tracking.
 	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -371,7 +440,7 @@ type ClientInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/ship (the `ShipOrder` operationId).
 	ShipOrderWithBody(ctx context.Context, orderNo OrderNo, params *ShipOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ShipOrder Ship a paid order
+	// ShipOrder Ship an order that is paid, or to be paid on delivery
 	//
 	// An order already shipped is answered with 200, unless the request names other tracking.
 	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -671,6 +740,44 @@ func (c *Client) ResolveCase(ctx context.Context, id string, params *ResolveCase
 	return c.Client.Do(req)
 }
 
+// TransferCreditWithBody Move store credit from one customer to another
+//
+// Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /api/credit-transfers (the `TransferCredit` operationId).
+func (c *Client) TransferCreditWithBody(ctx context.Context, params *TransferCreditParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewTransferCreditRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// TransferCredit Move store credit from one customer to another
+//
+// Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /api/credit-transfers (the `TransferCredit` operationId).
+func (c *Client) TransferCredit(ctx context.Context, params *TransferCreditParams, body TransferCreditJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewTransferCreditRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // CreateCustomerTokenWithBody Mint a one-hour token for a customer's browser or app
 //
 // Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
@@ -699,6 +806,76 @@ func (c *Client) CreateCustomerTokenWithBody(ctx context.Context, contentType st
 // Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
 func (c *Client) CreateCustomerToken(ctx context.Context, body CreateCustomerTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewCreateCustomerTokenRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCredit Read a customer's store credit
+//
+// A customer token reads only its own.
+//
+// Corresponds with GET /api/customers/{customer_id}/credit (the `GetCredit` operationId).
+func (c *Client) GetCredit(ctx context.Context, customerID CustomerID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCreditRequest(c.Server, customerID)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListCreditMovements List a customer's credit movements, newest first
+//
+// Corresponds with GET /api/customers/{customer_id}/credit/movements (the `ListCreditMovements` operationId).
+func (c *Client) ListCreditMovements(ctx context.Context, customerID CustomerID, params *ListCreditMovementsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListCreditMovementsRequest(c.Server, customerID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// MoveCreditWithBody Grant or remove store credit
+//
+// Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /api/customers/{customer_id}/credit/movements (the `MoveCredit` operationId).
+func (c *Client) MoveCreditWithBody(ctx context.Context, customerID CustomerID, params *MoveCreditParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewMoveCreditRequestWithBody(c.Server, customerID, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// MoveCredit Grant or remove store credit
+//
+// Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /api/customers/{customer_id}/credit/movements (the `MoveCredit` operationId).
+func (c *Client) MoveCredit(ctx context.Context, customerID CustomerID, params *MoveCreditParams, body MoveCreditJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewMoveCreditRequest(c.Server, customerID, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -989,7 +1166,8 @@ func (c *Client) StartAttempt(ctx context.Context, orderNo OrderNo, body StartAt
 
 // CancelOrder Cancel an unpaid order
 //
-// Returns its stock and closes its attempts. An order already cancelled is answered with 200.
+// Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
+// A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
 //
 // Corresponds with POST /api/orders/{order_no}/cancel (the `CancelOrder` operationId).
 func (c *Client) CancelOrder(ctx context.Context, orderNo OrderNo, params *CancelOrderParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -1116,6 +1294,46 @@ func (c *Client) AddNote(ctx context.Context, orderNo OrderNo, params *AddNotePa
 	return c.Client.Do(req)
 }
 
+// RecordPaymentWithBody Record cash or a bank transfer
+//
+// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /api/orders/{order_no}/payments (the `RecordPayment` operationId).
+func (c *Client) RecordPaymentWithBody(ctx context.Context, orderNo OrderNo, params *RecordPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRecordPaymentRequestWithBody(c.Server, orderNo, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RecordPayment Record cash or a bank transfer
+//
+// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /api/orders/{order_no}/payments (the `RecordPayment` operationId).
+func (c *Client) RecordPayment(ctx context.Context, orderNo OrderNo, params *RecordPaymentParams, body RecordPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRecordPaymentRequest(c.Server, orderNo, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // CreateRefundWithBody Refund an order's payment, in full or in part
 //
 // Needs an `Idempotency-Key`. The amount is reserved at once and sent to the gateway in the background.
@@ -1154,7 +1372,7 @@ func (c *Client) CreateRefund(ctx context.Context, orderNo OrderNo, params *Crea
 	return c.Client.Do(req)
 }
 
-// ShipOrderWithBody Ship a paid order
+// ShipOrderWithBody Ship an order that is paid, or to be paid on delivery
 //
 // An order already shipped is answered with 200, unless the request names other tracking.
 // Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -1174,7 +1392,7 @@ func (c *Client) ShipOrderWithBody(ctx context.Context, orderNo OrderNo, params 
 	return c.Client.Do(req)
 }
 
-// ShipOrder Ship a paid order
+// ShipOrder Ship an order that is paid, or to be paid on delivery
 //
 // An order already shipped is answered with 200, unless the request names other tracking.
 // Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -1886,6 +2104,59 @@ func NewResolveCaseRequestWithBody(server string, id string, params *ResolveCase
 	return req, nil
 }
 
+// NewTransferCreditRequest calls the generic TransferCredit builder with application/json body
+func NewTransferCreditRequest(server string, params *TransferCreditParams, body TransferCreditJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewTransferCreditRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewTransferCreditRequestWithBody constructs an http.Request for the TransferCredit method, with any body, and a specified content type
+func NewTransferCreditRequestWithBody(server string, params *TransferCreditParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/credit-transfers"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
+
+	return req, nil
+}
+
 // NewCreateCustomerTokenRequest calls the generic CreateCustomerToken builder with application/json body
 func NewCreateCustomerTokenRequest(server string, body CreateCustomerTokenJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -1922,6 +2193,169 @@ func NewCreateCustomerTokenRequestWithBody(server string, contentType string, bo
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetCreditRequest constructs an http.Request for the GetCredit method
+func NewGetCreditRequest(server string, customerID CustomerID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "customer_id", customerID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/customers/" + pathParam0 + "/credit"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListCreditMovementsRequest constructs an http.Request for the ListCreditMovements method
+func NewListCreditMovementsRequest(server string, customerID CustomerID, params *ListCreditMovementsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "customer_id", customerID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/customers/" + pathParam0 + "/credit/movements"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewMoveCreditRequest calls the generic MoveCredit builder with application/json body
+func NewMoveCreditRequest(server string, customerID CustomerID, params *MoveCreditParams, body MoveCreditJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewMoveCreditRequestWithBody(server, customerID, params, "application/json", bodyReader)
+}
+
+// NewMoveCreditRequestWithBody constructs an http.Request for the MoveCredit method, with any body, and a specified content type
+func NewMoveCreditRequestWithBody(server string, customerID CustomerID, params *MoveCreditParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "customer_id", customerID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/customers/" + pathParam0 + "/credit/movements"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
 
 	return req, nil
 }
@@ -2853,6 +3287,66 @@ func NewAddNoteRequestWithBody(server string, orderNo OrderNo, params *AddNotePa
 	}
 
 	operationPath := "/api/orders/" + pathParam0 + "/notes"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
+
+	return req, nil
+}
+
+// NewRecordPaymentRequest calls the generic RecordPayment builder with application/json body
+func NewRecordPaymentRequest(server string, orderNo OrderNo, params *RecordPaymentParams, body RecordPaymentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRecordPaymentRequestWithBody(server, orderNo, params, "application/json", bodyReader)
+}
+
+// NewRecordPaymentRequestWithBody constructs an http.Request for the RecordPayment method, with any body, and a specified content type
+func NewRecordPaymentRequestWithBody(server string, orderNo OrderNo, params *RecordPaymentParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "order_no", orderNo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/orders/" + pathParam0 + "/payments"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -4173,6 +4667,24 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/cases/{id}/resolve (the `ResolveCase` operationId).
 	ResolveCaseWithResponse(ctx context.Context, id string, params *ResolveCaseParams, body ResolveCaseJSONRequestBody, reqEditors ...RequestEditorFn) (*ResolveCaseResponse, error)
 
+	// TransferCreditWithBodyWithResponse Move store credit from one customer to another
+	//
+	// Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/credit-transfers (the `TransferCredit` operationId).
+	TransferCreditWithBodyWithResponse(ctx context.Context, params *TransferCreditParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*TransferCreditResponse, error)
+
+	// TransferCreditWithResponse Move store credit from one customer to another
+	//
+	// Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/credit-transfers (the `TransferCredit` operationId).
+	TransferCreditWithResponse(ctx context.Context, params *TransferCreditParams, body TransferCreditJSONRequestBody, reqEditors ...RequestEditorFn) (*TransferCreditResponse, error)
+
 	// CreateCustomerTokenWithBodyWithResponse Mint a one-hour token for a customer's browser or app
 	//
 	// Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
@@ -4190,6 +4702,40 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /api/customer-tokens (the `CreateCustomerToken` operationId).
 	CreateCustomerTokenWithResponse(ctx context.Context, body CreateCustomerTokenJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateCustomerTokenResponse, error)
+
+	// GetCreditWithResponse Read a customer's store credit
+	//
+	// A customer token reads only its own.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /api/customers/{customer_id}/credit (the `GetCredit` operationId).
+	GetCreditWithResponse(ctx context.Context, customerID CustomerID, reqEditors ...RequestEditorFn) (*GetCreditResponse, error)
+
+	// ListCreditMovementsWithResponse List a customer's credit movements, newest first
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /api/customers/{customer_id}/credit/movements (the `ListCreditMovements` operationId).
+	ListCreditMovementsWithResponse(ctx context.Context, customerID CustomerID, params *ListCreditMovementsParams, reqEditors ...RequestEditorFn) (*ListCreditMovementsResponse, error)
+
+	// MoveCreditWithBodyWithResponse Grant or remove store credit
+	//
+	// Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/customers/{customer_id}/credit/movements (the `MoveCredit` operationId).
+	MoveCreditWithBodyWithResponse(ctx context.Context, customerID CustomerID, params *MoveCreditParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*MoveCreditResponse, error)
+
+	// MoveCreditWithResponse Grant or remove store credit
+	//
+	// Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/customers/{customer_id}/credit/movements (the `MoveCredit` operationId).
+	MoveCreditWithResponse(ctx context.Context, customerID CustomerID, params *MoveCreditParams, body MoveCreditJSONRequestBody, reqEditors ...RequestEditorFn) (*MoveCreditResponse, error)
 
 	// EraseCustomerWithResponse Erase a customer's personal data
 	//
@@ -4335,7 +4881,8 @@ type ClientWithResponsesInterface interface {
 
 	// CancelOrderWithResponse Cancel an unpaid order
 	//
-	// Returns its stock and closes its attempts. An order already cancelled is answered with 200.
+	// Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
+	// A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -4398,6 +4945,26 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/notes (the `AddNote` operationId).
 	AddNoteWithResponse(ctx context.Context, orderNo OrderNo, params *AddNoteParams, body AddNoteJSONRequestBody, reqEditors ...RequestEditorFn) (*AddNoteResponse, error)
 
+	// RecordPaymentWithBodyWithResponse Record cash or a bank transfer
+	//
+	// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+	// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/orders/{order_no}/payments (the `RecordPayment` operationId).
+	RecordPaymentWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *RecordPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RecordPaymentResponse, error)
+
+	// RecordPaymentWithResponse Record cash or a bank transfer
+	//
+	// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+	// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/orders/{order_no}/payments (the `RecordPayment` operationId).
+	RecordPaymentWithResponse(ctx context.Context, orderNo OrderNo, params *RecordPaymentParams, body RecordPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*RecordPaymentResponse, error)
+
 	// CreateRefundWithBodyWithResponse Refund an order's payment, in full or in part
 	//
 	// Needs an `Idempotency-Key`. The amount is reserved at once and sent to the gateway in the background.
@@ -4416,7 +4983,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/refunds (the `CreateRefund` operationId).
 	CreateRefundWithResponse(ctx context.Context, orderNo OrderNo, params *CreateRefundParams, body CreateRefundJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateRefundResponse, error)
 
-	// ShipOrderWithBodyWithResponse Ship a paid order
+	// ShipOrderWithBodyWithResponse Ship an order that is paid, or to be paid on delivery
 	//
 	// An order already shipped is answered with 200, unless the request names other tracking.
 	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -4426,7 +4993,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/ship (the `ShipOrder` operationId).
 	ShipOrderWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *ShipOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ShipOrderResponse, error)
 
-	// ShipOrderWithResponse Ship a paid order
+	// ShipOrderWithResponse Ship an order that is paid, or to be paid on delivery
 	//
 	// An order already shipped is answered with 200, unless the request names other tracking.
 	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -4842,6 +5409,54 @@ func (r ResolveCaseResponse) ContentType() string {
 	return ""
 }
 
+type TransferCreditResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *CreditTransfer
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r TransferCreditResponse) GetJSON201() *CreditTransfer {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r TransferCreditResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r TransferCreditResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r TransferCreditResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r TransferCreditResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r TransferCreditResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type CreateCustomerTokenResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -4884,6 +5499,150 @@ func (r CreateCustomerTokenResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r CreateCustomerTokenResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetCreditResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CreditBalanceList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetCreditResponse) GetJSON200() *CreditBalanceList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetCreditResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetCreditResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCreditResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCreditResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCreditResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListCreditMovementsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CreditMovementList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListCreditMovementsResponse) GetJSON200() *CreditMovementList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListCreditMovementsResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListCreditMovementsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListCreditMovementsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListCreditMovementsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListCreditMovementsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type MoveCreditResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *CreditMovement
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r MoveCreditResponse) GetJSON201() *CreditMovement {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r MoveCreditResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r MoveCreditResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r MoveCreditResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r MoveCreditResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r MoveCreditResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -5921,6 +6680,54 @@ func (r AddNoteResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r AddNoteResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RecordPaymentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *Payment
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r RecordPaymentResponse) GetJSON201() *Payment {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RecordPaymentResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RecordPaymentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RecordPaymentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RecordPaymentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RecordPaymentResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -7241,6 +8048,36 @@ func (c *ClientWithResponses) ResolveCaseWithResponse(ctx context.Context, id st
 	return ParseResolveCaseResponse(rsp)
 }
 
+// TransferCreditWithBodyWithResponse Move store credit from one customer to another
+//
+// Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/credit-transfers (the `TransferCredit` operationId).
+func (c *ClientWithResponses) TransferCreditWithBodyWithResponse(ctx context.Context, params *TransferCreditParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*TransferCreditResponse, error) {
+	rsp, err := c.TransferCreditWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTransferCreditResponse(rsp)
+}
+
+// TransferCreditWithResponse Move store credit from one customer to another
+//
+// Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/credit-transfers (the `TransferCredit` operationId).
+func (c *ClientWithResponses) TransferCreditWithResponse(ctx context.Context, params *TransferCreditParams, body TransferCreditJSONRequestBody, reqEditors ...RequestEditorFn) (*TransferCreditResponse, error) {
+	rsp, err := c.TransferCredit(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTransferCreditResponse(rsp)
+}
+
 // CreateCustomerTokenWithBodyWithResponse Mint a one-hour token for a customer's browser or app
 //
 // Honours an `Idempotency-Key` header. A repeat gets the first token, even once that has expired.
@@ -7269,6 +8106,64 @@ func (c *ClientWithResponses) CreateCustomerTokenWithResponse(ctx context.Contex
 		return nil, err
 	}
 	return ParseCreateCustomerTokenResponse(rsp)
+}
+
+// GetCreditWithResponse Read a customer's store credit
+//
+// A customer token reads only its own.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /api/customers/{customer_id}/credit (the `GetCredit` operationId).
+func (c *ClientWithResponses) GetCreditWithResponse(ctx context.Context, customerID CustomerID, reqEditors ...RequestEditorFn) (*GetCreditResponse, error) {
+	rsp, err := c.GetCredit(ctx, customerID, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCreditResponse(rsp)
+}
+
+// ListCreditMovementsWithResponse List a customer's credit movements, newest first
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /api/customers/{customer_id}/credit/movements (the `ListCreditMovements` operationId).
+func (c *ClientWithResponses) ListCreditMovementsWithResponse(ctx context.Context, customerID CustomerID, params *ListCreditMovementsParams, reqEditors ...RequestEditorFn) (*ListCreditMovementsResponse, error) {
+	rsp, err := c.ListCreditMovements(ctx, customerID, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListCreditMovementsResponse(rsp)
+}
+
+// MoveCreditWithBodyWithResponse Grant or remove store credit
+//
+// Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/customers/{customer_id}/credit/movements (the `MoveCredit` operationId).
+func (c *ClientWithResponses) MoveCreditWithBodyWithResponse(ctx context.Context, customerID CustomerID, params *MoveCreditParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*MoveCreditResponse, error) {
+	rsp, err := c.MoveCreditWithBody(ctx, customerID, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseMoveCreditResponse(rsp)
+}
+
+// MoveCreditWithResponse Grant or remove store credit
+//
+// Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/customers/{customer_id}/credit/movements (the `MoveCredit` operationId).
+func (c *ClientWithResponses) MoveCreditWithResponse(ctx context.Context, customerID CustomerID, params *MoveCreditParams, body MoveCreditJSONRequestBody, reqEditors ...RequestEditorFn) (*MoveCreditResponse, error) {
+	rsp, err := c.MoveCredit(ctx, customerID, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseMoveCreditResponse(rsp)
 }
 
 // EraseCustomerWithResponse Erase a customer's personal data
@@ -7505,7 +8400,8 @@ func (c *ClientWithResponses) StartAttemptWithResponse(ctx context.Context, orde
 
 // CancelOrderWithResponse Cancel an unpaid order
 //
-// Returns its stock and closes its attempts. An order already cancelled is answered with 200.
+// Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
+// A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -7610,6 +8506,38 @@ func (c *ClientWithResponses) AddNoteWithResponse(ctx context.Context, orderNo O
 	return ParseAddNoteResponse(rsp)
 }
 
+// RecordPaymentWithBodyWithResponse Record cash or a bank transfer
+//
+// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/orders/{order_no}/payments (the `RecordPayment` operationId).
+func (c *ClientWithResponses) RecordPaymentWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *RecordPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RecordPaymentResponse, error) {
+	rsp, err := c.RecordPaymentWithBody(ctx, orderNo, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRecordPaymentResponse(rsp)
+}
+
+// RecordPaymentWithResponse Record cash or a bank transfer
+//
+// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/orders/{order_no}/payments (the `RecordPayment` operationId).
+func (c *ClientWithResponses) RecordPaymentWithResponse(ctx context.Context, orderNo OrderNo, params *RecordPaymentParams, body RecordPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*RecordPaymentResponse, error) {
+	rsp, err := c.RecordPayment(ctx, orderNo, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRecordPaymentResponse(rsp)
+}
+
 // CreateRefundWithBodyWithResponse Refund an order's payment, in full or in part
 //
 // Needs an `Idempotency-Key`. The amount is reserved at once and sent to the gateway in the background.
@@ -7640,7 +8568,7 @@ func (c *ClientWithResponses) CreateRefundWithResponse(ctx context.Context, orde
 	return ParseCreateRefundResponse(rsp)
 }
 
-// ShipOrderWithBodyWithResponse Ship a paid order
+// ShipOrderWithBodyWithResponse Ship an order that is paid, or to be paid on delivery
 //
 // An order already shipped is answered with 200, unless the request names other tracking.
 // Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -7656,7 +8584,7 @@ func (c *ClientWithResponses) ShipOrderWithBodyWithResponse(ctx context.Context,
 	return ParseShipOrderResponse(rsp)
 }
 
-// ShipOrderWithResponse Ship a paid order
+// ShipOrderWithResponse Ship an order that is paid, or to be paid on delivery
 //
 // An order already shipped is answered with 200, unless the request names other tracking.
 // Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -8188,6 +9116,39 @@ func ParseResolveCaseResponse(rsp *http.Response) (*ResolveCaseResponse, error) 
 	return response, nil
 }
 
+// ParseTransferCreditResponse parses an HTTP response from a TransferCreditWithResponse call
+func ParseTransferCreditResponse(rsp *http.Response) (*TransferCreditResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &TransferCreditResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest CreditTransfer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseCreateCustomerTokenResponse parses an HTTP response from a CreateCustomerTokenWithResponse call
 func ParseCreateCustomerTokenResponse(rsp *http.Response) (*CreateCustomerTokenResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -8204,6 +9165,105 @@ func ParseCreateCustomerTokenResponse(rsp *http.Response) (*CreateCustomerTokenR
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
 		var dest Token
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetCreditResponse parses an HTTP response from a GetCreditWithResponse call
+func ParseGetCreditResponse(rsp *http.Response) (*GetCreditResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCreditResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CreditBalanceList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListCreditMovementsResponse parses an HTTP response from a ListCreditMovementsWithResponse call
+func ParseListCreditMovementsResponse(rsp *http.Response) (*ListCreditMovementsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListCreditMovementsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CreditMovementList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseMoveCreditResponse parses an HTTP response from a MoveCreditWithResponse call
+func ParseMoveCreditResponse(rsp *http.Response) (*MoveCreditResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &MoveCreditResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest CreditMovement
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -9250,6 +10310,39 @@ func ParseAddNoteResponse(rsp *http.Response) (*AddNoteResponse, error) {
 			headers.IdempotencyLayer = value
 		}
 		response.Headers422 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseRecordPaymentResponse parses an HTTP response from a RecordPaymentWithResponse call
+func ParseRecordPaymentResponse(rsp *http.Response) (*RecordPaymentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RecordPaymentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest Payment
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil

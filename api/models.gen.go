@@ -114,6 +114,48 @@ func (e CaseStatus) Valid() bool {
 	}
 }
 
+// Defines values for CreditMovedEventType.
+const (
+	CreditMovedEventTypeCreditMoved CreditMovedEventType = "credit.moved"
+)
+
+// Valid indicates whether the value is a known member of the CreditMovedEventType enum.
+func (e CreditMovedEventType) Valid() bool {
+	switch e {
+	case CreditMovedEventTypeCreditMoved:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CreditMovementKind.
+const (
+	CreditMovementKindAdjusted    CreditMovementKind = "adjusted"
+	CreditMovementKindRefunded    CreditMovementKind = "refunded"
+	CreditMovementKindReturned    CreditMovementKind = "returned"
+	CreditMovementKindSpent       CreditMovementKind = "spent"
+	CreditMovementKindTransferred CreditMovementKind = "transferred"
+)
+
+// Valid indicates whether the value is a known member of the CreditMovementKind enum.
+func (e CreditMovementKind) Valid() bool {
+	switch e {
+	case CreditMovementKindAdjusted:
+		return true
+	case CreditMovementKindRefunded:
+		return true
+	case CreditMovementKindReturned:
+		return true
+	case CreditMovementKindSpent:
+		return true
+	case CreditMovementKindTransferred:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CustomerErasedEventType.
 const (
 	CustomerErasedEventTypeCustomerErased CustomerErasedEventType = "customer.erased"
@@ -250,6 +292,7 @@ func (e DisputeWonEventType) Valid() bool {
 const (
 	EventTypeCaseOpened       EventType = "case.opened"
 	EventTypeCaseResolved     EventType = "case.resolved"
+	EventTypeCreditMoved      EventType = "credit.moved"
 	EventTypeCustomerErased   EventType = "customer.erased"
 	EventTypeDisputeLost      EventType = "dispute.lost"
 	EventTypeDisputeOpened    EventType = "dispute.opened"
@@ -276,6 +319,8 @@ func (e EventType) Valid() bool {
 	case EventTypeCaseOpened:
 		return true
 	case EventTypeCaseResolved:
+		return true
+	case EventTypeCreditMoved:
 		return true
 	case EventTypeCustomerErased:
 		return true
@@ -366,6 +411,21 @@ func (e NewAttemptMethod) Valid() bool {
 	}
 }
 
+// Defines values for OrderAuthorizedEventType.
+const (
+	OrderAuthorizedEventTypeOrderAuthorized OrderAuthorizedEventType = "order.authorized"
+)
+
+// Valid indicates whether the value is a known member of the OrderAuthorizedEventType enum.
+func (e OrderAuthorizedEventType) Valid() bool {
+	switch e {
+	case OrderAuthorizedEventTypeOrderAuthorized:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for OrderCancelledEventType.
 const (
 	OrderCancelledEventTypeOrderCancelled OrderCancelledEventType = "order.cancelled"
@@ -390,6 +450,21 @@ const (
 func (e OrderCompletedEventType) Valid() bool {
 	switch e {
 	case OrderCompletedEventTypeOrderCompleted:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OrderConfirmedEventType.
+const (
+	OrderConfirmedEventTypeOrderConfirmed OrderConfirmedEventType = "order.confirmed"
+)
+
+// Valid indicates whether the value is a known member of the OrderConfirmedEventType enum.
+func (e OrderConfirmedEventType) Valid() bool {
+	switch e {
+	case OrderConfirmedEventTypeOrderConfirmed:
 		return true
 	default:
 		return false
@@ -895,6 +970,12 @@ type Callback struct {
 	Type string `json:"type"`
 }
 
+// Cancellation defines model for Cancellation.
+type Cancellation struct {
+	// Restock The goods of an order that had shipped are back. It may also follow the cancel, and returns them once.
+	Restock bool `json:"restock,omitempty,omitzero"`
+}
+
 // Case defines model for Case.
 type Case struct {
 	// Actions What `resolve` accepts; none once resolved.
@@ -969,6 +1050,93 @@ type CaseResolvedEventType string
 
 // CaseStatus defines model for CaseStatus.
 type CaseStatus string
+
+// CreditBalance defines model for CreditBalance.
+type CreditBalance struct {
+	Balance int64 `json:"balance"`
+
+	// Currency ISO 4217, taken in any case and returned in capitals.
+	Currency Currency `json:"currency"`
+}
+
+// CreditBalanceList defines model for CreditBalanceList.
+type CreditBalanceList struct {
+	Data []CreditBalance `json:"data"`
+}
+
+// CreditMovedEvent A customer's store credit changed. A transfer has one for each of its two customers.
+type CreditMovedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string         `json:"actor"`
+	CreatedAt time.Time      `json:"created_at"`
+	Data      CreditMovement `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64               `json:"order_version"`
+	Type         CreditMovedEventType `json:"type"`
+}
+
+// CreditMovedEventType defines model for CreditMovedEvent.Type.
+type CreditMovedEventType string
+
+// CreditMovement defines model for CreditMovement.
+type CreditMovement struct {
+	Actor string `json:"actor"`
+
+	// Amount Negative if it took credit away.
+	Amount int64 `json:"amount"`
+
+	// Balance The balance after it.
+	Balance   int64     `json:"balance"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Currency ISO 4217, taken in any case and returned in capitals.
+	Currency   Currency `json:"currency"`
+	CustomerID string   `json:"customer_id"`
+	ID         string   `json:"id"`
+
+	// Kind `adjusted` by the shop; `spent` on an order, and `returned` by its cancel.
+	Kind       CreditMovementKind `json:"kind"`
+	OrderNo    string             `json:"order_no,omitempty"`
+	Reason     string             `json:"reason"`
+	RefundNo   string             `json:"refund_no,omitempty"`
+	TransferID string             `json:"transfer_id,omitempty"`
+}
+
+// CreditMovementKind `adjusted` by the shop; `spent` on an order, and `returned` by its cancel.
+type CreditMovementKind string
+
+// CreditMovementList defines model for CreditMovementList.
+type CreditMovementList struct {
+	Data       []CreditMovement `json:"data"`
+	NextCursor *string          `json:"next_cursor"`
+}
+
+// CreditTransfer defines model for CreditTransfer.
+type CreditTransfer struct {
+	// Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
+	Amount    Amount    `json:"amount"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Currency ISO 4217, taken in any case and returned in capitals.
+	Currency Currency `json:"currency"`
+	From     string   `json:"from"`
+
+	// FromBalance The sender's balance after it.
+	FromBalance int64 `json:"from_balance"`
+
+	// ID The `transfer_id` of its two movements.
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+	To     string `json:"to"`
+
+	// ToBalance The receiver's balance after it.
+	ToBalance int64 `json:"to_balance"`
+}
 
 // Currency ISO 4217, taken in any case and returned in capitals.
 type Currency = string
@@ -1256,6 +1424,31 @@ type NewCapture struct {
 	Amount *int64 `json:"amount,omitempty"`
 }
 
+// NewCreditMovement defines model for NewCreditMovement.
+type NewCreditMovement struct {
+	// Amount Negative to remove; never 0.
+	Amount int64 `json:"amount"`
+
+	// Currency ISO 4217, taken in any case and returned in capitals.
+	Currency Currency `json:"currency"`
+	Reason   string   `json:"reason,omitempty"`
+}
+
+// NewCreditTransfer defines model for NewCreditTransfer.
+type NewCreditTransfer struct {
+	Amount int64 `json:"amount"`
+
+	// Currency ISO 4217, taken in any case and returned in capitals.
+	Currency Currency `json:"currency"`
+
+	// From A `customer_id`.
+	From   string `json:"from"`
+	Reason string `json:"reason,omitempty"`
+
+	// To Another `customer_id`.
+	To string `json:"to"`
+}
+
 // NewCustomerToken defines model for NewCustomerToken.
 type NewCustomerToken struct {
 	// CustomerID Example: c-7
@@ -1323,6 +1516,21 @@ type NewOrder struct {
 	TaxAmount      *int64    `json:"tax_amount,omitempty"`
 }
 
+// NewPayment defines model for NewPayment.
+type NewPayment struct {
+	// Amount It must be the order's `amount_due`.
+	Amount int64 `json:"amount"`
+
+	// Method The shop's own word for it, such as `cash` or `bank_transfer`.
+	Method string `json:"method,omitempty"`
+
+	// PaidAt When the money arrived; now by default.
+	PaidAt *time.Time `json:"paid_at,omitempty"`
+
+	// Reference The bank's number for it. It becomes the `pay_no`, so it can pay one order.
+	Reference string `json:"reference,omitempty"`
+}
+
 // NewPaymentRefund defines model for NewPaymentRefund.
 type NewPaymentRefund struct {
 	// Amount Left out, all that is left.
@@ -1344,6 +1552,9 @@ type NewRefund struct {
 
 	// Restock Goods that came back; they return to stock at once.
 	Restock []Units `json:"restock,omitempty"`
+
+	// ToCredit Sends all of it to store credit. Without this it goes to the payment first, and then to credit.
+	ToCredit bool `json:"to_credit,omitempty,omitzero"`
 }
 
 // NewSettlement defines model for NewSettlement.
@@ -1442,6 +1653,25 @@ type Order struct {
 	Version    int64     `json:"version"`
 }
 
+// OrderAuthorizedEvent An order's money is held.
+type OrderAuthorizedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                   `json:"order_version"`
+	Type         OrderAuthorizedEventType `json:"type"`
+}
+
+// OrderAuthorizedEventType defines model for OrderAuthorizedEvent.Type.
+type OrderAuthorizedEventType string
+
 // OrderCancelledEvent An order was cancelled, or expired; `cancel_reason` says which.
 type OrderCancelledEvent struct {
 	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
@@ -1479,6 +1709,25 @@ type OrderCompletedEvent struct {
 
 // OrderCompletedEventType defines model for OrderCompletedEvent.Type.
 type OrderCompletedEventType string
+
+// OrderConfirmedEvent An order that is paid on delivery was confirmed.
+type OrderConfirmedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Order     `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                  `json:"order_version"`
+	Type         OrderConfirmedEventType `json:"type"`
+}
+
+// OrderConfirmedEventType defines model for OrderConfirmedEvent.Type.
+type OrderConfirmedEventType string
 
 // OrderCreatedEvent An order was created.
 type OrderCreatedEvent struct {
@@ -1609,9 +1858,12 @@ type Payment struct {
 	Currency    Currency    `json:"currency"`
 	Disposition Disposition `json:"disposition"`
 	Gateway     string      `json:"gateway"`
-	OrderNo     string      `json:"order_no"`
-	PaidAt      time.Time   `json:"paid_at"`
-	PayNo       string      `json:"pay_no"`
+
+	// Method How an `offline` payment was made.
+	Method  string    `json:"method,omitempty"`
+	OrderNo string    `json:"order_no"`
+	PaidAt  time.Time `json:"paid_at"`
+	PayNo   string    `json:"pay_no"`
 }
 
 // PaymentList defines model for PaymentList.
@@ -1707,10 +1959,13 @@ type Refund struct {
 	Amount    Amount    `json:"amount"`
 	CreatedAt time.Time `json:"created_at"`
 
+	// CreditAmount The part of `amount` that goes to store credit, when the refund succeeds.
+	CreditAmount int64 `json:"credit_amount"`
+
 	// Currency ISO 4217, taken in any case and returned in capitals.
 	Currency Currency `json:"currency"`
 
-	// Gateway Empty, as is `pay_no`, for an order whose total is 0.
+	// Gateway Empty, as is `pay_no`, for an order that had nothing due.
 	Gateway         string  `json:"gateway"`
 	GatewayRefundNo string  `json:"gateway_refund_no,omitempty"`
 	LastError       *string `json:"last_error"`
@@ -2009,6 +2264,9 @@ type WebhookTestEventType string
 // Cursor defines model for Cursor.
 type Cursor = string
 
+// CustomerID defines model for CustomerID.
+type CustomerID = string
+
 // IdempotencyKey defines model for IdempotencyKey.
 type IdempotencyKey = string
 
@@ -2109,6 +2367,28 @@ type ListCasesParams struct {
 
 // ResolveCaseParams defines parameters for ResolveCase.
 type ResolveCaseParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// TransferCreditParams defines parameters for TransferCredit.
+type TransferCreditParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ListCreditMovementsParams defines parameters for ListCreditMovements.
+type ListCreditMovementsParams struct {
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// MoveCreditParams defines parameters for MoveCredit.
+type MoveCreditParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2242,6 +2522,13 @@ type ListNotesParams struct {
 
 // AddNoteParams defines parameters for AddNote.
 type AddNoteParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RecordPaymentParams defines parameters for RecordPayment.
+type RecordPaymentParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2384,8 +2671,14 @@ type ReceiveCallbackJSONRequestBody = Callback
 // ResolveCaseJSONRequestBody defines body for ResolveCase for application/json ContentType.
 type ResolveCaseJSONRequestBody = Resolution
 
+// TransferCreditJSONRequestBody defines body for TransferCredit for application/json ContentType.
+type TransferCreditJSONRequestBody = NewCreditTransfer
+
 // CreateCustomerTokenJSONRequestBody defines body for CreateCustomerToken for application/json ContentType.
 type CreateCustomerTokenJSONRequestBody = NewCustomerToken
+
+// MoveCreditJSONRequestBody defines body for MoveCredit for application/json ContentType.
+type MoveCreditJSONRequestBody = NewCreditMovement
 
 // SubmitOrderFormJSONRequestBody defines body for SubmitOrderForm for application/json ContentType.
 type SubmitOrderFormJSONRequestBody = NewOrder
@@ -2399,11 +2692,17 @@ type EditOrderJSONRequestBody = OrderEdit
 // StartAttemptJSONRequestBody defines body for StartAttempt for application/json ContentType.
 type StartAttemptJSONRequestBody = NewAttempt
 
+// CancelOrderJSONRequestBody defines body for CancelOrder for application/json ContentType.
+type CancelOrderJSONRequestBody = Cancellation
+
 // CaptureOrderJSONRequestBody defines body for CaptureOrder for application/json ContentType.
 type CaptureOrderJSONRequestBody = NewCapture
 
 // AddNoteJSONRequestBody defines body for AddNote for application/json ContentType.
 type AddNoteJSONRequestBody = NewNote
+
+// RecordPaymentJSONRequestBody defines body for RecordPayment for application/json ContentType.
+type RecordPaymentJSONRequestBody = NewPayment
 
 // CreateRefundJSONRequestBody defines body for CreateRefund for application/json ContentType.
 type CreateRefundJSONRequestBody = NewRefund
@@ -3044,6 +3343,108 @@ func (t *AnyEvent) MergeCaseResolvedEvent(v CaseResolvedEvent) error {
 	return err
 }
 
+// AsOrderAuthorizedEvent returns the union data inside the AnyEvent as a OrderAuthorizedEvent
+func (t AnyEvent) AsOrderAuthorizedEvent() (OrderAuthorizedEvent, error) {
+	var body OrderAuthorizedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderAuthorizedEvent overwrites any union data inside the AnyEvent as the provided OrderAuthorizedEvent
+func (t *AnyEvent) FromOrderAuthorizedEvent(v OrderAuthorizedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.authorized"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderAuthorizedEvent performs a merge with any union data inside the AnyEvent, using the provided OrderAuthorizedEvent
+func (t *AnyEvent) MergeOrderAuthorizedEvent(v OrderAuthorizedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.authorized"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsOrderConfirmedEvent returns the union data inside the AnyEvent as a OrderConfirmedEvent
+func (t AnyEvent) AsOrderConfirmedEvent() (OrderConfirmedEvent, error) {
+	var body OrderConfirmedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderConfirmedEvent overwrites any union data inside the AnyEvent as the provided OrderConfirmedEvent
+func (t *AnyEvent) FromOrderConfirmedEvent(v OrderConfirmedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.confirmed"}`))
+	t.union = b
+	return err
+}
+
+// MergeOrderConfirmedEvent performs a merge with any union data inside the AnyEvent, using the provided OrderConfirmedEvent
+func (t *AnyEvent) MergeOrderConfirmedEvent(v OrderConfirmedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.confirmed"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsCreditMovedEvent returns the union data inside the AnyEvent as a CreditMovedEvent
+func (t AnyEvent) AsCreditMovedEvent() (CreditMovedEvent, error) {
+	var body CreditMovedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCreditMovedEvent overwrites any union data inside the AnyEvent as the provided CreditMovedEvent
+func (t *AnyEvent) FromCreditMovedEvent(v CreditMovedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"credit.moved"}`))
+	t.union = b
+	return err
+}
+
+// MergeCreditMovedEvent performs a merge with any union data inside the AnyEvent, using the provided CreditMovedEvent
+func (t *AnyEvent) MergeCreditMovedEvent(v CreditMovedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"credit.moved"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
 func (t AnyEvent) Discriminator() (string, error) {
 	var discriminator struct {
 		Discriminator string `json:"type"`
@@ -3062,6 +3463,8 @@ func (t AnyEvent) ValueByDiscriminator() (any, error) {
 		return t.AsCaseOpenedEvent()
 	case "case.resolved":
 		return t.AsCaseResolvedEvent()
+	case "credit.moved":
+		return t.AsCreditMovedEvent()
 	case "customer.erased":
 		return t.AsCustomerErasedEvent()
 	case "dispute.lost":
@@ -3070,10 +3473,14 @@ func (t AnyEvent) ValueByDiscriminator() (any, error) {
 		return t.AsDisputeOpenedEvent()
 	case "dispute.won":
 		return t.AsDisputeWonEvent()
+	case "order.authorized":
+		return t.AsOrderAuthorizedEvent()
 	case "order.cancelled":
 		return t.AsOrderCancelledEvent()
 	case "order.completed":
 		return t.AsOrderCompletedEvent()
+	case "order.confirmed":
+		return t.AsOrderConfirmedEvent()
 	case "order.created":
 		return t.AsOrderCreatedEvent()
 	case "order.paid":

@@ -27,6 +27,8 @@ tags:
     description: Start paying an order, and see what money arrived.
   - name: Refunds
     description: Give money back.
+  - name: Credit
+    description: "Store credit: balances by customer and currency, their movements, and transfers."
   - name: Cases
     description: What orderd cannot decide without a person.
   - name: Settlement
@@ -204,9 +206,13 @@ paths:
       tags: [Orders]
       operationId: cancelOrder
       summary: Cancel an unpaid order
-      description: Returns its stock and closes its attempts. An order already cancelled is answered with 200.
+      description: |
+        Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
+        A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
       x-callers: [write, admin, customer]
       x-scope: pay
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/Cancellation" } } }
       parameters:
         - $ref: "#/components/parameters/OrderNo"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -268,7 +274,7 @@ paths:
     post:
       tags: [Orders]
       operationId: shipOrder
-      summary: Ship a paid order
+      summary: Ship an order that is paid, or to be paid on delivery
       description: |
         An order already shipped is answered with 200, unless the request names other tracking.
         Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
@@ -534,6 +540,33 @@ paths:
         default:
           description: Not recorded. Alipay and WeChat Pay get their own forms of failure.
           content: *callbackFailure
+  /api/orders/{order_no}/payments:
+    post:
+      tags: [Payments]
+      operationId: recordPayment
+      summary: Record cash or a bank transfer
+      description: |
+        Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+        cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+      x-callers: [admin]
+      parameters:
+        - $ref: "#/components/parameters/OrderNo"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewPayment" } } }
+      responses:
+        "201":
+          description: The payment.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Payment" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/payments:
     get:
       tags: [Payments]
@@ -641,6 +674,88 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/customers/{customer_id}/credit:
+    get:
+      tags: [Credit]
+      operationId: getCredit
+      summary: Read a customer's store credit
+      description: A customer token reads only its own.
+      x-callers: [read, write, admin, customer]
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/CustomerID"
+      responses:
+        "200":
+          description: A balance for each currency in which the customer has ever had credit.
+          content: { application/json: { schema: { $ref: "#/components/schemas/CreditBalanceList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/customers/{customer_id}/credit/movements:
+    parameters:
+      - $ref: "#/components/parameters/CustomerID"
+    post:
+      tags: [Credit]
+      operationId: moveCredit
+      summary: Grant or remove store credit
+      description: Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+      x-callers: [admin]
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewCreditMovement" } } }
+      responses:
+        "201":
+          description: The movement.
+          content: { application/json: { schema: { $ref: "#/components/schemas/CreditMovement" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+    get:
+      tags: [Credit]
+      operationId: listCreditMovements
+      summary: List a customer's credit movements, newest first
+      x-callers: [read, write, admin]
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of movements.
+          content: { application/json: { schema: { $ref: "#/components/schemas/CreditMovementList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/credit-transfers:
+    post:
+      tags: [Credit]
+      operationId: transferCredit
+      summary: Move store credit from one customer to another
+      description: Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+      x-callers: [admin]
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewCreditTransfer" } } }
+      responses:
+        "201":
+          description: The transfer.
+          content: { application/json: { schema: { $ref: "#/components/schemas/CreditTransfer" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/cases:
     get:
@@ -1095,6 +1210,7 @@ components:
       schema: { type: string }
       example: 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
     OrderNo: { name: order_no, in: path, required: true, schema: { type: string }, example: A-1001 }
+    CustomerID: { name: customer_id, in: path, required: true, schema: { type: string }, example: c-7 }
     OrderNoFilter: { name: order_no, in: query, schema: { type: string } }
     Sku: { name: sku, in: path, required: true, description: 1 to 64 of `A-Za-z0-9_.-`., schema: { type: string }, example: cup }
     SaleID: { name: sale_id, in: path, required: true, description: 1 to 64 of `A-Za-z0-9_.-`., schema: { type: string }, example: midnight }
@@ -1439,6 +1555,12 @@ components:
         carrier: { type: string, maxLength: 255, example: SF }
         tracking_no: { type: string, maxLength: 255, example: SF123456 }
       example: { carrier: SF, tracking_no: SF123456 }
+    Cancellation:
+      type: object
+      additionalProperties: false
+      properties:
+        restock: { type: boolean, x-omitzero: true, description: "The goods of an order that had shipped are back. It may also follow the cancel, and returns them once." }
+      example: { restock: true }
     OrderStatus: { type: string, enum: [INIT, PAID, SHIPPED, COMPLETED, CANCELLED, REFUNDED, AUTHORIZED, CONFIRMED] }
     PaymentTerms:
       type: string
@@ -1578,6 +1700,16 @@ components:
         expires_at: { type: string, format: date-time, description: When the hold of a `payment.authorized` lapses., x-go-type-skip-optional-pointer: false }
       example: { type: payment.succeeded, pay_no: P-1, order_no: A-1001, amount: 3000, currency: CNY, occurred_at: "2026-12-24T09:30:00Z" }
     Disposition: { type: string, enum: [applied, duplicate, late, mismatch, unknown_order] }
+    NewPayment:
+      type: object
+      additionalProperties: false
+      required: [amount]
+      properties:
+        amount: { type: integer, format: int64, minimum: 1, description: It must be the order's `amount_due`. }
+        method: { type: string, maxLength: 64, description: "The shop's own word for it, such as `cash` or `bank_transfer`." }
+        reference: { type: string, maxLength: 255, description: "The bank's number for it. It becomes the `pay_no`, so it can pay one order." }
+        paid_at: { type: string, format: date-time, description: When the money arrived; now by default., x-go-type-skip-optional-pointer: false }
+      example: { amount: 3000, method: bank_transfer, reference: BANK-20261224-0042 }
     Payment:
       type: object
       additionalProperties: false
@@ -1587,6 +1719,7 @@ components:
         pay_no: { type: string }
         order_no: { type: string }
         attempt_no: { type: string }
+        method: { type: string, description: How an `offline` payment was made. }
         disposition: { $ref: "#/components/schemas/Disposition" }
         amount: { $ref: "#/components/schemas/Amount" }
         currency: { $ref: "#/components/schemas/Currency" }
@@ -1612,6 +1745,7 @@ components:
         reason: { type: string, maxLength: 1000 }
         restock: { type: array, maxItems: 500, description: Goods that came back; they return to stock at once., items: { $ref: "#/components/schemas/Units" } }
         offline: { type: boolean, description: Records a refund that was paid by other means. }
+        to_credit: { type: boolean, x-omitzero: true, description: "Sends all of it to store credit. Without this it goes to the payment first, and then to credit." }
       example: { amount: 500, reason: One tin was dented }
     NewPaymentRefund:
       type: object
@@ -1629,12 +1763,13 @@ components:
       properties:
         refund_no: { type: string }
         order_no: { type: string }
-        gateway: { type: string, description: "Empty, as is `pay_no`, for an order whose total is 0." }
+        gateway: { type: string, description: "Empty, as is `pay_no`, for an order that had nothing due." }
         pay_no: { type: string }
         gateway_refund_no: { type: string }
         status: { $ref: "#/components/schemas/RefundStatus" }
         amount: { $ref: "#/components/schemas/Amount" }
         currency: { $ref: "#/components/schemas/Currency" }
+        credit_amount: { type: integer, format: int64, description: "The part of `amount` that goes to store credit, when the refund succeeds.", x-omitempty: false }
         origin: { type: string, enum: [shop, automatic, gateway], description: "`gateway`: made in the gateway's own dashboard." }
         offline: { type: boolean }
         reason: { type: string }
@@ -1662,6 +1797,83 @@ components:
       example:
         { gateway: custom, pay_no: P-1, order_no: A-1001, status: open, amount: 3000, currency: CNY,
           opened_at: "2026-12-30T08:00:00Z" }
+    CreditBalance:
+      type: object
+      additionalProperties: false
+      required: [currency, balance]
+      properties:
+        currency: { $ref: "#/components/schemas/Currency" }
+        balance: { type: integer, format: int64, minimum: 0 }
+    CreditBalanceList:
+      type: object
+      required: [data]
+      properties:
+        data: { type: array, items: { $ref: "#/components/schemas/CreditBalance" } }
+      example: { data: [{ currency: CNY, balance: 5000 }] }
+    NewCreditMovement:
+      type: object
+      additionalProperties: false
+      required: [amount, currency]
+      properties:
+        amount: { type: integer, format: int64, description: Negative to remove; never 0. }
+        currency: { $ref: "#/components/schemas/Currency" }
+        reason: { type: string, maxLength: 1000 }
+      example: { amount: 5000, currency: CNY, reason: Gift card 17 }
+    CreditMovement:
+      type: object
+      additionalProperties: false
+      required: [id, customer_id, currency, kind, amount, balance, reason, actor, created_at]
+      properties:
+        id: { type: string }
+        customer_id: { type: string }
+        currency: { $ref: "#/components/schemas/Currency" }
+        kind: { type: string, enum: [adjusted, transferred, spent, returned, refunded], description: "`adjusted` by the shop; `spent` on an order, and `returned` by its cancel." }
+        amount: { type: integer, format: int64, description: Negative if it took credit away. }
+        balance: { type: integer, format: int64, description: The balance after it. }
+        reason: { type: string }
+        order_no: { type: string }
+        refund_no: { type: string }
+        transfer_id: { type: string }
+        actor: { type: string }
+        created_at: { type: string, format: date-time }
+      example: &creditMovement
+        { id: crm_06GMXW4T2H8Z5Q0R7B3NCK9DVA, customer_id: c-7, currency: CNY, kind: adjusted, amount: 5000, balance: 5000,
+          reason: Gift card 17, actor: "key:admin", created_at: "2026-12-24T09:00:00Z" }
+    CreditMovementList:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: { type: array, items: { $ref: "#/components/schemas/CreditMovement" } }
+        next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*creditMovement], next_cursor: null }
+    NewCreditTransfer:
+      type: object
+      additionalProperties: false
+      required: [from, to, amount, currency]
+      properties:
+        from: { type: string, minLength: 1, maxLength: 128, description: A `customer_id`. }
+        to: { type: string, minLength: 1, maxLength: 128, description: Another `customer_id`. }
+        amount: { type: integer, format: int64, minimum: 1 }
+        currency: { $ref: "#/components/schemas/Currency" }
+        reason: { type: string, maxLength: 1000 }
+      example: { from: c-7, to: c-8, amount: 1000, currency: CNY, reason: A present }
+    CreditTransfer:
+      type: object
+      additionalProperties: false
+      required: [id, from, to, amount, currency, reason, from_balance, to_balance, created_at]
+      properties:
+        id: { type: string, description: The `transfer_id` of its two movements. }
+        from: { type: string }
+        to: { type: string }
+        amount: { $ref: "#/components/schemas/Amount" }
+        currency: { $ref: "#/components/schemas/Currency" }
+        reason: { type: string }
+        from_balance: { type: integer, format: int64, description: The sender's balance after it. }
+        to_balance: { type: integer, format: int64, description: The receiver's balance after it. }
+        created_at: { type: string, format: date-time }
+      example:
+        { id: crt_06GMXW5B9J1Y6S2T8C4PDM0EWR, from: c-7, to: c-8, amount: 1000, currency: CNY, reason: A present,
+          from_balance: 4000, to_balance: 1000, created_at: "2026-12-24T09:05:00Z" }
     CaseStatus: { type: string, enum: [open, resolved] }
     CaseAction: { type: string, enum: [refund, retry, dismiss, abandon] }
     Case:
@@ -1841,7 +2053,7 @@ components:
       type: string
       enum: [order.created, order.updated, order.paid, order.cancelled, order.shipped, order.completed, order.refunded,
         payment.unapplied, refund.created, refund.succeeded, refund.failed, dispute.opened, dispute.won, dispute.lost,
-        case.opened, case.resolved, customer.erased, webhook.test, order.authorized, order.confirmed]
+        case.opened, case.resolved, customer.erased, webhook.test, order.authorized, order.confirmed, credit.moved]
     Event:
       type: object
       additionalProperties: false
@@ -1864,6 +2076,7 @@ components:
             - $ref: "#/components/schemas/Erasure"
             - $ref: "#/components/schemas/Case"
             - $ref: "#/components/schemas/WebhookTest"
+            - $ref: "#/components/schemas/CreditMovement"
       example: &event
         { id: evt_2_6638597c38f65, type: order.paid, order_no: A-1001, order_version: 2, actor: "gateway:custom",
           created_at: "2026-12-24T09:30:00Z", data: *paidOrder }
@@ -1898,6 +2111,9 @@ components:
         - $ref: "#/components/schemas/CustomerErasedEvent"
         - $ref: "#/components/schemas/CaseOpenedEvent"
         - $ref: "#/components/schemas/CaseResolvedEvent"
+        - $ref: "#/components/schemas/OrderAuthorizedEvent"
+        - $ref: "#/components/schemas/OrderConfirmedEvent"
+        - $ref: "#/components/schemas/CreditMovedEvent"
       discriminator:
         propertyName: type
         mapping:
@@ -1919,6 +2135,9 @@ components:
           customer.erased: "#/components/schemas/CustomerErasedEvent"
           case.opened: "#/components/schemas/CaseOpenedEvent"
           case.resolved: "#/components/schemas/CaseResolvedEvent"
+          order.authorized: "#/components/schemas/OrderAuthorizedEvent"
+          order.confirmed: "#/components/schemas/OrderConfirmedEvent"
+          credit.moved: "#/components/schemas/CreditMovedEvent"
       example: *event
     WebhookTest:
       type: object
@@ -2052,6 +2271,27 @@ components:
         - type: object
           required: [type, data]
           properties: { type: { type: string, enum: [case.resolved] }, data: { $ref: "#/components/schemas/Case" } }
+    OrderAuthorizedEvent:
+      description: An order's money is held.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.authorized] }, data: { $ref: "#/components/schemas/Order" } }
+    OrderConfirmedEvent:
+      description: An order that is paid on delivery was confirmed.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [order.confirmed] }, data: { $ref: "#/components/schemas/Order" } }
+    CreditMovedEvent:
+      description: A customer's store credit changed. A transfer has one for each of its two customers.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [credit.moved] }, data: { $ref: "#/components/schemas/CreditMovement" } }
     ProductTerms:
       type: object
       additionalProperties: false

@@ -19,3 +19,6 @@ actions:
     remove: true
   - target: $.paths.*[?!match(@.operationId, 'buyInSale|getReadiness')].responses['503']
     remove: true
+  # CancelOrder was released without a body, and must keep its signature. WithRestock sends one.
+  - target: $.paths['/api/orders/{order_no}/cancel'].post.requestBody
+    remove: true

@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"orderd/internal/cases"
+	"orderd/internal/credit"
 	"orderd/internal/event"
 	"orderd/internal/order"
 	"orderd/internal/platform/job"
@@ -31,6 +32,14 @@ func (a *App) Health(ctx context.Context) (metrics.Health, error) {
 		}
 		h.Queues = append(h.Queues, backlog)
 	}
+	if err := a.DB.Read(ctx).Model(&order.Order{}).Where("status = ?", order.Confirmed).Count(&h.ConfirmedOrders).Error; err != nil {
+		return h, err
+	}
+	outstanding, err := credit.Outstanding(ctx, a.DB)
+	if err != nil {
+		return h, err
+	}
+	h.CreditOutstanding = outstanding
 	overdue := a.DB.Read(ctx).Model(&order.Order{}).Where("status = ? AND expires_at <= ?", order.Init, a.DB.Now())
 	expiry, err := a.backlogOf("expiry", overdue, "expires_at", "expires_at")
 	if err != nil {

@@ -15,6 +15,7 @@ var invariants = []struct {
 		effectsExist("product", "products", "sku"),
 		effectsExist("stock", "stock_movements", "sku"),
 		effectsExist("sale", "sales", "sale_id"),
+		effectsExist("credit", "credit_movements", "movement_no"),
 	}},
 	{"An order's total is its items, plus shipping and tax, minus discount", []check{eachOrder(totalsAddUp)}},
 	{"Each version of an order has one event, and the events trace the state machine", []check{
@@ -33,9 +34,11 @@ var invariants = []struct {
 		none("order %q has a status that disagrees with its paid_at", `SELECT order_no AS name FROM orders
 			WHERE (paid_at IS NULL) <> (status IN ('INIT', 'AUTHORIZED', 'CONFIRMED', 'CANCELLED'))
 			AND NOT (status = 'SHIPPED' AND payment_terms = 'on_delivery')`),
-		none("applied payment %q differs from its order in amount, currency or refunds", `SELECT p.pay_no AS name FROM payment_record p
+		none("applied payment %q differs from its order in amount or currency", `SELECT p.pay_no AS name FROM payment_record p
 			LEFT JOIN orders o ON o.order_no = p.order_no WHERE p.disposition = 'applied'
-			AND (o.id IS NULL OR o.amount_paid <> o.credit_amount + p.amount OR o.currency <> p.currency OR o.amount_refunded <> p.amount_refunded)`),
+			AND (o.id IS NULL OR o.amount_paid <> o.credit_amount + p.amount OR o.currency <> p.currency)`),
+		none("order %q shows the wrong amount_refunded", `SELECT o.order_no AS name FROM orders o
+			WHERE o.amount_refunded <> `+ofAppliedPayment("amount_refunded")+` + `+creditedByRefunds),
 		none("payment %q is on record more than once", `SELECT pay_no AS name FROM payment_record GROUP BY pay_no, gateway HAVING COUNT(*) > 1`),
 	}},
 	{"Every payment is applied, refunded, being refunded, or has a case", []check{
@@ -53,15 +56,16 @@ var invariants = []struct {
 		none("payment %q has an amount_disputed that differs from its disputes", `SELECT p.pay_no AS name FROM payment_record p
 			WHERE p.amount_disputed <> (SELECT COALESCE(SUM(d.amount), 0) FROM disputes d
 				WHERE d.order_no = p.order_no AND d.pay_no = p.pay_no AND d.gateway = p.gateway AND d.status <> 'won')`),
-		none("refund %q has no payment", `SELECT r.refund_no AS name FROM refunds r WHERE r.amount > 0
+		none("refund %q has no payment", `SELECT r.refund_no AS name FROM refunds r WHERE r.amount > r.credit_amount
 			AND NOT EXISTS (SELECT 1 FROM payment_record p WHERE p.pay_no = r.pay_no AND p.gateway = r.gateway)`),
 	}},
 	{"Stock is the sum of its movements and never negative; no sale oversells", []check{
 		none("the stock of %q is negative, or not the sum of its movements", `SELECT p.sku AS name FROM products p
 			WHERE p.stock < 0 OR p.stock <> (SELECT COALESCE(SUM(m.quantity), 0) FROM stock_movements m WHERE m.sku = p.sku)`),
-		none("order %q returned more stock than it took, or ended and kept some", `SELECT m.order_no AS name FROM stock_movements m
+		none("order %q returned more stock than it took, or ended unshipped and kept some", `SELECT m.order_no AS name FROM stock_movements m
 			JOIN orders o ON o.order_no = m.order_no WHERE o.sale_id = '' GROUP BY m.order_no, m.sku, o.status
-			HAVING SUM(m.quantity) > 0 OR (o.status IN ('CANCELLED', 'REFUNDED') AND SUM(m.quantity) <> 0)`),
+			HAVING SUM(m.quantity) > 0 OR (o.status IN ('CANCELLED', 'REFUNDED') AND SUM(m.quantity) <> 0
+				AND NOT EXISTS (SELECT 1 FROM events e WHERE e.order_no = m.order_no AND e.type = 'order.shipped'))`),
 		none("sale %q has sold more than its quantity, or miscounts what it sold", `SELECT s.sale_id AS name FROM sales s
 			LEFT JOIN (SELECT sale_id, COUNT(*) AS live FROM orders WHERE `+liveSaleOrder+` GROUP BY sale_id) o ON o.sale_id = s.sale_id
 			WHERE s.sold > s.quantity OR s.sold < COALESCE(o.live, 0)
@@ -71,6 +75,7 @@ var invariants = []struct {
 	}},
 	{"Every authorisation is captured, released, being either, or belongs to an AUTHORIZED order", holdChecks},
 	{"An erased order has no personal data, and the search index agrees with the orders", erasedAndIndexed},
+	{"Credit is the sum of its movements and never negative; no order gives back more than was paid for it", creditChecks},
 }
 
 const (
@@ -78,9 +83,9 @@ const (
 	liveSaleOrder = "sale_id <> '' AND status NOT IN ('CANCELLED', 'REFUNDED')"
 )
 
-// refundsOfPayment sums the refunds of payment p that meet a condition.
+// refundsOfPayment sums what those refunds of payment p that meet a condition take from it.
 func refundsOfPayment(condition string) string {
-	return "(SELECT COALESCE(SUM(CASE WHEN " + condition + " THEN r.amount END), 0) FROM refunds r WHERE r.pay_no = p.pay_no AND r.gateway = p.gateway)"
+	return "(SELECT COALESCE(SUM(CASE WHEN " + condition + " THEN r.amount - r.credit_amount END), 0) FROM refunds r WHERE r.pay_no = p.pay_no AND r.gateway = p.gateway)"
 }
 
 // effectsExist checks the records whose effect is "kind:name" against the table of that kind.

@@ -41,6 +41,7 @@ const (
 	DisputeWon       Type = "dispute.won"
 	DisputeLost      Type = "dispute.lost"
 	CustomerErased   Type = "customer.erased"
+	CreditMoved      Type = "credit.moved"
 	CaseOpened       Type = "case.opened"
 	CaseResolved     Type = "case.resolved"
 )

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"orderd/api"
+	"orderd/internal/credit"
 	"orderd/internal/event"
 	"orderd/internal/money"
 	"orderd/internal/platform/db"
@@ -18,7 +19,8 @@ import (
 // NumberPrefix starts the numbers that orderd chooses.
 const NumberPrefix = "ord_"
 
-// Create decides a new order from the products that its draft names. The write inserts it with its event, and reserves its stock.
+// Create decides a new order from the products that its draft names. The write inserts it with its event, reserves its stock and
+// takes its store credit.
 func (s Service) Create(d Draft, products stock.Catalogue, actor string, now time.Time) (Order, db.Write, error) {
 	r := d.request
 	o := Order{
@@ -46,16 +48,14 @@ func (s Service) Create(d Draft, products stock.Catalogue, actor string, now tim
 	if o.CreditAmount > o.Amount {
 		return o, nil, errs.Invalid("credit_amount is more than the order's total of %d", o.Amount)
 	}
-	if o.CreditAmount > 0 {
-		return o, nil, errs.New(errs.InsufficientCredit, "the customer has no store credit")
-	}
 	if err := products.CheckStock(o.units()); err != nil {
 		return o, nil, err
 	}
 
 	ttl := time.Duration(api.OrZero(r.ExpiresIn)) * time.Second
 	o, write, err := s.open(o, ttl, actor, now)
-	return o, append(write, stock.Reserve(o.OrderNo, o.units(), now)), err
+	write = append(write, stock.Reserve(o.OrderNo, o.units(), now))
+	return o, append(write, o.moveCredit(credit.Spent, -o.CreditAmount, actor)...), err
 }
 
 // CreateInSale decides a customer's order for one unit of a sale.

@@ -11,8 +11,8 @@ import (
 // The caller of these has locked the order, because they depend on other rows: its refunds, and the
 // units that have come back.
 
-// SetRefunded records the succeeded refunds of the applied payment. When they and what was lost in
-// disputes reach all that was paid for an order that has not shipped, it ends and its stock returns.
+// SetRefunded records what refunds have given back. When that and what was lost in disputes
+// reach all that was paid for an order that has not shipped, it ends and its stock returns.
 func (s Service) SetRefunded(tx *db.Tx, o Order, refunded, lost int64, actor string) error {
 	changed := refunded != o.AmountRefunded
 	o.AmountRefunded = refunded
@@ -62,6 +62,18 @@ func Restock(tx *db.Tx, o Order, returns []api.Units, lastRefund bool) error {
 		return nil
 	}
 	return tx.Apply(db.Write{stock.Return(o.OrderNo, units, "restocked", tx.Now)})
+}
+
+// RestockParcel returns the goods of a cancelled order that had shipped, and reports whether any were still out.
+func RestockParcel(tx *db.Tx, o Order) (returned bool, err error) {
+	if o.PaymentTerms != OnDelivery {
+		return false, nil // It cannot have shipped, so its cancel returned everything.
+	}
+	left, err := stock.Unreturned(tx, o.OrderNo, o.units())
+	if err != nil {
+		return false, err
+	}
+	return len(left) > 0, tx.Apply(db.Write{stock.Return(o.OrderNo, left, "restocked", tx.Now)})
 }
 
 func unreturned(tx *db.Tx, o Order) (stock.Units, error) {

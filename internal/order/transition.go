@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"orderd/api"
+	"orderd/internal/credit"
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
@@ -59,11 +60,19 @@ func (s Service) Pay(o Order, received int64, paidAt time.Time, actor string, no
 	return o, write, nil
 }
 
-// Cancel ends an unpaid order and returns its stock.
+// Cancel ends an unpaid order. Its credit returns, and so does its stock unless that has shipped.
 func (s Service) Cancel(o Order, reason CancelReason, actor string, now time.Time) (Order, db.Write, error) {
+	units := o.units()
+	if o.Status == Shipped {
+		if reason == ByCustomer {
+			return o, nil, refuse("only the shop can cancel an order that is %s", o.Status)
+		}
+		units = nil
+	}
 	o.CancelReason = reason
 	o, write, err := s.move(o, ActionCancel, columns{"cancel_reason": reason}, actor, now)
-	return o, append(write, release(o, o.units(), "cancelled")), err
+	write = append(write, release(o, units, "cancelled"))
+	return o, append(write, o.moveCredit(credit.Returned, o.CreditAmount, actor)...), err
 }
 
 // Ship marks the order shipped.
@@ -104,6 +113,22 @@ func (s Service) Edit(o Order, edit api.OrderEdit, actor string, now time.Time) 
 	}
 	o, write := s.nextVersion(o, set, event.OrderUpdated, actor, now)
 	return o, write, nil
+}
+
+// moveCredit takes or returns the order's store credit. An order is made once and cancelled once, so
+// each happens once.
+func (o Order) moveCredit(kind credit.Kind, amount int64, actor string) db.Write {
+	if amount == 0 {
+		return nil
+	}
+	return db.Write{credit.Step(credit.Movement{
+		CustomerID: o.CustomerID,
+		Currency:   o.Currency,
+		Kind:       kind,
+		Amount:     amount,
+		OrderNo:    o.OrderNo,
+		Actor:      actor,
+	})}
 }
 
 // release is the step that returns the units of an order that is ending. It ends once, so they return once.

@@ -69,7 +69,7 @@ func (s *Service) recordPayment(ctx context.Context, n Notice, attempt Attempt) 
 		}
 
 		// The event. The order's next version and its order.paid commit with the payment, or not at all.
-		pay, err := s.payOrder(p, o, attempt, p.CreatedAt)
+		pay, err := s.payOrder(p, o, attempt, gatewayActor(p.Gateway), p.CreatedAt)
 		if err != nil {
 			return err
 		}

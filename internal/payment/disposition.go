@@ -41,8 +41,8 @@ func dispositionOf(p Payment, o order.Order, attempt Attempt) Disposition {
 
 // payOrder decides all that an applied payment brings about: the order is paid, its other attempts are
 // closed, and any refund or dispute that was reported early is entered.
-func (s *Service) payOrder(p Payment, o order.Order, attempt Attempt, now time.Time) (db.Write, error) {
-	_, write, err := s.Orders.Pay(o, p.Amount, p.PaidAt, gatewayActor(p.Gateway), now)
+func (s *Service) payOrder(p Payment, o order.Order, attempt Attempt, actor string, now time.Time) (db.Write, error) {
+	_, write, err := s.Orders.Pay(o, p.Amount, p.PaidAt, actor, now)
 	if err != nil {
 		return nil, err
 	}

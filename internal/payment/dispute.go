@@ -142,11 +142,11 @@ func (s *Service) winDispute(tx *db.Tx, p *Payment, d Dispute) error {
 		// Its automatic refund, if it had one, left the disputed part out.
 		return s.openUnappliedCase(tx, *p, "A dispute of "+money.Display(d.Amount, d.Currency)+" was won, on a payment that paid no order.")
 	}
-	o, err := order.Lock(tx, p.OrderNo)
+	f, err := lockFunds(tx, p.OrderNo)
 	if err != nil {
 		return err
 	}
-	if o.Status != order.Refunded {
+	if f.order.Status != order.Refunded || f.Refundable() == 0 {
 		return nil
 	}
 	detail := "A dispute of " + money.Display(d.Amount, d.Currency) + " was won after the order had ended unshipped. " +

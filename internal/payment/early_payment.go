@@ -65,7 +65,7 @@ func (s *Service) applyWaiting(tx *db.Tx, p Payment) error {
 	if p.Disposition != Applied {
 		return s.handleUnapplied(tx, p, o)
 	}
-	write, err := s.payOrder(p, o, Attempt{}, tx.Now)
+	write, err := s.payOrder(p, o, Attempt{}, gatewayActor(p.Gateway), tx.Now)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ type Payment struct {
 	PayNo       string
 	OrderNo     string
 	AttemptNo   string
+	Method      string // Only an offline payment has one, such as "cash".
 	Disposition Disposition
 	Amount      int64
 	Currency    string
@@ -84,7 +85,11 @@ func lockPayment(tx *db.Tx, gateway, payNo string) (p Payment, found bool, err e
 
 // lockApplied locks the payment that paid an order, which the caller has locked.
 func lockApplied(tx *db.Tx, o order.Order) (p Payment, found bool, err error) {
-	q := tx.ForUpdate().Table(db.UsingIndex(tx.DB, "payment_record", "ix_payments_order"))
+	return findApplied(tx.ForUpdate(), o)
+}
+
+func findApplied(q *gorm.DB, o order.Order) (p Payment, found bool, err error) {
+	q = q.Table(db.UsingIndex(q, "payment_record", "ix_payments_order"))
 	return db.Find[Payment](q.Where("order_no = ? AND disposition = ?", o.OrderNo, Applied))
 }
 
@@ -104,6 +109,7 @@ func (p Payment) View() api.Payment {
 		PayNo:          p.PayNo,
 		OrderNo:        p.OrderNo,
 		AttemptNo:      p.AttemptNo,
+		Method:         p.Method,
 		Disposition:    api.Disposition(p.Disposition),
 		Amount:         p.Amount,
 		Currency:       p.Currency,

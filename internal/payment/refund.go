@@ -35,15 +35,17 @@ type Refund struct {
 	GatewayRefundNo string
 	Status          RefundStatus
 	Amount          int64
-	Currency        string
-	Origin          Origin
-	Offline         bool
-	Reason          string
-	Actor           string
-	LastError       string
-	CreatedAt       time.Time
-	SucceededAt     *time.Time
-	FailedAt        *time.Time
+	// CreditAmount is the part of Amount that goes to store credit. The rest goes to the payment.
+	CreditAmount int64
+	Currency     string
+	Origin       Origin
+	Offline      bool
+	Reason       string
+	Actor        string
+	LastError    string
+	CreatedAt    time.Time
+	SucceededAt  *time.Time
+	FailedAt     *time.Time
 }
 
 // refundNoOf derives the number from the cause, so that even a database restored from backup
@@ -52,10 +54,22 @@ func refundNoOf(p Payment, cause ...string) string {
 	return ident.Derive("ref_", append([]string{p.Gateway, p.PayNo, p.OrderNo}, cause...)...)
 }
 
-// returned is how much of the refund has reached the customer.
+// paymentPart is all that the payment's gateway knows of the refund.
+func (r Refund) paymentPart() int64 { return r.Amount - r.CreditAmount }
+
+// credited is what the refund has added to store credit. That stays if the bank later sends the rest
+// back, because the customer may have spent it.
+func (r Refund) credited() int64 {
+	if r.SucceededAt == nil {
+		return 0
+	}
+	return r.CreditAmount
+}
+
+// returned is how much of the payment the refund has given back.
 func (r Refund) returned() int64 {
 	if r.Status == RefundSucceeded {
-		return r.Amount
+		return r.paymentPart()
 	}
 	return 0
 }
@@ -91,6 +105,7 @@ func (r Refund) View() api.Refund {
 		GatewayRefundNo: r.GatewayRefundNo,
 		Status:          api.RefundStatus(r.Status),
 		Amount:          r.Amount,
+		CreditAmount:    r.CreditAmount,
 		Currency:        r.Currency,
 		Origin:          api.RefundOrigin(r.Origin),
 		Offline:         r.Offline,

@@ -37,15 +37,28 @@ func (s *Service) RefundForCase(tx *db.Tx, c cases.Case, actor string) error {
 		Reason:   string(p.Disposition) + " payment",
 		Actor:    actor,
 	}
-	switch c.Kind {
-	case CaseRefundFailed:
+	if c.Kind == CaseRefundFailed {
 		failed, err := refundToRetry(tx, c)
 		if err != nil {
 			return err
 		}
-		r.Amount, r.Reason = failed.Amount, failed.Reason
-	case CaseDisputeReversed:
-		r.Reason = "the order had ended"
+		r.Amount = failed.Amount - failed.credited()
+		r.CreditAmount = failed.CreditAmount - failed.credited()
+		r.Reason = failed.Reason
+	}
+	if p.Disposition == Applied {
+		// What has gone back as store credit cannot go back to the payment too.
+		f, err := lockFunds(tx, p.OrderNo)
+		if err != nil {
+			return err
+		}
+		if c.Kind == CaseDisputeReversed {
+			r.Amount = min(r.Amount, f.Refundable())
+			r.Reason = "the order had ended"
+		}
+		if err := f.checkRefundable(r.Amount); err != nil {
+			return err
+		}
 	}
 	_, err = s.beginRefund(tx, &p, r)
 	return err

@@ -86,11 +86,11 @@ func (n Notice) beyond(known []Refund) (int64, error) {
 // checkRefundAmount opens a case if the gateway reports a success of another amount than was asked for.
 func checkRefundAmount(tx *db.Tx, r Refund, n Notice) error {
 	statesAmount := n.Type == RefundDone && !n.RunningTotal && n.Amount != 0
-	if !statesAmount || n.Amount == r.Amount {
+	if !statesAmount || n.Amount == r.paymentPart() {
 		return nil
 	}
 	detail := fmt.Sprintf("The refund is on record as %s, but the gateway reported %s.",
-		money.Display(r.Amount, r.Currency), money.Display(n.Amount, r.Currency))
+		money.Display(r.paymentPart(), r.Currency), money.Display(n.Amount, r.Currency))
 	return cases.Open(tx, r.newCase(CaseContradiction, detail), r.RefundNo, strconv.FormatInt(n.Amount, 10))
 }
 
@@ -133,11 +133,31 @@ func (s *Service) recordExternalRefund(tx *db.Tx, p *Payment, n Notice) error {
 		return err
 	}
 
-	total := p.AmountReserved + p.AmountExternal
-	if r.Status != RefundSucceeded || total <= p.Amount {
+	if r.Status != RefundSucceeded {
 		return nil
 	}
-	detail := fmt.Sprintf("With this refund, made at the gateway, refunds come to %s of a payment of %s.",
-		money.Display(total, p.Currency), money.Display(p.Amount, p.Currency))
+	return checkOverlap(tx, *p, r)
+}
+
+// checkOverlap opens a case if a refund made at the gateway gives back what had gone back already.
+func checkOverlap(tx *db.Tx, p Payment, r Refund) error {
+	if total := p.AmountReserved + p.AmountExternal; total > p.Amount {
+		detail := fmt.Sprintf("With this refund, made at the gateway, refunds come to %s of a payment of %s.",
+			money.Display(total, p.Currency), money.Display(p.Amount, p.Currency))
+		return r.openCase(tx, CaseRefundOverlap, detail)
+	}
+	if p.Disposition != Applied {
+		return nil
+	}
+	f, err := lockFunds(tx, p.OrderNo)
+	if err != nil {
+		return err
+	}
+	if f.promised() <= f.order.AmountPaid {
+		return nil
+	}
+	detail := fmt.Sprintf("With this refund, made at the gateway, refunds come to %s of the %s that was paid. "+
+		"%s of them is store credit, which can be removed unless it has been spent.",
+		money.Display(f.promised(), p.Currency), money.Display(f.order.AmountPaid, p.Currency), money.Display(f.credited+f.creditPending, p.Currency))
 	return r.openCase(tx, CaseRefundOverlap, detail)
 }

@@ -11,35 +11,33 @@ import (
 	"orderd/internal/platform/valid"
 )
 
-// RefundOrder refunds the payment that paid an order. key is the request's idempotency key. It
+// RefundOrder gives back what was paid for an order. key is the request's idempotency key. It
 // reports false if that key's refund exists, as it does after the key's record has been purged.
 func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, key, actor string) (r Refund, created bool, err error) {
 	if err := checkRefund(request.Amount, request.Reason); err != nil {
 		return r, false, err
 	}
+	if request.Offline && request.ToCredit {
+		return r, false, errs.Invalid("send offline or to_credit, not both")
+	}
 	// The order is locked, because it must not ship between this look at its money and the commit.
-	o, err := order.Lock(tx, orderNo)
+	f, err := lockFunds(tx, orderNo)
 	if err != nil {
 		return r, false, err
 	}
-	if !o.Passed(order.ActionPay) {
+	o, p := f.order, f.payment
+	if !o.IsPaid() {
 		return r, false, errs.New(errs.InvalidTransition, "cannot refund an order that is %s and not paid", o.Status).By(errs.LayerState)
-	}
-	p, hasPayment, err := lockApplied(tx, o)
-	if err != nil {
-		return r, false, err
-	}
-	if !hasPayment {
-		p = Payment{OrderNo: o.OrderNo, Currency: o.Currency}
 	}
 	r = Refund{
 		RefundNo: refundNoOf(p, "key", key),
-		Amount:   cmp.Or(api.OrZero(request.Amount), p.Refundable()),
+		Amount:   cmp.Or(api.OrZero(request.Amount), f.Refundable()),
 		Origin:   OriginShop,
 		Offline:  request.Offline,
 		Reason:   request.Reason,
 		Actor:    actor,
 	}
+	r.CreditAmount = f.creditPart(r.Amount, request.ToCredit)
 	known, found, err := refundOfKey(tx, r.RefundNo, request.Amount)
 	if err != nil {
 		return r, false, err
@@ -48,22 +46,25 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 		return known, false, nil
 	}
 
-	free := !hasPayment && r.Amount == 0 && o.Status != order.Refunded
+	free := o.Amount == 0 && r.Amount == 0 && o.Status != order.Refunded
 	if !free {
-		if err := p.checkRefundable(r.Amount); err != nil {
+		if err := f.checkRefundable(r.Amount); err != nil {
 			return r, false, err
 		}
+	}
+	if r.Offline && r.CreditAmount > 0 && r.paymentPart() == 0 {
+		return r, false, errs.Invalid("offline: what is left of this order can go back only to store credit")
 	}
 	lost, err := amountLost(tx, p)
 	if err != nil {
 		return r, false, err
 	}
-	lastRefund := p.AmountReserved+p.AmountExternal+lost+r.Amount >= p.Amount
+	lastRefund := f.promised()+lost+r.Amount >= o.AmountPaid
 	if err := order.Restock(tx, o, request.Restock, lastRefund); err != nil {
 		return r, false, err
 	}
-	if free {
-		r, err = s.refundFreeOrder(tx, o, p, r)
+	if r.paymentPart() == 0 {
+		r, err = s.refundAtOnce(tx, p, r)
 	} else {
 		r, err = s.beginRefund(tx, &p, r)
 	}
@@ -133,28 +134,16 @@ func refundOfKey(tx *db.Tx, refundNo string, amount *int64) (known Refund, found
 	return known, found, nil
 }
 
-// refundFreeOrder ends an order whose total is 0, and which therefore has no payment.
-func (s *Service) refundFreeOrder(tx *db.Tx, o order.Order, none Payment, r Refund) (Refund, error) {
-	r, err := insertRefund(tx, none, r)
-	if err != nil {
-		return r, err
-	}
-	if r, err = saveEnd(tx, r, RefundReport{Status: RefundSucceeded}, r.Actor); err != nil {
-		return r, err
-	}
-	return r, s.Orders.SetRefunded(tx, o, 0, 0, r.Actor)
-}
-
 // CheckShippable refuses an order, which the caller has locked, whose money is all refunded, on its way
 // back, or disputed.
 func CheckShippable(tx *db.Tx, o order.Order) error {
-	p, found, err := lockApplied(tx, o)
+	f, err := ReadFunds(tx.DB, o)
 	switch {
 	case err != nil:
 		return err
-	case !found || p.Refundable() > 0:
+	case o.AmountPaid == 0 || f.Refundable() > 0:
 		return nil
-	case p.AmountDisputed > 0:
+	case f.payment.AmountDisputed > 0:
 		return errs.New(errs.InvalidTransition, "cannot ship an order whose whole payment is disputed or refunded").By(errs.LayerState)
 	default:
 		return errs.New(errs.InvalidTransition, "cannot ship an order that is being refunded in full").By(errs.LayerState)

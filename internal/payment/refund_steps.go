@@ -7,7 +7,6 @@ import (
 	"orderd/internal/cases"
 	"orderd/internal/event"
 	"orderd/internal/money"
-	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/job"
@@ -15,15 +14,18 @@ import (
 
 // Every refund begins and ends here. The caller has locked the payment, whose totals these keep true.
 
-// beginRefund reserves r's amount of a payment, and queues the gateway call.
+// beginRefund reserves r's part of a payment, and queues the gateway call.
 func (s *Service) beginRefund(tx *db.Tx, p *Payment, r Refund) (Refund, error) {
-	if err := p.checkRefundable(r.Amount); err != nil {
+	if err := p.checkRefundable(r.paymentPart()); err != nil {
 		return r, err
+	}
+	if p.Gateway == GatewayOffline {
+		r.Offline = true
 	}
 	if !r.Offline && !s.canCall(p.Gateway) {
 		return r, errs.Invalid("orderd cannot call the %s gateway: refund it there, or by other means and record that with offline", p.Gateway)
 	}
-	p.AmountReserved += r.Amount
+	p.AmountReserved += r.paymentPart()
 	if err := p.saveTotals(tx); err != nil {
 		return r, err
 	}
@@ -36,6 +38,22 @@ func (s *Service) beginRefund(tx *db.Tx, p *Payment, r Refund) (Refund, error) {
 		return s.endRefund(tx, p, r, RefundReport{Status: RefundSucceeded}, r.Actor)
 	}
 	return r, job.Add(tx, refundQueue, p.Gateway, 0, r.RefundNo)
+}
+
+// refundAtOnce is for a refund that takes nothing from a payment, and so has no gateway to wait for.
+// It all goes to store credit, or it ends an order that cost nothing.
+func (s *Service) refundAtOnce(tx *db.Tx, p Payment, r Refund) (Refund, error) {
+	r, err := insertRefund(tx, p, r)
+	if err != nil {
+		return r, err
+	}
+	if r, err = saveEnd(tx, r, RefundReport{Status: RefundSucceeded}, r.Actor); err != nil {
+		return r, err
+	}
+	if err := s.updateOrder(tx, p, r.Actor); err != nil {
+		return r, err
+	}
+	return r, giveCredit(tx, r)
 }
 
 func (p Payment) checkRefundable(amount int64) error {
@@ -70,13 +88,18 @@ func (s *Service) endRefund(tx *db.Tx, p *Payment, before Refund, report RefundR
 	if r.Origin == OriginGateway {
 		p.AmountExternal += returned
 	} else if r.Status == RefundFailed {
-		p.AmountReserved -= r.Amount
+		p.AmountReserved -= r.paymentPart()
 	}
 	if err := p.saveTotals(tx); err != nil {
 		return r, err
 	}
 	if err := s.updateOrder(tx, *p, actor); err != nil {
 		return r, err
+	}
+	if r.Status == RefundSucceeded {
+		if err := giveCredit(tx, r); err != nil {
+			return r, err
+		}
 	}
 
 	if p.AmountRefunded >= p.Amount {
@@ -90,7 +113,10 @@ func (s *Service) endRefund(tx *db.Tx, p *Payment, before Refund, report RefundR
 	if r.Status != RefundFailed {
 		return r, nil
 	}
-	detail := fmt.Sprintf("The refund of %s failed: %s", money.Display(r.Amount, r.Currency), r.LastError)
+	detail := fmt.Sprintf("The refund of %s failed: %s", money.Display(r.Amount-r.credited(), r.Currency), r.LastError)
+	if r.credited() > 0 {
+		detail += fmt.Sprintf(" (Another %s went to store credit, and stays there.)", money.Display(r.credited(), r.Currency))
+	}
 	return r, r.openCase(tx, CaseRefundFailed, detail, cases.Retry)
 }
 
@@ -120,7 +146,7 @@ func (s *Service) updateOrder(tx *db.Tx, p Payment, actor string) error {
 	if p.Disposition != Applied {
 		return nil
 	}
-	o, err := order.Lock(tx, p.OrderNo)
+	f, err := lockFunds(tx, p.OrderNo)
 	if err != nil {
 		return err
 	}
@@ -128,7 +154,13 @@ func (s *Service) updateOrder(tx *db.Tx, p Payment, actor string) error {
 	if err != nil {
 		return err
 	}
-	return s.Orders.SetRefunded(tx, o, p.AmountRefunded, lost, actor)
+	if err := s.Orders.SetRefunded(tx, f.order, f.refunded(), lost, actor); err != nil {
+		return err
+	}
+	if f.credited > 0 && f.refunded() >= f.order.AmountPaid {
+		return clearCasesOfHeldMoney(tx, p, "The order was refunded.")
+	}
+	return nil
 }
 
 // clearCasesOfHeldMoney closes the cases that ask what to do with a payment of which nothing is left.

@@ -66,13 +66,15 @@ type ledgerTable struct {
 // Rows of one instant are in this order.
 var ledgerTables = []ledgerTable{{
 	typ: api.LedgerRowTypePayment, name: "payment_record", index: "ix_payments_day", timeColumn: "paid_at", byGateway: true,
-	columns: "disposition AS status", condition: "TRUE",
+	columns: "amount, disposition AS status", condition: "TRUE",
 }, {
 	typ: api.LedgerRowTypeRefund, name: "refunds", index: "ix_refunds_day", timeColumn: "succeeded_at", byGateway: true,
-	columns: "refund_no, reason, CASE WHEN offline THEN 'offline' ELSE origin END AS status", condition: "refunds.status = 'succeeded'",
+	// What goes to store credit is no money that moved, so it is left out.
+	columns:   "amount - credit_amount AS amount, refund_no, reason, CASE WHEN offline THEN 'offline' ELSE origin END AS status",
+	condition: "refunds.status = 'succeeded' AND (credit_amount = 0 OR refunds.amount > credit_amount)",
 }, {
 	typ: api.LedgerRowTypeDispute, name: "disputes", index: "ix_disputes_opened", timeColumn: "opened_at",
-	columns: "dispute_no, status", condition: "TRUE",
+	columns: "amount, dispute_no, status", condition: "TRUE",
 }}
 
 // place is a position in the ledger, and the cursor of its pages.
@@ -188,7 +190,7 @@ func (m *merge) remaining(s *stream) *gorm.DB {
 	table := ledgerTables[s.table]
 	column, at := table.timeColumn, time.UnixMicro(m.after.micros).UTC()
 	q := m.q.Table(db.UsingIndex(m.q, table.name, table.index)).Where(table.condition).
-		Select("id, gateway, order_no, pay_no, amount, currency, " + column + " AS occurred_at, " + table.columns)
+		Select("id, gateway, order_no, pay_no, currency, " + column + " AS occurred_at, " + table.columns)
 	switch from := m.filter.From.UTC(); {
 	case from.After(at):
 		q = q.Where(column+" >= ?", from)

@@ -34,8 +34,8 @@ var books = []book{{
 	moved: "TRUE", columns: "id, pay_no, '', '', order_no, amount, currency, '', paid_at",
 }, {
 	typ: statement.Refund, table: "refunds", dayIndex: "ix_refunds_day", nameIndex: "ix_refunds_payment", timeColumn: "succeeded_at",
-	moved:   "status = 'succeeded' AND NOT offline",
-	columns: "id, pay_no, merchant_no, gateway_refund_no, order_no, amount, currency, status, succeeded_at",
+	moved:   "status = 'succeeded' AND NOT offline AND amount > credit_amount",
+	columns: "id, pay_no, merchant_no, gateway_refund_no, order_no, amount - credit_amount, currency, status, succeeded_at",
 }}
 
 // booked is a payment or a refund, as far as a statement speaks of it.

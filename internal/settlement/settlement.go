@@ -190,6 +190,9 @@ func (d *Day) countOpenCases(ctx context.Context, database *db.DB) error {
 func (s *Service) Gateways() []string { return slices.Sorted(maps.Keys(s.Payments.Gateways)) }
 
 func (s *Service) gateway(name string) (payment.Gateway, error) {
+	if name == payment.GatewayOffline {
+		return nil, errs.Invalid("offline payments have no statement to settle against; compare the ledger with the bank's own")
+	}
 	gateway, configured := s.Payments.Gateways[name]
 	if !configured {
 		return nil, errs.Invalid("gateway %.40q is not configured; these are: [%s]", name, strings.Join(s.Gateways(), ", "))

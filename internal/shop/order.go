@@ -42,34 +42,39 @@ func (s *Shop) EditOrder(ctx context.Context, r Request, orderNo string, seen in
 
 // CancelOrder ends an unpaid order, and has its attempts closed.
 func (s *Shop) CancelOrder(ctx context.Context, r Request, orderNo string) (Answer, error) {
-	reason := order.ByShop
-	if r.By.Role == auth.Customer {
-		reason = order.ByCustomer
-	}
 	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
 		o, err := order.Read(tx.DB, orderNo)
 		if err != nil {
 			return Answer{}, err
 		}
-		if err := checkOwner(o, r.By); err != nil {
-			return Answer{}, err
-		}
-		if o.Passed(order.ActionCancel) {
-			return s.repeatAnswer(o, errs.LayerState), nil
-		}
-		o, write, err := s.Orders.Cancel(o, reason, r.By.Actor, tx.Now)
-		if err != nil {
-			return Answer{}, err
-		}
-		if o.AuthorizationExpiresAt != nil {
-			write = append(write, payment.CancelHold(orderNo)...)
-		}
-		write = append(write, payment.CloseAttempts(orderNo))
-		return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
+		return s.cancel(tx, o, r.By)
 	})
 }
 
-// ShipOrder sends a paid order. A repeat may leave the tracking out, but not name another.
+func (s *Shop) cancel(tx *db.Tx, o order.Order, by auth.Caller) (Answer, error) {
+	if err := checkOwner(o, by); err != nil {
+		return Answer{}, err
+	}
+	if o.Passed(order.ActionCancel) {
+		return s.repeatAnswer(o, errs.LayerState), nil
+	}
+	reason := order.ByShop
+	if by.Role == auth.Customer {
+		reason = order.ByCustomer
+	}
+	o, write, err := s.Orders.Cancel(o, reason, by.Actor, tx.Now)
+	if err != nil {
+		return Answer{}, err
+	}
+	if o.AuthorizationExpiresAt != nil {
+		write = append(write, payment.CancelHold(o.OrderNo)...)
+	}
+	write = append(write, payment.CloseAttempts(o.OrderNo))
+	return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
+}
+
+// ShipOrder sends an order that is paid, or to be paid on delivery. A repeat may leave the tracking
+// out, but not name another.
 func (s *Shop) ShipOrder(ctx context.Context, r Request, orderNo string, with api.Shipment) (Answer, error) {
 	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
 		// The order is locked, because a refund that begins meanwhile would not change its version.

@@ -1,6 +1,7 @@
 package behaviour
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -58,5 +59,30 @@ func TestTheAuditReportsDamageToEachInvariant(t *testing.T) {
 		require.NotContains(t, findings(), damage.offender)
 		d.Exec(damage.statement)
 		require.Contains(t, findings(), damage.offender, damage.statement)
+	}
+}
+
+func TestTheAuditReportsDamageToCredit(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Damaged = true
+	for _, name := range []string{"A", "B", "C", "D", "E"} {
+		newMixedOrder(t, d, name).refund(Object{"to_credit": true})
+	}
+	sent := Decode[api.CreditTransfer](transfer(d, "E", "F", 1).Is(201))
+	d.Audit()
+
+	for statement, finding := range map[string]string{
+		"UPDATE credit_accounts SET balance = 1 WHERE customer_id = 'A'":                   `the credit of customer "A"`,
+		"UPDATE credit_movements SET kind = 'returned' WHERE order_no = 'B'":               `order "B" did not take its credit once`,
+		"UPDATE refunds SET credit_amount = 1 WHERE order_no = 'C'":                        `order "C" has refunds to credit`,
+		"UPDATE payment_record SET amount_reserved = 1 WHERE order_no = 'D'":               `order "D" gives back more`,
+		"UPDATE orders SET amount_refunded = 1 WHERE order_no = 'E'":                       `order "E" shows the wrong amount_refunded`,
+		"UPDATE credit_movements SET amount = 2, currency = 'USD' WHERE customer_id = 'F'": sent.ID,
+	} {
+		d.Exec(statement)
+		report, err := audit.Run(t.Context(), d.DB())
+		require.NoError(t, err)
+		require.Contains(t, strings.Join(report.Findings(), "\n"), finding)
 	}
 }

@@ -17,12 +17,12 @@ import (
 // mayCall is stated here as well as in the spec, so that opening a route takes two decisions.
 var mayCall = map[string]string{
 	"nobody read write admin customer": "getHealth getReadiness receiveCallback",
-	"read write admin customer":        "listOrders getOrder listProducts getProduct getSale",
+	"read write admin customer":        "listOrders getOrder listProducts getProduct getSale getCredit",
 	"read write admin": "listNotes listAttempts listPayments listRefunds getRefund listCases listEvents listMovements getMetrics " +
-		"listSettlements getSettlement getLedger",
+		"listSettlements getSettlement getLedger listCreditMovements",
 	"write admin customer": "getFormToken submitOrderForm createOrder cancelOrder startAttempt syncOrder buyInSale",
 	"write admin":          "editOrder captureOrder shipOrder completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
-	"admin":                "createRefund refundPayment resolveCase runSettlement eraseCustomer",
+	"admin":                "createRefund refundPayment resolveCase runSettlement eraseCustomer recordPayment moveCredit transferCredit",
 }
 
 func TestEveryRouteAsEveryCaller(t *testing.T) {
@@ -43,7 +43,7 @@ func TestEveryRouteAsEveryCaller(t *testing.T) {
 			id := operation.OperationID
 			require.Contains(t, allowed, id, "say who may call it")
 			for name, caller := range callers {
-				status := caller.Do(method, regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x"), nil).Status
+				status := caller.Do(method, regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "c-7"), nil).Status
 				switch {
 				case strings.Contains(allowed[id], name) || strings.Contains(allowed[id], "nobody"):
 					require.NotContains(t, []int{401, 403, 405, 500}, status, "%s as %s", id, name)

@@ -107,7 +107,8 @@ export interface paths {
         put?: never;
         /**
          * Cancel an unpaid order
-         * @description Returns its stock and closes its attempts. An order already cancelled is answered with 200.
+         * @description Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
+         *     A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
          */
         post: operations["cancelOrder"];
         delete?: never;
@@ -149,7 +150,7 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Ship a paid order
+         * Ship an order that is paid, or to be paid on delivery
          * @description An order already shipped is answered with 200, unless the request names other tracking.
          *     Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
          */
@@ -322,6 +323,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/orders/{order_no}/payments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Record cash or a bank transfer
+         * @description Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+         *     cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
+         */
+        post: operations["recordPayment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/payments": {
         parameters: {
             query?: never;
@@ -408,6 +430,70 @@ export interface paths {
         get: operations["getRefund"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/customers/{customer_id}/credit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a customer's store credit
+         * @description A customer token reads only its own.
+         */
+        get: operations["getCredit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/customers/{customer_id}/credit/movements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example c-7 */
+                customer_id: components["parameters"]["CustomerID"];
+            };
+            cookie?: never;
+        };
+        /** List a customer's credit movements, newest first */
+        get: operations["listCreditMovements"];
+        put?: never;
+        /**
+         * Grant or remove store credit
+         * @description Needs an `Idempotency-Key`. Removing more than there is gets `insufficient_credit`.
+         */
+        post: operations["moveCredit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/credit-transfers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Move store credit from one customer to another
+         * @description Needs an `Idempotency-Key`. Sending more than there is gets `insufficient_credit`.
+         */
+        post: operations["transferCredit"];
         delete?: never;
         options?: never;
         head?: never;
@@ -910,6 +996,15 @@ export interface components {
             /** @example SF123456 */
             tracking_no?: string;
         };
+        /**
+         * @example {
+         *       "restock": true
+         *     }
+         */
+        Cancellation: {
+            /** @description The goods of an order that had shipped are back. It may also follow the cancel, and returns them once. */
+            restock?: boolean;
+        };
         /** @enum {string} */
         OrderStatus: "INIT" | "PAID" | "SHIPPED" | "COMPLETED" | "CANCELLED" | "REFUNDED" | "AUTHORIZED" | "CONFIRMED";
         /**
@@ -1170,6 +1265,29 @@ export interface components {
         Disposition: "applied" | "duplicate" | "late" | "mismatch" | "unknown_order";
         /**
          * @example {
+         *       "amount": 3000,
+         *       "method": "bank_transfer",
+         *       "reference": "BANK-20261224-0042"
+         *     }
+         */
+        NewPayment: {
+            /**
+             * Format: int64
+             * @description It must be the order's `amount_due`.
+             */
+            amount: number;
+            /** @description The shop's own word for it, such as `cash` or `bank_transfer`. */
+            method?: string;
+            /** @description The bank's number for it. It becomes the `pay_no`, so it can pay one order. */
+            reference?: string;
+            /**
+             * Format: date-time
+             * @description When the money arrived; now by default.
+             */
+            paid_at?: string;
+        };
+        /**
+         * @example {
          *       "gateway": "custom",
          *       "pay_no": "P-1",
          *       "order_no": "A-1001",
@@ -1187,6 +1305,8 @@ export interface components {
             pay_no: string;
             order_no: string;
             attempt_no?: string;
+            /** @description How an `offline` payment was made. */
+            method?: string;
             disposition: components["schemas"]["Disposition"];
             amount: components["schemas"]["Amount"];
             currency: components["schemas"]["Currency"];
@@ -1227,6 +1347,8 @@ export interface components {
             restock?: components["schemas"]["Units"][];
             /** @description Records a refund that was paid by other means. */
             offline?: boolean;
+            /** @description Sends all of it to store credit. Without this it goes to the payment first, and then to credit. */
+            to_credit?: boolean;
         };
         /**
          * @example {
@@ -1266,13 +1388,18 @@ export interface components {
         Refund: {
             refund_no: string;
             order_no: string;
-            /** @description Empty, as is `pay_no`, for an order whose total is 0. */
+            /** @description Empty, as is `pay_no`, for an order that had nothing due. */
             gateway: string;
             pay_no: string;
             gateway_refund_no?: string;
             status: components["schemas"]["RefundStatus"];
             amount: components["schemas"]["Amount"];
             currency: components["schemas"]["Currency"];
+            /**
+             * Format: int64
+             * @description The part of `amount` that goes to store credit, when the refund succeeds.
+             */
+            credit_amount?: number;
             /**
              * @description `gateway`: made in the gateway's own dashboard.
              * @enum {string}
@@ -1309,6 +1436,155 @@ export interface components {
             currency: components["schemas"]["Currency"];
             /** Format: date-time */
             opened_at: string;
+        };
+        CreditBalance: {
+            currency: components["schemas"]["Currency"];
+            /** Format: int64 */
+            balance: number;
+        };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "currency": "CNY",
+         *           "balance": 5000
+         *         }
+         *       ]
+         *     }
+         */
+        CreditBalanceList: {
+            data: components["schemas"]["CreditBalance"][];
+        };
+        /**
+         * @example {
+         *       "amount": 5000,
+         *       "currency": "CNY",
+         *       "reason": "Gift card 17"
+         *     }
+         */
+        NewCreditMovement: {
+            /**
+             * Format: int64
+             * @description Negative to remove; never 0.
+             */
+            amount: number;
+            currency: components["schemas"]["Currency"];
+            reason?: string;
+        };
+        /**
+         * @example {
+         *       "id": "crm_06GMXW4T2H8Z5Q0R7B3NCK9DVA",
+         *       "customer_id": "c-7",
+         *       "currency": "CNY",
+         *       "kind": "adjusted",
+         *       "amount": 5000,
+         *       "balance": 5000,
+         *       "reason": "Gift card 17",
+         *       "actor": "key:admin",
+         *       "created_at": "2026-12-24T09:00:00Z"
+         *     }
+         */
+        CreditMovement: {
+            id: string;
+            customer_id: string;
+            currency: components["schemas"]["Currency"];
+            /**
+             * @description `adjusted` by the shop; `spent` on an order, and `returned` by its cancel.
+             * @enum {string}
+             */
+            kind: "adjusted" | "transferred" | "spent" | "returned" | "refunded";
+            /**
+             * Format: int64
+             * @description Negative if it took credit away.
+             */
+            amount: number;
+            /**
+             * Format: int64
+             * @description The balance after it.
+             */
+            balance: number;
+            reason: string;
+            order_no?: string;
+            refund_no?: string;
+            transfer_id?: string;
+            actor: string;
+            /** Format: date-time */
+            created_at: string;
+        };
+        /**
+         * @example {
+         *       "data": [
+         *         {
+         *           "id": "crm_06GMXW4T2H8Z5Q0R7B3NCK9DVA",
+         *           "customer_id": "c-7",
+         *           "currency": "CNY",
+         *           "kind": "adjusted",
+         *           "amount": 5000,
+         *           "balance": 5000,
+         *           "reason": "Gift card 17",
+         *           "actor": "key:admin",
+         *           "created_at": "2026-12-24T09:00:00Z"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
+        CreditMovementList: {
+            data: components["schemas"]["CreditMovement"][];
+            next_cursor: string | null;
+        };
+        /**
+         * @example {
+         *       "from": "c-7",
+         *       "to": "c-8",
+         *       "amount": 1000,
+         *       "currency": "CNY",
+         *       "reason": "A present"
+         *     }
+         */
+        NewCreditTransfer: {
+            /** @description A `customer_id`. */
+            from: string;
+            /** @description Another `customer_id`. */
+            to: string;
+            /** Format: int64 */
+            amount: number;
+            currency: components["schemas"]["Currency"];
+            reason?: string;
+        };
+        /**
+         * @example {
+         *       "id": "crt_06GMXW5B9J1Y6S2T8C4PDM0EWR",
+         *       "from": "c-7",
+         *       "to": "c-8",
+         *       "amount": 1000,
+         *       "currency": "CNY",
+         *       "reason": "A present",
+         *       "from_balance": 4000,
+         *       "to_balance": 1000,
+         *       "created_at": "2026-12-24T09:05:00Z"
+         *     }
+         */
+        CreditTransfer: {
+            /** @description The `transfer_id` of its two movements. */
+            id: string;
+            from: string;
+            to: string;
+            amount: components["schemas"]["Amount"];
+            currency: components["schemas"]["Currency"];
+            reason: string;
+            /**
+             * Format: int64
+             * @description The sender's balance after it.
+             */
+            from_balance: number;
+            /**
+             * Format: int64
+             * @description The receiver's balance after it.
+             */
+            to_balance: number;
+            /** Format: date-time */
+            created_at: string;
         };
         /** @enum {string} */
         CaseStatus: "open" | "resolved";
@@ -1696,7 +1972,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed";
+        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed" | "credit.moved";
         /**
          * @example {
          *       "id": "evt_2_6638597c38f65",
@@ -1757,7 +2033,7 @@ export interface components {
             /** Format: date-time */
             created_at: string;
             /** @description The whole object after the change. */
-            data: components["schemas"]["Order"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Erasure"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"];
+            data: components["schemas"]["Order"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Erasure"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"] | components["schemas"]["CreditMovement"];
         };
         /** @description What every type of event has. */
         EventBase: {
@@ -1820,7 +2096,7 @@ export interface components {
          *       }
          *     }
          */
-        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"];
+        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"] | components["schemas"]["OrderAuthorizedEvent"] | components["schemas"]["OrderConfirmedEvent"] | components["schemas"]["CreditMovedEvent"];
         WebhookTest: {
             /** @description The receiver as the console names it. */
             receiver: string;
@@ -2040,6 +2316,42 @@ export interface components {
              * @enum {string}
              */
             type: "case.resolved";
+        };
+        /** @description An order's money is held. */
+        OrderAuthorizedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.authorized";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.authorized";
+        };
+        /** @description An order that is paid on delivery was confirmed. */
+        OrderConfirmedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "order.confirmed";
+            data: components["schemas"]["Order"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "order.confirmed";
+        };
+        /** @description A customer's store credit changed. A transfer has one for each of its two customers. */
+        CreditMovedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "credit.moved";
+            data: components["schemas"]["CreditMovement"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "credit.moved";
         };
         /**
          * @example {
@@ -2749,6 +3061,8 @@ export interface components {
         IdempotencyKey: string;
         /** @example A-1001 */
         OrderNo: string;
+        /** @example c-7 */
+        CustomerID: string;
         OrderNoFilter: string;
         /**
          * @description 1 to 64 of `A-Za-z0-9_.-`.
@@ -3004,7 +3318,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Cancellation"];
+            };
+        };
         responses: {
             /** @description The order. */
             200: {
@@ -3506,6 +3824,48 @@ export interface operations {
             };
         };
     };
+    recordPayment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example A-1001 */
+                order_no: components["parameters"]["OrderNo"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPayment"];
+            };
+        };
+        responses: {
+            /** @description The payment. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Payment"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
     listPayments: {
         parameters: {
             query?: {
@@ -3679,6 +4039,143 @@ export interface operations {
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    getCredit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example c-7 */
+                customer_id: components["parameters"]["CustomerID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A balance for each currency in which the customer has ever had credit. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreditBalanceList"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    listCreditMovements: {
+        parameters: {
+            query?: {
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+            };
+            header?: never;
+            path: {
+                /** @example c-7 */
+                customer_id: components["parameters"]["CustomerID"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of movements. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreditMovementList"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    moveCredit: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example c-7 */
+                customer_id: components["parameters"]["CustomerID"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCreditMovement"];
+            };
+        };
+        responses: {
+            /** @description The movement. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreditMovement"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    transferCredit: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCreditTransfer"];
+            };
+        };
+        responses: {
+            /** @description The transfer. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreditTransfer"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
             default: components["responses"]["ProblemAnswer"];
         };
     };

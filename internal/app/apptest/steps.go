@@ -43,10 +43,10 @@ func (c *Client) Attempt(orderNo string) api.Attempt {
 	return Decode[api.Attempt](c.Post("/api/orders/"+orderNo+"/attempts", Object{"gateway": "custom"}).Is(http.StatusCreated))
 }
 
-// Pay books the order's total at the provider, without an attempt, and delivers the callback.
+// Pay books what is due at the provider, without an attempt, and delivers the callback.
 func (d *Deployment) Pay(o api.Order) (payNo string) {
 	d.t.Helper()
-	payNo, callback := d.Provider.PayOutside(o.OrderNo, o.Amount, o.Currency)
+	payNo, callback := d.Provider.PayOutside(o.OrderNo, o.Amount-o.CreditAmount, o.Currency)
 	d.Callback(callback).Is(http.StatusOK)
 	return payNo
 }

@@ -22,6 +22,9 @@ type Health struct {
 	OpenCases int64
 	Queues    []job.Backlog
 	Holds     map[string]int64 // These are counted by state.
+
+	ConfirmedOrders   int64
+	CreditOutstanding map[string]float64 // This is in minor units, by currency.
 }
 
 // Metrics counts what one instance does.
@@ -88,6 +91,10 @@ func (measure healthCollector) Collect(out chan<- prometheus.Metric) {
 	gauge("orderd_open_cases", "Cases that wait for a person.", nil, float64(health.OpenCases))
 	for state, count := range health.Holds {
 		gauge("orderd_holds", "Holds that have not ended, across all instances.", prometheus.Labels{"state": state}, float64(count))
+	}
+	gauge("orderd_confirmed_orders", "Orders to be paid on delivery that are neither shipped nor paid.", nil, float64(health.ConfirmedOrders))
+	for currency, total := range health.CreditOutstanding {
+		gauge("orderd_credit_outstanding", "Store credit that customers hold, in minor units.", prometheus.Labels{"currency": currency}, total)
 	}
 	for _, q := range health.Queues {
 		labels := prometheus.Labels{"queue": q.Queue}

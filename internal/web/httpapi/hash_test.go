@@ -69,6 +69,12 @@ func TestTheHashIsTheSameInEveryRelease(t *testing.T) {
 	require.Equal(t, "SJAE6PJGJ1X1TV047NA9JHYTAW", hashOf(c, decoded))
 }
 
+func TestARefundOrCancelWithoutNewFieldsKeepsItsHash(t *testing.T) {
+	c := requestWith("")
+	require.Equal(t, hashOf(c, nothing{}), hashOf(c, api.Cancellation{}))
+	require.Equal(t, hashOf(c, json.RawMessage(`{"offline":false}`)), hashOf(c, api.NewRefund{}))
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add(`{"items": [{"quantity": 1}], "metadata": {"a": null}}`)
 	f.Fuzz(func(t *testing.T, body string) {

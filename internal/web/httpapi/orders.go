@@ -73,11 +73,15 @@ func (s *Server) EditOrder(c echo.Context, orderNo string, params api.EditOrderP
 }
 
 func (s *Server) CancelOrder(c echo.Context, orderNo string, _ api.CancelOrderParams) error {
-	_, request, err := readWrite[nothing](c, "order.cancel", keyOptional)
+	body, request, err := readWrite[api.Cancellation](c, "order.cancel", keyOptional)
 	if err != nil {
 		return err
 	}
-	answer, err := s.Shop.CancelOrder(ctxOf(c), request, orderNo)
+	cancel := s.Shop.CancelOrder
+	if body.Restock {
+		cancel = s.Shop.CancelAndRestock
+	}
+	answer, err := cancel(ctxOf(c), request, orderNo)
 	return s.respond(c, answer, err)
 }
 

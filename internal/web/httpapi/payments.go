@@ -36,6 +36,15 @@ func (s *Server) SyncOrder(c echo.Context, orderNo string) error {
 	return s.respond(c, answer, err)
 }
 
+func (s *Server) RecordPayment(c echo.Context, orderNo string, _ api.RecordPaymentParams) error {
+	body, request, err := readWrite[api.NewPayment](c, "payment.record", keyRequired)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.RecordPayment(ctxOf(c), request, orderNo, body)
+	return s.respond(c, answer, err)
+}
+
 func (s *Server) ListPayments(c echo.Context, params api.ListPaymentsParams) error {
 	if err := checkEnum("disposition", params.Disposition); err != nil {
 		return err

@@ -24,9 +24,21 @@ type ServerInterface interface {
 	// ResolveCase Resolve a case, once
 	// (POST /api/cases/{id}/resolve)
 	ResolveCase(ctx echo.Context, id string, params ResolveCaseParams) error
+	// TransferCredit Move store credit from one customer to another
+	// (POST /api/credit-transfers)
+	TransferCredit(ctx echo.Context, params TransferCreditParams) error
 	// CreateCustomerToken Mint a one-hour token for a customer's browser or app
 	// (POST /api/customer-tokens)
 	CreateCustomerToken(ctx echo.Context) error
+	// GetCredit Read a customer's store credit
+	// (GET /api/customers/{customer_id}/credit)
+	GetCredit(ctx echo.Context, customerID CustomerID) error
+	// ListCreditMovements List a customer's credit movements, newest first
+	// (GET /api/customers/{customer_id}/credit/movements)
+	ListCreditMovements(ctx echo.Context, customerID CustomerID, params ListCreditMovementsParams) error
+	// MoveCredit Grant or remove store credit
+	// (POST /api/customers/{customer_id}/credit/movements)
+	MoveCredit(ctx echo.Context, customerID CustomerID, params MoveCreditParams) error
 	// EraseCustomer Erase a customer's personal data
 	// (POST /api/customers/{customer_id}/erase)
 	EraseCustomer(ctx echo.Context, customerID string, params EraseCustomerParams) error
@@ -75,10 +87,13 @@ type ServerInterface interface {
 	// AddNote Add a note for staff
 	// (POST /api/orders/{order_no}/notes)
 	AddNote(ctx echo.Context, orderNo OrderNo, params AddNoteParams) error
+	// RecordPayment Record cash or a bank transfer
+	// (POST /api/orders/{order_no}/payments)
+	RecordPayment(ctx echo.Context, orderNo OrderNo, params RecordPaymentParams) error
 	// CreateRefund Refund an order's payment, in full or in part
 	// (POST /api/orders/{order_no}/refunds)
 	CreateRefund(ctx echo.Context, orderNo OrderNo, params CreateRefundParams) error
-	// ShipOrder Ship a paid order
+	// ShipOrder Ship an order that is paid, or to be paid on delivery
 	// (POST /api/orders/{order_no}/ship)
 	ShipOrder(ctx echo.Context, orderNo OrderNo, params ShipOrderParams) error
 	// SyncOrder Ask the gateways about an order's attempts now
@@ -259,12 +274,125 @@ func (w *ServerInterfaceWrapper) ResolveCase(ctx echo.Context) error {
 	return err
 }
 
+// TransferCredit converts echo context to params.
+func (w *ServerInterfaceWrapper) TransferCredit(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params TransferCreditParams
+
+	headers := ctx.Request().Header
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Expected one value for Idempotency-Key, got %d", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter Idempotency-Key: %s", err))
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.TransferCredit(ctx, params)
+	return err
+}
+
 // CreateCustomerToken converts echo context to params.
 func (w *ServerInterfaceWrapper) CreateCustomerToken(ctx echo.Context) error {
 	var err error
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.CreateCustomerToken(ctx)
+	return err
+}
+
+// GetCredit converts echo context to params.
+func (w *ServerInterfaceWrapper) GetCredit(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "customer_id" -------------
+	var customerID CustomerID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "customer_id", ctx.Param("customer_id"), &customerID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter customer_id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetCredit(ctx, customerID)
+	return err
+}
+
+// ListCreditMovements converts echo context to params.
+func (w *ServerInterfaceWrapper) ListCreditMovements(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "customer_id" -------------
+	var customerID CustomerID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "customer_id", ctx.Param("customer_id"), &customerID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter customer_id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListCreditMovementsParams
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListCreditMovements(ctx, customerID, params)
+	return err
+}
+
+// MoveCredit converts echo context to params.
+func (w *ServerInterfaceWrapper) MoveCredit(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "customer_id" -------------
+	var customerID CustomerID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "customer_id", ctx.Param("customer_id"), &customerID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter customer_id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params MoveCreditParams
+
+	headers := ctx.Request().Header
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Expected one value for Idempotency-Key, got %d", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter Idempotency-Key: %s", err))
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.MoveCredit(ctx, customerID, params)
 	return err
 }
 
@@ -844,6 +972,42 @@ func (w *ServerInterfaceWrapper) AddNote(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.AddNote(ctx, orderNo, params)
+	return err
+}
+
+// RecordPayment converts echo context to params.
+func (w *ServerInterfaceWrapper) RecordPayment(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "order_no" -------------
+	var orderNo OrderNo
+
+	err = runtime.BindStyledParameterWithOptions("simple", "order_no", ctx.Param("order_no"), &orderNo, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter order_no: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params RecordPaymentParams
+
+	headers := ctx.Request().Header
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Expected one value for Idempotency-Key, got %d", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter Idempotency-Key: %s", err))
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.RecordPayment(ctx, orderNo, params)
 	return err
 }
 
@@ -1579,11 +1743,16 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/api/orders/:order_no/attempts", wrapper.StartAttempt, options.OperationMiddlewares["startAttempt"]...)
 	router.GET(options.BaseURL+"/api/attempts", wrapper.ListAttempts, options.OperationMiddlewares["listAttempts"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/sync", wrapper.SyncOrder, options.OperationMiddlewares["syncOrder"]...)
+	router.POST(options.BaseURL+"/api/orders/:order_no/payments", wrapper.RecordPayment, options.OperationMiddlewares["recordPayment"]...)
 	router.GET(options.BaseURL+"/api/payments", wrapper.ListPayments, options.OperationMiddlewares["listPayments"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/refunds", wrapper.CreateRefund, options.OperationMiddlewares["createRefund"]...)
 	router.POST(options.BaseURL+"/api/payments/:gateway/:pay_no/refunds", wrapper.RefundPayment, options.OperationMiddlewares["refundPayment"]...)
 	router.GET(options.BaseURL+"/api/refunds", wrapper.ListRefunds, options.OperationMiddlewares["listRefunds"]...)
 	router.GET(options.BaseURL+"/api/refunds/:refund_no", wrapper.GetRefund, options.OperationMiddlewares["getRefund"]...)
+	router.GET(options.BaseURL+"/api/customers/:customer_id/credit", wrapper.GetCredit, options.OperationMiddlewares["getCredit"]...)
+	router.GET(options.BaseURL+"/api/customers/:customer_id/credit/movements", wrapper.ListCreditMovements, options.OperationMiddlewares["listCreditMovements"]...)
+	router.POST(options.BaseURL+"/api/customers/:customer_id/credit/movements", wrapper.MoveCredit, options.OperationMiddlewares["moveCredit"]...)
+	router.POST(options.BaseURL+"/api/credit-transfers", wrapper.TransferCredit, options.OperationMiddlewares["transferCredit"]...)
 	router.GET(options.BaseURL+"/api/cases", wrapper.ListCases, options.OperationMiddlewares["listCases"]...)
 	router.POST(options.BaseURL+"/api/cases/:id/resolve", wrapper.ResolveCase, options.OperationMiddlewares["resolveCase"]...)
 	router.GET(options.BaseURL+"/api/settlements", wrapper.ListSettlements, options.OperationMiddlewares["listSettlements"]...)
