@@ -444,6 +444,55 @@ func TestSecondAndLateHoldsAreReleased(t *testing.T) {
 	}, noPolls)
 }
 
+func TestStoreCreditBesideAHold(t *testing.T) {
+	t.Parallel()
+	s := openHoldShop(t, customtest.Start(t))
+	s.Keyed("/api/customers/c-7/credit/movements", apptest.Object{"amount": 3000, "currency": "CNY"}).Is(201)
+	balance := func() int64 {
+		return apptest.List[struct{ Balance int64 }](s.Client, "/api/customers/c-7/credit")[0].Balance
+	}
+	withCredit := apptest.Object{"credit_amount": 3000}
+
+	lapsed, attemptNo := s.held(withCredit)
+	hold, _ := s.p.Books().Hold(attemptNo)
+	require.Equal(t, []int64{7000, 0}, []int64{hold.Amount, balance()})
+	s.deliver(gt.Must(s.h.Lapse(attemptNo)))
+	s.cancel(lapsed).Is(200)
+	require.EqualValues(t, 3000, balance())
+
+	orderNo, _ := s.held(withCredit)
+	s.capture(orderNo, 7001).Refused(errs.InvalidRequest)
+	s.capture(orderNo, 5000).Is(200)
+	require.EqualValues(t, 8000, s.AwaitStatus(orderNo, api.OrderStatusPAID).AmountPaid)
+	s.Keyed("/api/orders/"+orderNo+"/refunds", apptest.Object{"amount": 8001}).Refused(errs.RefundExceedsPayment)
+	s.refund(orderNo, apptest.Object{})
+	s.AwaitStatus(orderNo, api.OrderStatusREFUNDED)
+	require.Equal(t, []int64{5000, 3000}, []int64{s.p.Books().Refunds[0].Amount, balance()})
+}
+
+func TestAnOfflinePaymentReleasesTheHold(t *testing.T) {
+	t.Parallel()
+	s := openHoldShop(t, customtest.Start(t))
+	payCash := func(orderNo string) {
+		s.Keyed("/api/orders/"+orderNo+"/payments", apptest.Object{"amount": 10000}).Is(201)
+	}
+	orderNo, attemptNo := s.held()
+	payCash(orderNo)
+	s.awaitReleased(attemptNo)
+	s.capture(orderNo).Refused(errs.InvalidTransition)
+
+	t.Log("a capture has got through unanswered, so it goes back")
+	orderNo, attemptNo = s.held()
+	s.p.Inject(gt.OpQuery, gt.Outage, math.MaxInt)
+	s.p.Inject(gt.OpCapture, gt.LostAnswer, math.MaxInt)
+	s.awaitPolled(attemptNo)
+	s.capture(orderNo).Is(200)
+	s.Await("the gateway has taken it", func() bool { return len(s.p.Books().Payments) == 1 })
+	payCash(orderNo)
+	s.Await("the capture is refunded", func() bool { return s.p.Books().Refunded(s.p.Books().Payments[0].PayNo) == 10000 })
+	require.Zero(t, s.Order(orderNo).AmountRefunded)
+}
+
 func TestWhatACustomProviderMaySayOfAHold(t *testing.T) {
 	t.Parallel()
 	custom := customtest.Start(t)
