@@ -432,7 +432,7 @@ type ClientInterface interface {
 
 	// ShipOrderWithBody Ship an order that is paid, or to be paid on delivery
 	//
-	// An order already shipped is answered with 200, unless the request names other tracking.
+	// One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
 	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 	//
 	// Takes any type of body and a specified content type.
@@ -442,13 +442,56 @@ type ClientInterface interface {
 
 	// ShipOrder Ship an order that is paid, or to be paid on delivery
 	//
-	// An order already shipped is answered with 200, unless the request names other tracking.
+	// One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
 	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 	//
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /api/orders/{order_no}/ship (the `ShipOrder` operationId).
 	ShipOrder(ctx context.Context, orderNo OrderNo, params *ShipOrderParams, body ShipOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListShipments List an order's shipments, newest first
+	//
+	// Corresponds with GET /api/orders/{order_no}/shipments (the `ListShipments` operationId).
+	ListShipments(ctx context.Context, orderNo OrderNo, params *ListShipmentsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateShipmentWithBody Ship some of an order's units
+	//
+	// Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+	// More than is left is `exceeds_order`; the units of a pending refund are not left.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /api/orders/{order_no}/shipments (the `CreateShipment` operationId).
+	CreateShipmentWithBody(ctx context.Context, orderNo OrderNo, params *CreateShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateShipment Ship some of an order's units
+	//
+	// Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+	// More than is left is `exceeds_order`; the units of a pending refund are not left.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /api/orders/{order_no}/shipments (the `CreateShipment` operationId).
+	CreateShipment(ctx context.Context, orderNo OrderNo, params *CreateShipmentParams, body CreateShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EditShipmentWithBody Set or correct a shipment's tracking
+	//
+	// A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /api/orders/{order_no}/shipments/{id} (the `EditShipment` operationId).
+	EditShipmentWithBody(ctx context.Context, orderNo OrderNo, id string, params *EditShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EditShipment Set or correct a shipment's tracking
+	//
+	// A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /api/orders/{order_no}/shipments/{id} (the `EditShipment` operationId).
+	EditShipment(ctx context.Context, orderNo OrderNo, id string, params *EditShipmentParams, body EditShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// SyncOrder Ask the gateways about an order's attempts now
 	//
@@ -1374,7 +1417,7 @@ func (c *Client) CreateRefund(ctx context.Context, orderNo OrderNo, params *Crea
 
 // ShipOrderWithBody Ship an order that is paid, or to be paid on delivery
 //
-// An order already shipped is answered with 200, unless the request names other tracking.
+// One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
 // Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 //
 // Takes any type of body and a specified content type.
@@ -1394,7 +1437,7 @@ func (c *Client) ShipOrderWithBody(ctx context.Context, orderNo OrderNo, params 
 
 // ShipOrder Ship an order that is paid, or to be paid on delivery
 //
-// An order already shipped is answered with 200, unless the request names other tracking.
+// One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
 // Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 //
 // Takes a body of the `application/json` content type.
@@ -1402,6 +1445,99 @@ func (c *Client) ShipOrderWithBody(ctx context.Context, orderNo OrderNo, params 
 // Corresponds with POST /api/orders/{order_no}/ship (the `ShipOrder` operationId).
 func (c *Client) ShipOrder(ctx context.Context, orderNo OrderNo, params *ShipOrderParams, body ShipOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewShipOrderRequest(c.Server, orderNo, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListShipments List an order's shipments, newest first
+//
+// Corresponds with GET /api/orders/{order_no}/shipments (the `ListShipments` operationId).
+func (c *Client) ListShipments(ctx context.Context, orderNo OrderNo, params *ListShipmentsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListShipmentsRequest(c.Server, orderNo, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateShipmentWithBody Ship some of an order's units
+//
+// Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+// More than is left is `exceeds_order`; the units of a pending refund are not left.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /api/orders/{order_no}/shipments (the `CreateShipment` operationId).
+func (c *Client) CreateShipmentWithBody(ctx context.Context, orderNo OrderNo, params *CreateShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateShipmentRequestWithBody(c.Server, orderNo, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateShipment Ship some of an order's units
+//
+// Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+// More than is left is `exceeds_order`; the units of a pending refund are not left.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /api/orders/{order_no}/shipments (the `CreateShipment` operationId).
+func (c *Client) CreateShipment(ctx context.Context, orderNo OrderNo, params *CreateShipmentParams, body CreateShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateShipmentRequest(c.Server, orderNo, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EditShipmentWithBody Set or correct a shipment's tracking
+//
+// A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /api/orders/{order_no}/shipments/{id} (the `EditShipment` operationId).
+func (c *Client) EditShipmentWithBody(ctx context.Context, orderNo OrderNo, id string, params *EditShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEditShipmentRequestWithBody(c.Server, orderNo, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EditShipment Set or correct a shipment's tracking
+//
+// A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /api/orders/{order_no}/shipments/{id} (the `EditShipment` operationId).
+func (c *Client) EditShipment(ctx context.Context, orderNo OrderNo, id string, params *EditShipmentParams, body EditShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEditShipmentRequest(c.Server, orderNo, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3499,6 +3635,202 @@ func NewShipOrderRequestWithBody(server string, orderNo OrderNo, params *ShipOrd
 	return req, nil
 }
 
+// NewListShipmentsRequest constructs an http.Request for the ListShipments method
+func NewListShipmentsRequest(server string, orderNo OrderNo, params *ListShipmentsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "order_no", orderNo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/orders/" + pathParam0 + "/shipments"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateShipmentRequest calls the generic CreateShipment builder with application/json body
+func NewCreateShipmentRequest(server string, orderNo OrderNo, params *CreateShipmentParams, body CreateShipmentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateShipmentRequestWithBody(server, orderNo, params, "application/json", bodyReader)
+}
+
+// NewCreateShipmentRequestWithBody constructs an http.Request for the CreateShipment method, with any body, and a specified content type
+func NewCreateShipmentRequestWithBody(server string, orderNo OrderNo, params *CreateShipmentParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "order_no", orderNo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/orders/" + pathParam0 + "/shipments"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
+
+	return req, nil
+}
+
+// NewEditShipmentRequest calls the generic EditShipment builder with application/json body
+func NewEditShipmentRequest(server string, orderNo OrderNo, id string, params *EditShipmentParams, body EditShipmentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewEditShipmentRequestWithBody(server, orderNo, id, params, "application/json", bodyReader)
+}
+
+// NewEditShipmentRequestWithBody constructs an http.Request for the EditShipment method, with any body, and a specified content type
+func NewEditShipmentRequestWithBody(server string, orderNo OrderNo, id string, params *EditShipmentParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "order_no", orderNo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/orders/" + pathParam0 + "/shipments/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
+
+	return req, nil
+}
+
 // NewSyncOrderRequest constructs an http.Request for the SyncOrder method
 func NewSyncOrderRequest(server string, orderNo OrderNo) (*http.Request, error) {
 	var err error
@@ -4985,7 +5317,7 @@ type ClientWithResponsesInterface interface {
 
 	// ShipOrderWithBodyWithResponse Ship an order that is paid, or to be paid on delivery
 	//
-	// An order already shipped is answered with 200, unless the request names other tracking.
+	// One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
 	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -4995,13 +5327,58 @@ type ClientWithResponsesInterface interface {
 
 	// ShipOrderWithResponse Ship an order that is paid, or to be paid on delivery
 	//
-	// An order already shipped is answered with 200, unless the request names other tracking.
+	// One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
 	// Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /api/orders/{order_no}/ship (the `ShipOrder` operationId).
 	ShipOrderWithResponse(ctx context.Context, orderNo OrderNo, params *ShipOrderParams, body ShipOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*ShipOrderResponse, error)
+
+	// ListShipmentsWithResponse List an order's shipments, newest first
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /api/orders/{order_no}/shipments (the `ListShipments` operationId).
+	ListShipmentsWithResponse(ctx context.Context, orderNo OrderNo, params *ListShipmentsParams, reqEditors ...RequestEditorFn) (*ListShipmentsResponse, error)
+
+	// CreateShipmentWithBodyWithResponse Ship some of an order's units
+	//
+	// Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+	// More than is left is `exceeds_order`; the units of a pending refund are not left.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/orders/{order_no}/shipments (the `CreateShipment` operationId).
+	CreateShipmentWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *CreateShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateShipmentResponse, error)
+
+	// CreateShipmentWithResponse Ship some of an order's units
+	//
+	// Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+	// More than is left is `exceeds_order`; the units of a pending refund are not left.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/orders/{order_no}/shipments (the `CreateShipment` operationId).
+	CreateShipmentWithResponse(ctx context.Context, orderNo OrderNo, params *CreateShipmentParams, body CreateShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateShipmentResponse, error)
+
+	// EditShipmentWithBodyWithResponse Set or correct a shipment's tracking
+	//
+	// A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /api/orders/{order_no}/shipments/{id} (the `EditShipment` operationId).
+	EditShipmentWithBodyWithResponse(ctx context.Context, orderNo OrderNo, id string, params *EditShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*EditShipmentResponse, error)
+
+	// EditShipmentWithResponse Set or correct a shipment's tracking
+	//
+	// A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /api/orders/{order_no}/shipments/{id} (the `EditShipment` operationId).
+	EditShipmentWithResponse(ctx context.Context, orderNo OrderNo, id string, params *EditShipmentParams, body EditShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*EditShipmentResponse, error)
 
 	// SyncOrderWithResponse Ask the gateways about an order's attempts now
 	//
@@ -6883,6 +7260,150 @@ func (r ShipOrderResponse) ContentType() string {
 	return ""
 }
 
+type ListShipmentsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ParcelList
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListShipmentsResponse) GetJSON200() *ParcelList {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListShipmentsResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListShipmentsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListShipmentsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListShipmentsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListShipmentsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateShipmentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *Parcel
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateShipmentResponse) GetJSON201() *Parcel {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateShipmentResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateShipmentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateShipmentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateShipmentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateShipmentResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type EditShipmentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Parcel
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r EditShipmentResponse) GetJSON200() *Parcel {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r EditShipmentResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r EditShipmentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r EditShipmentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EditShipmentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EditShipmentResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // SyncOrderResponse200Headers the declared response headers of an HTTP 200 response for SyncOrder
 type SyncOrderResponse200Headers struct {
 	ETag               string
@@ -8570,7 +9091,7 @@ func (c *ClientWithResponses) CreateRefundWithResponse(ctx context.Context, orde
 
 // ShipOrderWithBodyWithResponse Ship an order that is paid, or to be paid on delivery
 //
-// An order already shipped is answered with 200, unless the request names other tracking.
+// One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
 // Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -8586,7 +9107,7 @@ func (c *ClientWithResponses) ShipOrderWithBodyWithResponse(ctx context.Context,
 
 // ShipOrderWithResponse Ship an order that is paid, or to be paid on delivery
 //
-// An order already shipped is answered with 200, unless the request names other tracking.
+// One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
 // Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -8598,6 +9119,81 @@ func (c *ClientWithResponses) ShipOrderWithResponse(ctx context.Context, orderNo
 		return nil, err
 	}
 	return ParseShipOrderResponse(rsp)
+}
+
+// ListShipmentsWithResponse List an order's shipments, newest first
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /api/orders/{order_no}/shipments (the `ListShipments` operationId).
+func (c *ClientWithResponses) ListShipmentsWithResponse(ctx context.Context, orderNo OrderNo, params *ListShipmentsParams, reqEditors ...RequestEditorFn) (*ListShipmentsResponse, error) {
+	rsp, err := c.ListShipments(ctx, orderNo, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListShipmentsResponse(rsp)
+}
+
+// CreateShipmentWithBodyWithResponse Ship some of an order's units
+//
+// Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+// More than is left is `exceeds_order`; the units of a pending refund are not left.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/orders/{order_no}/shipments (the `CreateShipment` operationId).
+func (c *ClientWithResponses) CreateShipmentWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *CreateShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateShipmentResponse, error) {
+	rsp, err := c.CreateShipmentWithBody(ctx, orderNo, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateShipmentResponse(rsp)
+}
+
+// CreateShipmentWithResponse Ship some of an order's units
+//
+// Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+// More than is left is `exceeds_order`; the units of a pending refund are not left.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/orders/{order_no}/shipments (the `CreateShipment` operationId).
+func (c *ClientWithResponses) CreateShipmentWithResponse(ctx context.Context, orderNo OrderNo, params *CreateShipmentParams, body CreateShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateShipmentResponse, error) {
+	rsp, err := c.CreateShipment(ctx, orderNo, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateShipmentResponse(rsp)
+}
+
+// EditShipmentWithBodyWithResponse Set or correct a shipment's tracking
+//
+// A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /api/orders/{order_no}/shipments/{id} (the `EditShipment` operationId).
+func (c *ClientWithResponses) EditShipmentWithBodyWithResponse(ctx context.Context, orderNo OrderNo, id string, params *EditShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*EditShipmentResponse, error) {
+	rsp, err := c.EditShipmentWithBody(ctx, orderNo, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEditShipmentResponse(rsp)
+}
+
+// EditShipmentWithResponse Set or correct a shipment's tracking
+//
+// A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /api/orders/{order_no}/shipments/{id} (the `EditShipment` operationId).
+func (c *ClientWithResponses) EditShipmentWithResponse(ctx context.Context, orderNo OrderNo, id string, params *EditShipmentParams, body EditShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*EditShipmentResponse, error) {
+	rsp, err := c.EditShipment(ctx, orderNo, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEditShipmentResponse(rsp)
 }
 
 // SyncOrderWithResponse Ask the gateways about an order's attempts now
@@ -10504,6 +11100,105 @@ func ParseShipOrderResponse(rsp *http.Response) (*ShipOrderResponse, error) {
 			headers.RetryAfter = value
 		}
 		response.Headers409 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseListShipmentsResponse parses an HTTP response from a ListShipmentsWithResponse call
+func ParseListShipmentsResponse(rsp *http.Response) (*ListShipmentsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListShipmentsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ParcelList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateShipmentResponse parses an HTTP response from a CreateShipmentWithResponse call
+func ParseCreateShipmentResponse(rsp *http.Response) (*CreateShipmentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateShipmentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest Parcel
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseEditShipmentResponse parses an HTTP response from a EditShipmentWithResponse call
+func ParseEditShipmentResponse(rsp *http.Response) (*EditShipmentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EditShipmentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Parcel
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil

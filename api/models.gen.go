@@ -310,6 +310,8 @@ const (
 	EventTypeRefundCreated    EventType = "refund.created"
 	EventTypeRefundFailed     EventType = "refund.failed"
 	EventTypeRefundSucceeded  EventType = "refund.succeeded"
+	EventTypeShipmentCreated  EventType = "shipment.created"
+	EventTypeShipmentUpdated  EventType = "shipment.updated"
 	EventTypeWebhookTest      EventType = "webhook.test"
 )
 
@@ -355,6 +357,10 @@ func (e EventType) Valid() bool {
 	case EventTypeRefundFailed:
 		return true
 	case EventTypeRefundSucceeded:
+		return true
+	case EventTypeShipmentCreated:
+		return true
+	case EventTypeShipmentUpdated:
 		return true
 	case EventTypeWebhookTest:
 		return true
@@ -620,6 +626,7 @@ func (e PaymentUnappliedEventType) Valid() bool {
 
 // Defines values for ProblemCode.
 const (
+	ProblemCodeExceedsOrder          ProblemCode = "exceeds_order"
 	ProblemCodeForbidden             ProblemCode = "forbidden"
 	ProblemCodeGatewayError          ProblemCode = "gateway_error"
 	ProblemCodeIdempotencyKeyMissing ProblemCode = "idempotency_key_missing"
@@ -650,6 +657,8 @@ const (
 // Valid indicates whether the value is a known member of the ProblemCode enum.
 func (e ProblemCode) Valid() bool {
 	switch e {
+	case ProblemCodeExceedsOrder:
+		return true
 	case ProblemCodeForbidden:
 		return true
 	case ProblemCodeGatewayError:
@@ -825,6 +834,36 @@ func (e SettlementStatus) Valid() bool {
 	case SettlementStatusDifferences:
 		return true
 	case SettlementStatusUnsettled:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ShipmentCreatedEventType.
+const (
+	ShipmentCreatedEventTypeShipmentCreated ShipmentCreatedEventType = "shipment.created"
+)
+
+// Valid indicates whether the value is a known member of the ShipmentCreatedEventType enum.
+func (e ShipmentCreatedEventType) Valid() bool {
+	switch e {
+	case ShipmentCreatedEventTypeShipmentCreated:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ShipmentUpdatedEventType.
+const (
+	ShipmentUpdatedEventTypeShipmentUpdated ShipmentUpdatedEventType = "shipment.updated"
+)
+
+// Valid indicates whether the value is a known member of the ShipmentUpdatedEventType enum.
+func (e ShipmentUpdatedEventType) Valid() bool {
+	switch e {
+	case ShipmentUpdatedEventTypeShipmentUpdated:
 		return true
 	default:
 		return false
@@ -1319,10 +1358,16 @@ type Health struct {
 
 // Item defines model for Item.
 type Item struct {
-	Name      string `json:"name"`
-	Quantity  int64  `json:"quantity"`
-	Reference string `json:"reference,omitempty"`
-	SKU       string `json:"sku,omitempty"`
+	// Line Its place in the order, from 1.
+	Line     int64  `json:"line"`
+	Name     string `json:"name"`
+	Quantity int64  `json:"quantity"`
+
+	// QuantityRefunded Units whose refund has succeeded. All of them, once the order is refunded in full by amount.
+	QuantityRefunded int64  `json:"quantity_refunded"`
+	QuantityShipped  int64  `json:"quantity_shipped"`
+	Reference        string `json:"reference,omitempty"`
+	SKU              string `json:"sku,omitempty"`
 
 	// UnitAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	UnitAmount Amount `json:"unit_amount"`
@@ -1362,6 +1407,13 @@ type LedgerRowType string
 type LedgerRowList struct {
 	Data       []LedgerRow `json:"data"`
 	NextCursor *string     `json:"next_cursor"`
+}
+
+// LineUnits defines model for LineUnits.
+type LineUnits struct {
+	// Line The `line` of one of the order's items.
+	Line     int64 `json:"line"`
+	Quantity int64 `json:"quantity"`
 }
 
 // Metadata The shop's own data. Keys have up to 100 characters, values up to 1,000. In a request, `[]` is read as `{}`.
@@ -1516,6 +1568,15 @@ type NewOrder struct {
 	TaxAmount      *int64    `json:"tax_amount,omitempty"`
 }
 
+// NewParcel defines model for NewParcel.
+type NewParcel struct {
+	Carrier string `json:"carrier,omitempty"`
+
+	// Items Left out, all that is left.
+	Items      []LineUnits `json:"items,omitempty"`
+	TrackingNo string      `json:"tracking_no,omitempty"`
+}
+
 // NewPayment defines model for NewPayment.
 type NewPayment struct {
 	// Amount It must be the order's `amount_due`.
@@ -1543,8 +1604,14 @@ type NewPaymentRefund struct {
 
 // NewRefund defines model for NewRefund.
 type NewRefund struct {
-	// Amount Left out, all that is left.
+	// Amount Left out, the share of `items` and the shipping or, without those, all that is left. 0 needs `items`.
 	Amount *int64 `json:"amount,omitempty"`
+
+	// IncludeShipping Refunds the shipping too, or without `items` alone.
+	IncludeShipping bool `json:"include_shipping,omitempty,omitzero"`
+
+	// Items The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`.
+	Items []NewRefundItem `json:"items,omitempty"`
 
 	// Offline Records a refund that was paid by other means.
 	Offline bool   `json:"offline,omitempty"`
@@ -1555,6 +1622,15 @@ type NewRefund struct {
 
 	// ToCredit Sends all of it to store credit. Without this it goes to the payment first, and then to credit.
 	ToCredit bool `json:"to_credit,omitempty,omitzero"`
+}
+
+// NewRefundItem defines model for NewRefundItem.
+type NewRefundItem struct {
+	Line     int64 `json:"line"`
+	Quantity int64 `json:"quantity"`
+
+	// Restock Those of the units that had shipped are back, and return to stock at once. The others return by themselves.
+	Restock bool `json:"restock,omitempty"`
 }
 
 // NewSettlement defines model for NewSettlement.
@@ -1781,7 +1857,7 @@ type OrderPaidEvent struct {
 // OrderPaidEventType defines model for OrderPaidEvent.Type.
 type OrderPaidEventType string
 
-// OrderRefundedEvent All of an order's money has gone back.
+// OrderRefundedEvent An order ended unshipped, because all its money has gone back or all its units were refunded.
 type OrderRefundedEvent struct {
 	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
 	Actor     string    `json:"actor"`
@@ -1840,6 +1916,29 @@ type OrderUpdatedEvent struct {
 
 // OrderUpdatedEventType defines model for OrderUpdatedEvent.Type.
 type OrderUpdatedEventType string
+
+// Parcel One shipment of an order.
+type Parcel struct {
+	Carrier    string      `json:"carrier"`
+	CreatedAt  time.Time   `json:"created_at"`
+	ID         string      `json:"id"`
+	Items      []LineUnits `json:"items"`
+	OrderNo    string      `json:"order_no"`
+	TrackingNo string      `json:"tracking_no"`
+	UpdatedAt  time.Time   `json:"updated_at"`
+}
+
+// ParcelEdit defines model for ParcelEdit.
+type ParcelEdit struct {
+	Carrier    *string `json:"carrier,omitzero"`
+	TrackingNo *string `json:"tracking_no,omitzero"`
+}
+
+// ParcelList defines model for ParcelList.
+type ParcelList struct {
+	Data       []Parcel `json:"data"`
+	NextCursor *string  `json:"next_cursor"`
+}
 
 // Payment defines model for Payment.
 type Payment struct {
@@ -1966,11 +2065,15 @@ type Refund struct {
 	Currency Currency `json:"currency"`
 
 	// Gateway Empty, as is `pay_no`, for an order that had nothing due.
-	Gateway         string  `json:"gateway"`
-	GatewayRefundNo string  `json:"gateway_refund_no,omitempty"`
-	LastError       *string `json:"last_error"`
-	Offline         bool    `json:"offline"`
-	OrderNo         string  `json:"order_no"`
+	Gateway         string `json:"gateway"`
+	GatewayRefundNo string `json:"gateway_refund_no,omitempty"`
+	IncludeShipping bool   `json:"include_shipping,omitempty,omitzero"`
+
+	// Items Only on a refund of items.
+	Items     *[]RefundItem `json:"items,omitempty"`
+	LastError *string       `json:"last_error"`
+	Offline   bool          `json:"offline"`
+	OrderNo   string        `json:"order_no"`
 
 	// Origin `gateway`: made in the gateway's own dashboard.
 	Origin      RefundOrigin `json:"origin"`
@@ -2021,6 +2124,24 @@ type RefundFailedEvent struct {
 
 // RefundFailedEventType defines model for RefundFailedEvent.Type.
 type RefundFailedEventType string
+
+// RefundItem defines model for RefundItem.
+type RefundItem struct {
+	Line     int64 `json:"line"`
+	Quantity int64 `json:"quantity"`
+
+	// QuantityRestocked Those that had shipped, and are back in stock.
+	QuantityRestocked int64 `json:"quantity_restocked"`
+
+	// QuantityUnshipped Those that had not shipped. They return to stock when the refund succeeds.
+	QuantityUnshipped int64 `json:"quantity_unshipped"`
+
+	// Restock As it was asked.
+	Restock bool `json:"restock"`
+
+	// Share The units' price, less their part of the discount, plus their part of the tax.
+	Share int64 `json:"share"`
+}
 
 // RefundList defines model for RefundList.
 type RefundList struct {
@@ -2203,6 +2324,48 @@ type Shipment struct {
 	// TrackingNo Example: SF123456
 	TrackingNo string `json:"tracking_no,omitempty"`
 }
+
+// ShipmentCreatedEvent A shipment was made. One made by `ship` has no such event.
+type ShipmentCreatedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Data One shipment of an order.
+	Data Parcel `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                   `json:"order_version"`
+	Type         ShipmentCreatedEventType `json:"type"`
+}
+
+// ShipmentCreatedEventType defines model for ShipmentCreatedEvent.Type.
+type ShipmentCreatedEventType string
+
+// ShipmentUpdatedEvent A shipment's tracking was set or corrected.
+type ShipmentUpdatedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Data One shipment of an order.
+	Data Parcel `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                   `json:"order_version"`
+	Type         ShipmentUpdatedEventType `json:"type"`
+}
+
+// ShipmentUpdatedEventType defines model for ShipmentUpdatedEvent.Type.
+type ShipmentUpdatedEventType string
 
 // Shipping defines model for Shipping.
 type Shipping struct {
@@ -2548,6 +2711,28 @@ type ShipOrderParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListShipmentsParams defines parameters for ListShipments.
+type ListShipmentsParams struct {
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// CreateShipmentParams defines parameters for CreateShipment.
+type CreateShipmentParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// EditShipmentParams defines parameters for EditShipment.
+type EditShipmentParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListPaymentsParams defines parameters for ListPayments.
 type ListPaymentsParams struct {
 	OrderNo     OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
@@ -2709,6 +2894,12 @@ type CreateRefundJSONRequestBody = NewRefund
 
 // ShipOrderJSONRequestBody defines body for ShipOrder for application/json ContentType.
 type ShipOrderJSONRequestBody = Shipment
+
+// CreateShipmentJSONRequestBody defines body for CreateShipment for application/json ContentType.
+type CreateShipmentJSONRequestBody = NewParcel
+
+// EditShipmentJSONRequestBody defines body for EditShipment for application/json ContentType.
+type EditShipmentJSONRequestBody = ParcelEdit
 
 // RefundPaymentJSONRequestBody defines body for RefundPayment for application/json ContentType.
 type RefundPaymentJSONRequestBody = NewPaymentRefund
@@ -2994,6 +3185,74 @@ func (t *AnyEvent) MergeOrderRefundedEvent(v OrderRefundedEvent) error {
 		return err
 	}
 	b, err = runtime.JSONMerge(b, []byte(`{"type":"order.refunded"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsShipmentCreatedEvent returns the union data inside the AnyEvent as a ShipmentCreatedEvent
+func (t AnyEvent) AsShipmentCreatedEvent() (ShipmentCreatedEvent, error) {
+	var body ShipmentCreatedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromShipmentCreatedEvent overwrites any union data inside the AnyEvent as the provided ShipmentCreatedEvent
+func (t *AnyEvent) FromShipmentCreatedEvent(v ShipmentCreatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"shipment.created"}`))
+	t.union = b
+	return err
+}
+
+// MergeShipmentCreatedEvent performs a merge with any union data inside the AnyEvent, using the provided ShipmentCreatedEvent
+func (t *AnyEvent) MergeShipmentCreatedEvent(v ShipmentCreatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"shipment.created"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsShipmentUpdatedEvent returns the union data inside the AnyEvent as a ShipmentUpdatedEvent
+func (t AnyEvent) AsShipmentUpdatedEvent() (ShipmentUpdatedEvent, error) {
+	var body ShipmentUpdatedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromShipmentUpdatedEvent overwrites any union data inside the AnyEvent as the provided ShipmentUpdatedEvent
+func (t *AnyEvent) FromShipmentUpdatedEvent(v ShipmentUpdatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"shipment.updated"}`))
+	t.union = b
+	return err
+}
+
+// MergeShipmentUpdatedEvent performs a merge with any union data inside the AnyEvent, using the provided ShipmentUpdatedEvent
+func (t *AnyEvent) MergeShipmentUpdatedEvent(v ShipmentUpdatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"shipment.updated"}`))
 	if err != nil {
 		return err
 	}
@@ -3499,6 +3758,10 @@ func (t AnyEvent) ValueByDiscriminator() (any, error) {
 		return t.AsRefundFailedEvent()
 	case "refund.succeeded":
 		return t.AsRefundSucceededEvent()
+	case "shipment.created":
+		return t.AsShipmentCreatedEvent()
+	case "shipment.updated":
+		return t.AsShipmentUpdatedEvent()
 	case "webhook.test":
 		return t.AsWebhookTestEvent()
 	default:

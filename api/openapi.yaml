@@ -276,7 +276,7 @@ paths:
       operationId: shipOrder
       summary: Ship an order that is paid, or to be paid on delivery
       description: |
-        An order already shipped is answered with 200, unless the request names other tracking.
+        One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
         Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
       x-callers: [write, admin]
       parameters:
@@ -295,6 +295,77 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Order" }
               examples: { order: { $ref: "#/components/examples/ShippedOrder" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/orders/{order_no}/shipments:
+    parameters:
+      - $ref: "#/components/parameters/OrderNo"
+    post:
+      tags: [Orders]
+      operationId: createShipment
+      summary: Ship some of an order's units
+      description: |
+        Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+        More than is left is `exceeds_order`; the units of a pending refund are not left.
+      x-callers: [write, admin]
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewParcel" } } }
+      responses:
+        "201":
+          description: The shipment.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Parcel" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+    get:
+      tags: [Orders]
+      operationId: listShipments
+      summary: List an order's shipments, newest first
+      x-callers: [read, write, admin, customer]
+      x-scope: read
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of shipments.
+          content: { application/json: { schema: { $ref: "#/components/schemas/ParcelList" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/orders/{order_no}/shipments/{id}:
+    patch:
+      tags: [Orders]
+      operationId: editShipment
+      summary: Set or correct a shipment's tracking
+      description: A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+      x-callers: [write, admin]
+      parameters:
+        - $ref: "#/components/parameters/OrderNo"
+        - { name: id, in: path, required: true, schema: { type: string }, example: shp_5J0W2M8RCT4YB7QK1XN6DHV3AG }
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ParcelEdit" } } }
+      responses:
+        "200":
+          description: The shipment.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Parcel" } } }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
@@ -1294,7 +1365,7 @@ components:
     Conflict:
       description: |
         `in_progress` (send it again), `token_used`, `order_no_taken`, `invalid_transition`,
-        `refund_exceeds_payment`, `insufficient_credit`, `out_of_stock`, `sold_out` or `sale_closed`.
+        `refund_exceeds_payment`, `exceeds_order`, `insufficient_credit`, `out_of_stock`, `sold_out` or `sale_closed`.
       headers:
         Idempotency-Layer: { $ref: "#/components/headers/Layer" }
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
@@ -1435,7 +1506,7 @@ components:
           type: string
           enum: [invalid_request, idempotency_key_missing, token_invalid, signature_invalid, unauthorized, forbidden, not_found,
             method_not_allowed, in_progress, token_used, order_no_taken, invalid_transition, refund_exceeds_payment, out_of_stock,
-            sold_out, sale_closed, version_conflict, version_required, too_large, idempotency_key_reused, rate_limited,
+            exceeds_order, sold_out, sale_closed, version_conflict, version_required, too_large, idempotency_key_reused, rate_limited,
             gateway_error, unavailable, internal, insufficient_credit]
         detail: { type: string, description: Names the field or the cause. }
         request_id: { type: string, description: Also in `X-Request-Id` and in the log. }
@@ -1561,6 +1632,44 @@ components:
       properties:
         restock: { type: boolean, x-omitzero: true, description: "The goods of an order that had shipped are back. It may also follow the cancel, and returns them once." }
       example: { restock: true }
+    LineUnits:
+      type: object
+      additionalProperties: false
+      required: [line, quantity]
+      properties:
+        line: { type: integer, format: int64, minimum: 1, description: "The `line` of one of the order's items." }
+        quantity: { type: integer, format: int64, minimum: 1 }
+    NewParcel:
+      type: object
+      additionalProperties: false
+      properties:
+        items: { type: array, minItems: 1, maxItems: 500, description: "Left out, all that is left.", items: { $ref: "#/components/schemas/LineUnits" } }
+        carrier: { type: string, maxLength: 255 }
+        tracking_no: { type: string, maxLength: 255 }
+      example: { items: [{ line: 1, quantity: 1 }], carrier: SF, tracking_no: SF123456 }
+    ParcelEdit:
+      type: object
+      additionalProperties: false
+      properties:
+        carrier: { type: string, maxLength: 255, x-go-type-skip-optional-pointer: false, x-omitzero: true, x-omitempty: false }
+        tracking_no: { type: string, maxLength: 255, x-go-type-skip-optional-pointer: false, x-omitzero: true, x-omitempty: false }
+      example: { tracking_no: SF123465 }
+    Parcel:
+      description: One shipment of an order.
+      type: object
+      additionalProperties: false
+      required: [id, order_no, items, carrier, tracking_no, created_at, updated_at]
+      properties:
+        id: { type: string }
+        order_no: { type: string }
+        items: { type: array, items: { $ref: "#/components/schemas/LineUnits" } }
+        carrier: { type: string }
+        tracking_no: { type: string }
+        created_at: { type: string, format: date-time }
+        updated_at: { type: string, format: date-time }
+      example: &parcel
+        { id: shp_5J0W2M8RCT4YB7QK1XN6DHV3AG, order_no: A-1001, items: [{ line: 1, quantity: 1 }], carrier: SF, tracking_no: SF123456,
+          created_at: "2026-12-24T14:00:00Z", updated_at: "2026-12-24T14:00:00Z" }
     OrderStatus: { type: string, enum: [INIT, PAID, SHIPPED, COMPLETED, CANCELLED, REFUNDED, AUTHORIZED, CONFIRMED] }
     PaymentTerms:
       type: string
@@ -1578,6 +1687,9 @@ components:
         unit_amount: { $ref: "#/components/schemas/Amount" }
         quantity: { type: integer, format: int64 }
         reference: { type: string }
+        line: { type: integer, format: int64, description: "Its place in the order, from 1.", x-omitempty: false }
+        quantity_shipped: { type: integer, format: int64, x-omitempty: false }
+        quantity_refunded: { type: integer, format: int64, description: "Units whose refund has succeeded. All of them, once the order is refunded in full by amount.", x-omitempty: false }
     Order:
       type: object
       additionalProperties: false
@@ -1737,11 +1849,32 @@ components:
       properties:
         sku: { type: string }
         quantity: { type: integer, format: int64, minimum: 1 }
+    NewRefundItem:
+      type: object
+      additionalProperties: false
+      required: [line, quantity]
+      properties:
+        line: { type: integer, format: int64, minimum: 1 }
+        quantity: { type: integer, format: int64, minimum: 1 }
+        restock: { type: boolean, description: "Those of the units that had shipped are back, and return to stock at once. The others return by themselves." }
+    RefundItem:
+      type: object
+      additionalProperties: false
+      required: [line, quantity, restock, share, quantity_unshipped, quantity_restocked]
+      properties:
+        line: { type: integer, format: int64 }
+        quantity: { type: integer, format: int64 }
+        restock: { type: boolean, description: As it was asked. }
+        share: { type: integer, format: int64, description: "The units' price, less their part of the discount, plus their part of the tax." }
+        quantity_unshipped: { type: integer, format: int64, description: Those that had not shipped. They return to stock when the refund succeeds. }
+        quantity_restocked: { type: integer, format: int64, description: "Those that had shipped, and are back in stock." }
     NewRefund:
       type: object
       additionalProperties: false
       properties:
-        amount: { type: integer, format: int64, minimum: 1, description: "Left out, all that is left.", x-go-type-skip-optional-pointer: false }
+        amount: { type: integer, format: int64, minimum: 0, description: "Left out, the share of `items` and the shipping or, without those, all that is left. 0 needs `items`.", x-go-type-skip-optional-pointer: false }
+        items: { type: array, minItems: 1, maxItems: 500, description: "The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`.", items: { $ref: "#/components/schemas/NewRefundItem" } }
+        include_shipping: { type: boolean, description: "Refunds the shipping too, or without `items` alone.", x-omitzero: true }
         reason: { type: string, maxLength: 1000 }
         restock: { type: array, maxItems: 500, description: Goods that came back; they return to stock at once., items: { $ref: "#/components/schemas/Units" } }
         offline: { type: boolean, description: Records a refund that was paid by other means. }
@@ -1770,6 +1903,8 @@ components:
         amount: { $ref: "#/components/schemas/Amount" }
         currency: { $ref: "#/components/schemas/Currency" }
         credit_amount: { type: integer, format: int64, description: "The part of `amount` that goes to store credit, when the refund succeeds.", x-omitempty: false }
+        items: { type: array, description: Only on a refund of items., items: { $ref: "#/components/schemas/RefundItem" }, x-go-type-skip-optional-pointer: false }
+        include_shipping: { type: boolean, x-omitzero: true }
         origin: { type: string, enum: [shop, automatic, gateway], description: "`gateway`: made in the gateway's own dashboard." }
         offline: { type: boolean }
         reason: { type: string }
@@ -2052,6 +2187,7 @@ components:
     EventType:
       type: string
       enum: [order.created, order.updated, order.paid, order.cancelled, order.shipped, order.completed, order.refunded,
+        shipment.created, shipment.updated,
         payment.unapplied, refund.created, refund.succeeded, refund.failed, dispute.opened, dispute.won, dispute.lost,
         case.opened, case.resolved, customer.erased, webhook.test, order.authorized, order.confirmed, credit.moved]
     Event:
@@ -2070,6 +2206,7 @@ components:
           x-go-type: json.RawMessage
           anyOf:
             - $ref: "#/components/schemas/Order"
+            - $ref: "#/components/schemas/Parcel"
             - $ref: "#/components/schemas/Payment"
             - $ref: "#/components/schemas/Refund"
             - $ref: "#/components/schemas/Dispute"
@@ -2101,6 +2238,8 @@ components:
         - $ref: "#/components/schemas/OrderShippedEvent"
         - $ref: "#/components/schemas/OrderCompletedEvent"
         - $ref: "#/components/schemas/OrderRefundedEvent"
+        - $ref: "#/components/schemas/ShipmentCreatedEvent"
+        - $ref: "#/components/schemas/ShipmentUpdatedEvent"
         - $ref: "#/components/schemas/PaymentUnappliedEvent"
         - $ref: "#/components/schemas/RefundCreatedEvent"
         - $ref: "#/components/schemas/RefundSucceededEvent"
@@ -2125,6 +2264,8 @@ components:
           order.shipped: "#/components/schemas/OrderShippedEvent"
           order.completed: "#/components/schemas/OrderCompletedEvent"
           order.refunded: "#/components/schemas/OrderRefundedEvent"
+          shipment.created: "#/components/schemas/ShipmentCreatedEvent"
+          shipment.updated: "#/components/schemas/ShipmentUpdatedEvent"
           payment.unapplied: "#/components/schemas/PaymentUnappliedEvent"
           refund.created: "#/components/schemas/RefundCreatedEvent"
           refund.succeeded: "#/components/schemas/RefundSucceededEvent"
@@ -2195,12 +2336,26 @@ components:
           required: [type, data]
           properties: { type: { type: string, enum: [order.completed] }, data: { $ref: "#/components/schemas/Order" } }
     OrderRefundedEvent:
-      description: All of an order's money has gone back.
+      description: An order ended unshipped, because all its money has gone back or all its units were refunded.
       allOf:
         - $ref: "#/components/schemas/EventBase"
         - type: object
           required: [type, data]
           properties: { type: { type: string, enum: [order.refunded] }, data: { $ref: "#/components/schemas/Order" } }
+    ShipmentCreatedEvent:
+      description: A shipment was made. One made by `ship` has no such event.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [shipment.created] }, data: { $ref: "#/components/schemas/Parcel" } }
+    ShipmentUpdatedEvent:
+      description: A shipment's tracking was set or corrected.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [shipment.updated] }, data: { $ref: "#/components/schemas/Parcel" } }
     PaymentUnappliedEvent:
       description: Money arrived that paid no order; `disposition` says why.
       allOf:
@@ -2384,6 +2539,13 @@ components:
         data: { type: array, items: { $ref: "#/components/schemas/Note" } }
         next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
       example: { data: [*note], next_cursor: null }
+    ParcelList:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: { type: array, items: { $ref: "#/components/schemas/Parcel" } }
+        next_cursor: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
+      example: { data: [*parcel], next_cursor: null }
     AttemptList:
       type: object
       required: [data, next_cursor]

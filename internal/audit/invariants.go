@@ -65,7 +65,7 @@ var invariants = []struct {
 		none("order %q returned more stock than it took, or ended unshipped and kept some", `SELECT m.order_no AS name FROM stock_movements m
 			JOIN orders o ON o.order_no = m.order_no WHERE o.sale_id = '' GROUP BY m.order_no, m.sku, o.status
 			HAVING SUM(m.quantity) > 0 OR (o.status IN ('CANCELLED', 'REFUNDED') AND SUM(m.quantity) <> 0
-				AND NOT EXISTS (SELECT 1 FROM events e WHERE e.order_no = m.order_no AND e.type = 'order.shipped'))`),
+				AND NOT EXISTS (SELECT 1 FROM events e WHERE e.order_no = m.order_no AND e.type IN ('order.shipped', 'shipment.created')))`),
 		none("sale %q has sold more than its quantity, or miscounts what it sold", `SELECT s.sale_id AS name FROM sales s
 			LEFT JOIN (SELECT sale_id, COUNT(*) AS live FROM orders WHERE `+liveSaleOrder+` GROUP BY sale_id) o ON o.sale_id = s.sale_id
 			WHERE s.sold > s.quantity OR s.sold < COALESCE(o.live, 0)
@@ -76,6 +76,7 @@ var invariants = []struct {
 	{"Every authorisation is captured, released, being either, or belongs to an AUTHORIZED order", holdChecks},
 	{"An erased order has no personal data, and the search index agrees with the orders", erasedAndIndexed},
 	{"Credit is the sum of its movements and never negative; no order gives back more than was paid for it", creditChecks},
+	{"No line has more units shipped, or more refunded, than were ordered", lineChecks},
 }
 
 const (

@@ -19,7 +19,7 @@ type storedOrder struct {
 	OrderNo                                           string
 	Status                                            order.Status
 	Version                                           int64
-	Items                                             string
+	Items, Progress                                   string
 	ShippingAmount, TaxAmount, DiscountAmount, Amount int64
 }
 
@@ -28,7 +28,7 @@ func eachOrder(inspect func(*gorm.DB, []storedOrder) ([]string, error)) check {
 	return func(q *gorm.DB) (findings []string, err error) {
 		for after := int64(0); len(findings) < findingsMax; {
 			var orders []storedOrder
-			err := q.Table("orders").Select("id, order_no, status, version, items, shipping_amount, tax_amount, discount_amount, amount").
+			err := q.Table("orders").Select("id, order_no, status, version, items, progress, shipping_amount, tax_amount, discount_amount, amount").
 				Where("id > ?", after).Order("id").Limit(ordersPerRead).Find(&orders).Error
 			if err != nil || len(orders) == 0 {
 				return findings, err

@@ -33,6 +33,8 @@ const (
 	OrderShipped     Type = "order.shipped"
 	OrderCompleted   Type = "order.completed"
 	OrderRefunded    Type = "order.refunded"
+	ShipmentCreated  Type = "shipment.created"
+	ShipmentUpdated  Type = "shipment.updated"
 	PaymentUnapplied Type = "payment.unapplied"
 	RefundCreated    Type = "refund.created"
 	RefundSucceeded  Type = "refund.succeeded"

@@ -17,7 +17,8 @@ type Order struct {
 	Status         Status
 	Version        int64
 	Currency       string
-	Items          []Item `gorm:"serializer:json"`
+	Items          []Item     `gorm:"serializer:json"`
+	Progress       []Progress `gorm:"serializer:json"` // This is by line, and empty until something ships or is refunded.
 	ShippingAmount int64
 	TaxAmount      int64
 	DiscountAmount int64

@@ -1,84 +1,75 @@
 package order
 
 import (
-	"orderd/api"
+	"slices"
+	"time"
+
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
-	"orderd/internal/platform/errs"
-	"orderd/internal/stock"
 )
 
-// The caller of these has locked the order, because they depend on other rows: its refunds, and the
-// units that have come back.
-
-// SetRefunded records what refunds have given back. When that and what was lost in disputes
-// reach all that was paid for an order that has not shipped, it ends and its stock returns.
-func (s Service) SetRefunded(tx *db.Tx, o Order, refunded, lost int64, actor string) error {
-	changed := refunded != o.AmountRefunded
+// SetRefunded records what refunds have given back, in money and in units. Refunded units that had not
+// shipped are dropped, as are all unshipped units once refunds and lost disputes reach what was paid.
+// When no unit waits any more, the order is SHIPPED if any has shipped, and otherwise REFUNDED.
+//
+// The caller has locked the order, because this depends on its refunds and its stock movements.
+func (s Service) SetRefunded(tx *db.Tx, o Order, refunded, lost int64, returns Returns, actor string) error {
+	before := o.Lines()
+	lines := o.linesAfter(refunded, lost, returns)
+	if refunded == o.AmountRefunded && slices.Equal(lines, before) {
+		return nil
+	}
 	o.AmountRefunded = refunded
 	set := columns{"amount_refunded": refunded}
+	o = o.withProgress(lines, set)
 
-	if refunded+lost < o.AmountPaid || !o.Can(ActionRefund) {
-		if !changed {
-			return nil
-		}
-		_, write := s.nextVersion(o, set, event.OrderUpdated, actor, tx.Now)
+	o, write, err := s.afterRefund(o, lines, set, actor, tx.Now)
+	if err != nil {
+		return err
+	}
+	if slices.EqualFunc(lines, before, func(a, b Line) bool { return a.Dropped == b.Dropped }) {
 		return tx.Apply(write)
 	}
-
-	left, err := stock.Unreturned(tx, o.OrderNo, o.units())
+	units, err := droppedStillOut(tx, o, lines, returns)
 	if err != nil {
 		return err
 	}
-	o, write, err := s.move(o, ActionRefund, set, actor, tx.Now)
-	if err != nil {
-		return err
-	}
-	return tx.Apply(append(write, release(o, left, "refunded")))
+	return tx.Apply(append(write, release(o, units, "refunded")))
 }
 
-// Restock returns goods that came back, up to what the order still has out. If the refund that
-// names them is ending an unshipped order, they wait for that: should it fail, they can still ship.
-func Restock(tx *db.Tx, o Order, returns []api.Units, lastRefund bool) error {
-	if len(returns) == 0 {
-		return nil
-	}
-	if len(returns) > itemsMax {
-		return errs.Invalid("restock has more than %d entries", itemsMax)
-	}
-	left, err := unreturned(tx, o)
-	if err != nil {
-		return err
-	}
-	units := stock.Units{}
-	for i, r := range returns {
-		most := left[r.SKU] - units[r.SKU]
-		if r.Quantity < 1 || r.Quantity > most {
-			return errs.Invalid("restock[%d].quantity must be at least 1, and the order has %d of %.64q left to return", i, most, r.SKU)
+// linesAfter counts each line's refunded and dropped units anew.
+func (o Order) linesAfter(refunded, lost int64, returns Returns) []Line {
+	byAmount := slices.ContainsFunc(returns, func(r Return) bool { return r.Succeeded && !r.Named() })
+	refundedWhole := byAmount && refunded >= o.AmountPaid
+	// An order that cost nothing has no money to lose, so returning one of its units does not end it.
+	moneyGone := refundedWhole || o.AmountPaid > 0 && refunded+lost >= o.AmountPaid
+
+	lines := o.Lines()
+	tallies := returns.tally()
+	for i := range lines {
+		l := &lines[i]
+		l.Refunded = tallies[l.Number].refunded
+		if refundedWhole {
+			l.Refunded = l.Quantity
 		}
-		units[r.SKU] += r.Quantity
+		unshipped := l.Quantity - l.Shipped
+		l.Dropped = max(l.Dropped, min(tallies[l.Number].dropped, unshipped))
+		if moneyGone {
+			l.Dropped = unshipped
+		}
 	}
-	if lastRefund && o.Status == Paid {
-		return nil
-	}
-	return tx.Apply(db.Write{stock.Return(o.OrderNo, units, "restocked", tx.Now)})
+	return lines
 }
 
-// RestockParcel returns the goods of a cancelled order that had shipped, and reports whether any were still out.
-func RestockParcel(tx *db.Tx, o Order) (returned bool, err error) {
-	if o.PaymentTerms != OnDelivery {
-		return false, nil // It cannot have shipped, so its cancel returned everything.
+// afterRefund makes the order's next version, in the status that its lines call for.
+func (s Service) afterRefund(o Order, lines []Line, set columns, actor string, now time.Time) (Order, db.Write, error) {
+	switch {
+	case o.Status != Paid || anyWaiting(lines):
+		o, write := s.nextVersion(o, set, event.OrderUpdated, actor, now)
+		return o, write, nil
+	case anyShipped(lines):
+		return s.move(o, ActionShip, set, actor, now)
+	default:
+		return s.move(o, ActionRefund, set, actor, now)
 	}
-	left, err := stock.Unreturned(tx, o.OrderNo, o.units())
-	if err != nil {
-		return false, err
-	}
-	return len(left) > 0, tx.Apply(db.Write{stock.Return(o.OrderNo, left, "restocked", tx.Now)})
-}
-
-func unreturned(tx *db.Tx, o Order) (stock.Units, error) {
-	if o.Status == Refunded {
-		return nil, nil // All came back. A sale's unit went to its sale, which leaves no movement to count.
-	}
-	return stock.Unreturned(tx, o.OrderNo, o.units())
 }

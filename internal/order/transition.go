@@ -1,7 +1,6 @@
 package order
 
 import (
-	"cmp"
 	"time"
 
 	"orderd/api"
@@ -10,7 +9,6 @@ import (
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/render"
-	"orderd/internal/platform/valid"
 	"orderd/internal/stock"
 )
 
@@ -60,29 +58,16 @@ func (s Service) Pay(o Order, received int64, paidAt time.Time, actor string, no
 	return o, write, nil
 }
 
-// Cancel ends an unpaid order. Its credit returns, and so does its stock unless that has shipped.
+// Cancel ends an unpaid order. Its credit returns, and so do its units that have not shipped.
 func (s Service) Cancel(o Order, reason CancelReason, actor string, now time.Time) (Order, db.Write, error) {
-	units := o.units()
-	if o.Status == Shipped {
-		if reason == ByCustomer {
-			return o, nil, refuse("only the shop can cancel an order that is %s", o.Status)
-		}
-		units = nil
+	if o.HasShipped() && reason == ByCustomer {
+		return o, nil, refuse("only the shop can cancel an order of which something has shipped")
 	}
+	units := o.unshippedUnits()
 	o.CancelReason = reason
 	o, write, err := s.move(o, ActionCancel, columns{"cancel_reason": reason}, actor, now)
 	write = append(write, release(o, units, "cancelled"))
 	return o, append(write, o.moveCredit(credit.Returned, o.CreditAmount, actor)...), err
-}
-
-// Ship marks the order shipped.
-func (s Service) Ship(o Order, with api.Shipment, actor string, now time.Time) (Order, db.Write, error) {
-	if err := cmp.Or(valid.Text("carrier", with.Carrier, 255), valid.Text("tracking_no", with.TrackingNo, 255)); err != nil {
-		return o, nil, err
-	}
-	o.Carrier = with.Carrier
-	o.TrackingNo = with.TrackingNo
-	return s.move(o, ActionShip, columns{"carrier": o.Carrier, "tracking_no": o.TrackingNo}, actor, now)
 }
 
 // Complete marks the order delivered.

@@ -29,7 +29,7 @@ func insert(tx *db.Tx, orders []Order) error {
 }
 
 // setLater are the columns that no new order has. Leaving them to their defaults saves MySQL parsing them.
-var setLater = []string{"amount_paid", "amount_refunded", "carrier", "tracking_no", "cancel_reason", "paid_at", "erased_at", "authorization_expires_at"}
+var setLater = []string{"amount_paid", "amount_refunded", "progress", "carrier", "tracking_no", "cancel_reason", "paid_at", "erased_at", "authorization_expires_at"}
 
 // First returns the order that has a draft's number, as it is now. It refuses a draft that is not a
 // repeat of the request which made that order.

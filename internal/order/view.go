@@ -13,8 +13,18 @@ func (s Service) CheckoutURL(o Order) string {
 // View is the order as callers see it.
 func (s Service) View(o Order) api.Order {
 	items := make([]api.Item, len(o.Items))
-	for i, item := range o.Items {
-		items[i] = api.Item(item)
+	for i := range items {
+		l := o.line(i)
+		items[i] = api.Item{
+			Line:             l.Number,
+			SKU:              l.SKU,
+			Name:             l.Name,
+			UnitAmount:       l.UnitAmount,
+			Quantity:         l.Quantity,
+			QuantityShipped:  l.Shipped,
+			QuantityRefunded: l.Refunded,
+			Reference:        l.Reference,
+		}
 	}
 	return api.Order{
 		OrderNo:        o.OrderNo,

@@ -10,7 +10,6 @@ import (
 	"orderd/internal/cases"
 	"orderd/internal/event"
 	"orderd/internal/money"
-	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/ident"
@@ -146,11 +145,17 @@ func (s *Service) winDispute(tx *db.Tx, p *Payment, d Dispute) error {
 	if err != nil {
 		return err
 	}
-	if f.order.Status != order.Refunded || f.Refundable() == 0 {
+	if !f.order.OwesForDropped() || f.Refundable() == 0 {
 		return nil
 	}
 	detail := "A dispute of " + money.Display(d.Amount, d.Currency) + " was won after the order had ended unshipped. " +
 		"The shop has that money again: refund it, or send the goods under a new order."
+	if f.order.HasShipped() {
+		// Only a part of the money may be owed, so the case offers no refund of all of it.
+		detail = "A dispute of " + money.Display(d.Amount, d.Currency) + " was won after the rest of the order had returned to stock. " +
+			"The shop has that money again: refund the units that did not ship, or send them under a new order."
+		return cases.Open(tx, p.newCase(CaseDisputeReversed, detail), d.DisputeID)
+	}
 	c := p.newCase(CaseDisputeReversed, detail)
 	if s.canCall(p.Gateway) {
 		c.Actions = []cases.Action{cases.Refund}

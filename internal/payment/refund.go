@@ -7,6 +7,7 @@ import (
 	"orderd/api"
 	"orderd/internal/cases"
 	"orderd/internal/event"
+	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/ident"
 	"orderd/internal/platform/render"
@@ -40,6 +41,7 @@ type Refund struct {
 	Currency     string
 	Origin       Origin
 	Offline      bool
+	Goods        *order.Goods `gorm:"serializer:json"` // This is nil for a bare amount.
 	Reason       string
 	Actor        string
 	LastError    string
@@ -107,6 +109,8 @@ func (r Refund) View() api.Refund {
 		Amount:          r.Amount,
 		CreditAmount:    r.CreditAmount,
 		Currency:        r.Currency,
+		Items:           r.goods().View(),
+		IncludeShipping: r.goods().Shipping,
 		Origin:          api.RefundOrigin(r.Origin),
 		Offline:         r.Offline,
 		Reason:          r.Reason,

@@ -8,6 +8,7 @@ import (
 	"orderd/internal/cases"
 	"orderd/internal/event"
 	"orderd/internal/money"
+	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 )
@@ -37,6 +38,7 @@ func (s *Service) RefundForCase(tx *db.Tx, c cases.Case, actor string) error {
 		Reason:   string(p.Disposition) + " payment",
 		Actor:    actor,
 	}
+	var goods order.Goods
 	if c.Kind == CaseRefundFailed {
 		failed, err := refundToRetry(tx, c)
 		if err != nil {
@@ -45,6 +47,7 @@ func (s *Service) RefundForCase(tx *db.Tx, c cases.Case, actor string) error {
 		r.Amount = failed.Amount - failed.credited()
 		r.CreditAmount = failed.CreditAmount - failed.credited()
 		r.Reason = failed.Reason
+		goods = failed.goods()
 	}
 	if p.Disposition == Applied {
 		// What has gone back as store credit cannot go back to the payment too.
@@ -58,6 +61,11 @@ func (s *Service) RefundForCase(tx *db.Tx, c cases.Case, actor string) error {
 		}
 		if err := f.checkRefundable(r.Amount); err != nil {
 			return err
+		}
+		if goods.Named() {
+			if r.Goods, err = f.goodsToRetry(tx, goods); err != nil {
+				return err
+			}
 		}
 	}
 	_, err = s.beginRefund(tx, &p, r)

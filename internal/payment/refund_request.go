@@ -14,11 +14,8 @@ import (
 // RefundOrder gives back what was paid for an order. key is the request's idempotency key. It
 // reports false if that key's refund exists, as it does after the key's record has been purged.
 func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, key, actor string) (r Refund, created bool, err error) {
-	if err := checkRefund(request.Amount, request.Reason); err != nil {
+	if err := checkOrderRefund(request); err != nil {
 		return r, false, err
-	}
-	if request.Offline && request.ToCredit {
-		return r, false, errs.Invalid("send offline or to_credit, not both")
 	}
 	// The order is locked, because it must not ship between this look at its money and the commit.
 	f, err := lockFunds(tx, orderNo)
@@ -29,46 +26,62 @@ func (s *Service) RefundOrder(tx *db.Tx, orderNo string, request api.NewRefund, 
 	if !o.IsPaid() {
 		return r, false, errs.New(errs.InvalidTransition, "cannot refund an order that is %s and not paid", o.Status).By(errs.LayerState)
 	}
-	r = Refund{
-		RefundNo: refundNoOf(p, "key", key),
-		Amount:   cmp.Or(api.OrZero(request.Amount), f.Refundable()),
-		Origin:   OriginShop,
-		Offline:  request.Offline,
-		Reason:   request.Reason,
-		Actor:    actor,
-	}
-	r.CreditAmount = f.creditPart(r.Amount, request.ToCredit)
-	known, found, err := refundOfKey(tx, r.RefundNo, request.Amount)
+	refundNo := refundNoOf(p, "key", key)
+	known, found, err := refundOfKey(tx, refundNo, request.Amount)
 	if err != nil {
 		return r, false, err
+	}
+	if found && !known.goods().Are(request.Items, request.IncludeShipping) {
+		return r, false, errs.New(errs.KeyReused, "this Idempotency-Key made refund %s, of other items", refundNo).By(errs.LayerUniqueIndex)
 	}
 	if found {
 		return known, false, nil
 	}
 
-	free := o.Amount == 0 && r.Amount == 0 && o.Status != order.Refunded
-	if !free {
-		if err := f.checkRefundable(r.Amount); err != nil {
-			return r, false, err
-		}
-	}
-	if r.Offline && r.CreditAmount > 0 && r.paymentPart() == 0 {
-		return r, false, errs.Invalid("offline: what is left of this order can go back only to store credit")
-	}
-	lost, err := amountLost(tx, p)
-	if err != nil {
+	if r, err = f.prepareRefund(tx, request); err != nil {
 		return r, false, err
 	}
-	lastRefund := f.promised()+lost+r.Amount >= o.AmountPaid
-	if err := order.Restock(tx, o, request.Restock, lastRefund); err != nil {
-		return r, false, err
-	}
+	r.RefundNo = refundNo
+	r.Actor = actor
 	if r.paymentPart() == 0 {
 		r, err = s.refundAtOnce(tx, p, r)
 	} else {
 		r, err = s.beginRefund(tx, &p, r)
 	}
 	return r, true, err
+}
+
+// prepareRefund decides a request's goods and amounts, and puts what came back in stock.
+func (f Funds) prepareRefund(tx *db.Tx, request api.NewRefund) (Refund, error) {
+	r := Refund{Origin: OriginShop, Offline: request.Offline, Reason: request.Reason}
+	earlier, err := f.returns(tx.DB)
+	if err != nil {
+		return r, err
+	}
+	goods, err := f.order.TakeBack(request.Items, request.IncludeShipping, earlier)
+	if err != nil {
+		return r, err
+	}
+	if r.Amount, err = f.amountOf(request, goods); err != nil {
+		return r, err
+	}
+	r.CreditAmount = f.creditPart(r.Amount, request.ToCredit)
+	if r.Offline && r.CreditAmount > 0 && r.paymentPart() == 0 {
+		return r, errs.Invalid("offline: what is left of this order can go back only to store credit")
+	}
+
+	lost, err := amountLost(tx, f.payment)
+	if err != nil {
+		return r, err
+	}
+	lastRefund := f.promised()+lost+r.Amount >= f.order.AmountPaid
+	if err := order.Restock(tx, f.order, &goods, request.Restock, earlier, lastRefund); err != nil {
+		return r, err
+	}
+	if goods.Named() || len(goods.CameBack) > 0 {
+		r.Goods = &goods
+	}
+	return r, nil
 }
 
 // RefundUnapplied refunds a payment that paid no order, whatever became of its case. Its key and
@@ -111,6 +124,16 @@ func (s *Service) RefundUnapplied(tx *db.Tx, gateway, payNo string, request api.
 	}
 	// Should the refund fail, that opens a case of its own.
 	return r, true, clearCasesOfHeldMoney(tx, p, "Nothing of the payment is left to refund.")
+}
+
+func checkOrderRefund(request api.NewRefund) error {
+	if request.Offline && request.ToCredit {
+		return errs.Invalid("send offline or to_credit, not both")
+	}
+	if len(request.Items) > 0 && api.OrZero(request.Amount) == 0 {
+		return checkRefund(nil, request.Reason) // Units may come back for no money.
+	}
+	return checkRefund(request.Amount, request.Reason)
 }
 
 func checkRefund(amount *int64, reason string) error {

@@ -41,7 +41,7 @@ func (s *Service) beginRefund(tx *db.Tx, p *Payment, r Refund) (Refund, error) {
 }
 
 // refundAtOnce is for a refund that takes nothing from a payment, and so has no gateway to wait for.
-// It all goes to store credit, or it ends an order that cost nothing.
+// It all goes to store credit, or it is for what cost nothing.
 func (s *Service) refundAtOnce(tx *db.Tx, p Payment, r Refund) (Refund, error) {
 	r, err := insertRefund(tx, p, r)
 	if err != nil {
@@ -154,7 +154,11 @@ func (s *Service) updateOrder(tx *db.Tx, p Payment, actor string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Orders.SetRefunded(tx, f.order, f.refunded(), lost, actor); err != nil {
+	returns, err := f.returns(tx.DB)
+	if err != nil {
+		return err
+	}
+	if err := s.Orders.SetRefunded(tx, f.order, f.refunded(), lost, returns, actor); err != nil {
 		return err
 	}
 	if f.credited > 0 && f.refunded() >= f.order.AmountPaid {

@@ -1,7 +1,6 @@
 package shop
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
@@ -71,36 +70,6 @@ func (s *Shop) cancel(tx *db.Tx, o order.Order, by auth.Caller) (Answer, error) 
 	}
 	write = append(write, payment.CloseAttempts(o.OrderNo))
 	return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
-}
-
-// ShipOrder sends an order that is paid, or to be paid on delivery. A repeat may leave the tracking
-// out, but not name another.
-func (s *Shop) ShipOrder(ctx context.Context, r Request, orderNo string, with api.Shipment) (Answer, error) {
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
-		// The order is locked, because a refund that begins meanwhile would not change its version.
-		o, err := order.Lock(tx, orderNo)
-		if err != nil {
-			return Answer{}, err
-		}
-		if o.Passed(order.ActionShip) {
-			return s.repeatAnswer(o, errs.LayerState), checkSameTracking(o, with)
-		}
-		shipped, write, err := s.Orders.Ship(o, with, r.By.Actor, tx.Now)
-		if err != nil {
-			return Answer{}, err
-		}
-		if err := payment.CheckShippable(tx, o); err != nil {
-			return Answer{}, err
-		}
-		return s.orderAnswer(http.StatusOK, shipped), tx.Apply(write)
-	})
-}
-
-func checkSameTracking(o order.Order, with api.Shipment) error {
-	if cmp.Or(with.Carrier, o.Carrier) != o.Carrier || cmp.Or(with.TrackingNo, o.TrackingNo) != o.TrackingNo {
-		return errs.New(errs.InvalidTransition, "the order has shipped with other tracking").By(errs.LayerState)
-	}
-	return nil
 }
 
 // CompleteOrder marks a shipped order delivered.

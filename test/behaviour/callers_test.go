@@ -17,11 +17,11 @@ import (
 // mayCall is stated here as well as in the spec, so that opening a route takes two decisions.
 var mayCall = map[string]string{
 	"nobody read write admin customer": "getHealth getReadiness receiveCallback",
-	"read write admin customer":        "listOrders getOrder listProducts getProduct getSale getCredit",
+	"read write admin customer":        "listOrders getOrder listShipments listProducts getProduct getSale getCredit",
 	"read write admin": "listNotes listAttempts listPayments listRefunds getRefund listCases listEvents listMovements getMetrics " +
 		"listSettlements getSettlement getLedger listCreditMovements",
 	"write admin customer": "getFormToken submitOrderForm createOrder cancelOrder startAttempt syncOrder buyInSale",
-	"write admin":          "editOrder captureOrder shipOrder completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
+	"write admin":          "editOrder captureOrder shipOrder createShipment editShipment completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
 	"admin":                "createRefund refundPayment resolveCase runSettlement eraseCustomer recordPayment moveCredit transferCredit",
 }
 

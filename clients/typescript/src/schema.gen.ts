@@ -151,7 +151,7 @@ export interface paths {
         put?: never;
         /**
          * Ship an order that is paid, or to be paid on delivery
-         * @description An order already shipped is answered with 200, unless the request names other tracking.
+         * @description One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
          *     Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
          */
         post: operations["shipOrder"];
@@ -159,6 +159,51 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/api/orders/{order_no}/shipments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example A-1001 */
+                order_no: components["parameters"]["OrderNo"];
+            };
+            cookie?: never;
+        };
+        /** List an order's shipments, newest first */
+        get: operations["listShipments"];
+        put?: never;
+        /**
+         * Ship some of an order's units
+         * @description Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
+         *     More than is left is `exceeds_order`; the units of a pending refund are not left.
+         */
+        post: operations["createShipment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/orders/{order_no}/shipments/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Set or correct a shipment's tracking
+         * @description A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
+         */
+        patch: operations["editShipment"];
         trace?: never;
     };
     "/api/orders/{order_no}/complete": {
@@ -821,7 +866,7 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "invalid_request" | "idempotency_key_missing" | "token_invalid" | "signature_invalid" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "in_progress" | "token_used" | "order_no_taken" | "invalid_transition" | "refund_exceeds_payment" | "out_of_stock" | "sold_out" | "sale_closed" | "version_conflict" | "version_required" | "too_large" | "idempotency_key_reused" | "rate_limited" | "gateway_error" | "unavailable" | "internal" | "insufficient_credit";
+            code: "invalid_request" | "idempotency_key_missing" | "token_invalid" | "signature_invalid" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "in_progress" | "token_used" | "order_no_taken" | "invalid_transition" | "refund_exceeds_payment" | "out_of_stock" | "exceeds_order" | "sold_out" | "sale_closed" | "version_conflict" | "version_required" | "too_large" | "idempotency_key_reused" | "rate_limited" | "gateway_error" | "unavailable" | "internal" | "insufficient_credit";
             /** @description Names the field or the cause. */
             detail: string;
             /** @description Also in `X-Request-Id` and in the log. */
@@ -1005,6 +1050,70 @@ export interface components {
             /** @description The goods of an order that had shipped are back. It may also follow the cancel, and returns them once. */
             restock?: boolean;
         };
+        LineUnits: {
+            /**
+             * Format: int64
+             * @description The `line` of one of the order's items.
+             */
+            line: number;
+            /** Format: int64 */
+            quantity: number;
+        };
+        /**
+         * @example {
+         *       "items": [
+         *         {
+         *           "line": 1,
+         *           "quantity": 1
+         *         }
+         *       ],
+         *       "carrier": "SF",
+         *       "tracking_no": "SF123456"
+         *     }
+         */
+        NewParcel: {
+            /** @description Left out, all that is left. */
+            items?: components["schemas"]["LineUnits"][];
+            carrier?: string;
+            tracking_no?: string;
+        };
+        /**
+         * @example {
+         *       "tracking_no": "SF123465"
+         *     }
+         */
+        ParcelEdit: {
+            carrier?: string;
+            tracking_no?: string;
+        };
+        /**
+         * @description One shipment of an order.
+         * @example {
+         *       "id": "shp_5J0W2M8RCT4YB7QK1XN6DHV3AG",
+         *       "order_no": "A-1001",
+         *       "items": [
+         *         {
+         *           "line": 1,
+         *           "quantity": 1
+         *         }
+         *       ],
+         *       "carrier": "SF",
+         *       "tracking_no": "SF123456",
+         *       "created_at": "2026-12-24T14:00:00Z",
+         *       "updated_at": "2026-12-24T14:00:00Z"
+         *     }
+         */
+        Parcel: {
+            id: string;
+            order_no: string;
+            items: components["schemas"]["LineUnits"][];
+            carrier: string;
+            tracking_no: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
         /** @enum {string} */
         OrderStatus: "INIT" | "PAID" | "SHIPPED" | "COMPLETED" | "CANCELLED" | "REFUNDED" | "AUTHORIZED" | "CONFIRMED";
         /**
@@ -1020,6 +1129,18 @@ export interface components {
             /** Format: int64 */
             quantity: number;
             reference?: string;
+            /**
+             * Format: int64
+             * @description Its place in the order, from 1.
+             */
+            line?: number;
+            /** Format: int64 */
+            quantity_shipped?: number;
+            /**
+             * Format: int64
+             * @description Units whose refund has succeeded. All of them, once the order is refunded in full by amount.
+             */
+            quantity_refunded?: number;
         };
         /**
          * @example {
@@ -1330,6 +1451,37 @@ export interface components {
             /** Format: int64 */
             quantity: number;
         };
+        NewRefundItem: {
+            /** Format: int64 */
+            line: number;
+            /** Format: int64 */
+            quantity: number;
+            /** @description Those of the units that had shipped are back, and return to stock at once. The others return by themselves. */
+            restock?: boolean;
+        };
+        RefundItem: {
+            /** Format: int64 */
+            line: number;
+            /** Format: int64 */
+            quantity: number;
+            /** @description As it was asked. */
+            restock: boolean;
+            /**
+             * Format: int64
+             * @description The units' price, less their part of the discount, plus their part of the tax.
+             */
+            share: number;
+            /**
+             * Format: int64
+             * @description Those that had not shipped. They return to stock when the refund succeeds.
+             */
+            quantity_unshipped: number;
+            /**
+             * Format: int64
+             * @description Those that had shipped, and are back in stock.
+             */
+            quantity_restocked: number;
+        };
         /**
          * @example {
          *       "amount": 500,
@@ -1339,9 +1491,13 @@ export interface components {
         NewRefund: {
             /**
              * Format: int64
-             * @description Left out, all that is left.
+             * @description Left out, the share of `items` and the shipping or, without those, all that is left. 0 needs `items`.
              */
             amount?: number;
+            /** @description The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`. */
+            items?: components["schemas"]["NewRefundItem"][];
+            /** @description Refunds the shipping too, or without `items` alone. */
+            include_shipping?: boolean;
             reason?: string;
             /** @description Goods that came back; they return to stock at once. */
             restock?: components["schemas"]["Units"][];
@@ -1400,6 +1556,9 @@ export interface components {
              * @description The part of `amount` that goes to store credit, when the refund succeeds.
              */
             credit_amount?: number;
+            /** @description Only on a refund of items. */
+            items?: components["schemas"]["RefundItem"][];
+            include_shipping?: boolean;
             /**
              * @description `gateway`: made in the gateway's own dashboard.
              * @enum {string}
@@ -1972,7 +2131,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed" | "credit.moved";
+        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "shipment.created" | "shipment.updated" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed" | "credit.moved";
         /**
          * @example {
          *       "id": "evt_2_6638597c38f65",
@@ -2033,7 +2192,7 @@ export interface components {
             /** Format: date-time */
             created_at: string;
             /** @description The whole object after the change. */
-            data: components["schemas"]["Order"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Erasure"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"] | components["schemas"]["CreditMovement"];
+            data: components["schemas"]["Order"] | components["schemas"]["Parcel"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Erasure"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"] | components["schemas"]["CreditMovement"];
         };
         /** @description What every type of event has. */
         EventBase: {
@@ -2096,7 +2255,7 @@ export interface components {
          *       }
          *     }
          */
-        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"] | components["schemas"]["OrderAuthorizedEvent"] | components["schemas"]["OrderConfirmedEvent"] | components["schemas"]["CreditMovedEvent"];
+        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["ShipmentCreatedEvent"] | components["schemas"]["ShipmentUpdatedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"] | components["schemas"]["OrderAuthorizedEvent"] | components["schemas"]["OrderConfirmedEvent"] | components["schemas"]["CreditMovedEvent"];
         WebhookTest: {
             /** @description The receiver as the console names it. */
             receiver: string;
@@ -2185,7 +2344,7 @@ export interface components {
              */
             type: "order.completed";
         };
-        /** @description All of an order's money has gone back. */
+        /** @description An order ended unshipped, because all its money has gone back or all its units were refunded. */
         OrderRefundedEvent: components["schemas"]["EventBase"] & {
             /** @enum {string} */
             type: "order.refunded";
@@ -2196,6 +2355,30 @@ export interface components {
              * @enum {string}
              */
             type: "order.refunded";
+        };
+        /** @description A shipment was made. One made by `ship` has no such event. */
+        ShipmentCreatedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "shipment.created";
+            data: components["schemas"]["Parcel"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "shipment.created";
+        };
+        /** @description A shipment's tracking was set or corrected. */
+        ShipmentUpdatedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "shipment.updated";
+            data: components["schemas"]["Parcel"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "shipment.updated";
         };
         /** @description Money arrived that paid no order; `disposition` says why. */
         PaymentUnappliedEvent: components["schemas"]["EventBase"] & {
@@ -2567,6 +2750,31 @@ export interface components {
          * @example {
          *       "data": [
          *         {
+         *           "id": "shp_5J0W2M8RCT4YB7QK1XN6DHV3AG",
+         *           "order_no": "A-1001",
+         *           "items": [
+         *             {
+         *               "line": 1,
+         *               "quantity": 1
+         *             }
+         *           ],
+         *           "carrier": "SF",
+         *           "tracking_no": "SF123456",
+         *           "created_at": "2026-12-24T14:00:00Z",
+         *           "updated_at": "2026-12-24T14:00:00Z"
+         *         }
+         *       ],
+         *       "next_cursor": null
+         *     }
+         */
+        ParcelList: {
+            data: components["schemas"]["Parcel"][];
+            next_cursor: string | null;
+        };
+        /**
+         * @example {
+         *       "data": [
+         *         {
          *           "attempt_no": "att_06HB33TCRC8MX1HTTPJ750G7BR",
          *           "order_no": "A-1001",
          *           "gateway": "sandbox",
@@ -2916,7 +3124,7 @@ export interface components {
         };
         /**
          * @description `in_progress` (send it again), `token_used`, `order_no_taken`, `invalid_transition`,
-         *     `refund_exceeds_payment`, `insufficient_credit`, `out_of_stock`, `sold_out` or `sale_closed`.
+         *     `refund_exceeds_payment`, `exceeds_order`, `insufficient_credit`, `out_of_stock`, `sold_out` or `sale_closed`.
          */
         Conflict: {
             headers: {
@@ -3424,6 +3632,124 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    listShipments: {
+        parameters: {
+            query?: {
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: components["parameters"]["Cursor"];
+            };
+            header?: never;
+            path: {
+                /** @example A-1001 */
+                order_no: components["parameters"]["OrderNo"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of shipments. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ParcelList"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    createShipment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example A-1001 */
+                order_no: components["parameters"]["OrderNo"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewParcel"];
+            };
+        };
+        responses: {
+            /** @description The shipment. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Parcel"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    editShipment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example A-1001 */
+                order_no: components["parameters"]["OrderNo"];
+                /** @example shp_5J0W2M8RCT4YB7QK1XN6DHV3AG */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ParcelEdit"];
+            };
+        };
+        responses: {
+            /** @description The shipment. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Parcel"];
                 };
             };
             400: components["responses"]["BadRequest"];

@@ -57,7 +57,8 @@ func auditBlock(q *gorm.DB, number int64, reached func(document) bool) (findings
 	}
 	// A later change, such as a corrected tracking number, may rightly have left an old term behind.
 	var erasedIDs []int64
-	if err := orders.Where("erased_at = updated_at").Pluck("id", &erasedIDs).Error; err != nil {
+	const noParcelChanged = "NOT EXISTS (SELECT 1 FROM shipments s WHERE s.order_no = orders.order_no AND s.updated_at > orders.erased_at)"
+	if err := orders.Where("erased_at = updated_at").Where(noParcelChanged).Pluck("id", &erasedIDs).Error; err != nil {
 		return nil, err
 	}
 	var entries []entry

@@ -2,6 +2,7 @@ package db
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"gorm.io/gorm"
@@ -72,6 +73,25 @@ func Cut[Row Listed](q *gorm.DB, limit int) (list List[Row], err error) {
 	if len(list.Rows) > limit {
 		list.Rows = list.Rows[:limit]
 		list.Next = strconv.FormatInt(list.Rows[limit-1].serial(), 10)
+	}
+	return list, nil
+}
+
+// NewestOf is Newest for rows that have all been read, oldest first. New ones may only be appended.
+func NewestOf[Row any](rows []Row, p Page) (list List[Row], err error) {
+	limit, before, err := p.Bounds()
+	if err != nil {
+		return list, err
+	}
+	end := len(rows)
+	if before > 0 {
+		end = int(min(before, int64(end)))
+	}
+	start := max(0, end-limit)
+	list.Rows = slices.Clone(rows[start:end])
+	slices.Reverse(list.Rows)
+	if start > 0 {
+		list.Next = strconv.Itoa(start)
 	}
 	return list, nil
 }

@@ -26,6 +26,7 @@ const (
 	InvalidTransition    Code = "invalid_transition"
 	RefundExceedsPayment Code = "refund_exceeds_payment"
 	InsufficientCredit   Code = "insufficient_credit"
+	ExceedsOrder         Code = "exceeds_order"
 	OutOfStock           Code = "out_of_stock"
 	SoldOut              Code = "sold_out"
 	SaleClosed           Code = "sale_closed"

@@ -15,7 +15,8 @@ func (c Code) Status() int {
 		return http.StatusNotFound
 	case MethodNotAllowed:
 		return http.StatusMethodNotAllowed
-	case InProgress, TokenUsed, OrderNoTaken, InvalidTransition, RefundExceedsPayment, InsufficientCredit, OutOfStock, SoldOut, SaleClosed:
+	case InProgress, TokenUsed, OrderNoTaken, InvalidTransition, RefundExceedsPayment, ExceedsOrder,
+		InsufficientCredit, OutOfStock, SoldOut, SaleClosed:
 		return http.StatusConflict
 	case VersionConflict:
 		return http.StatusPreconditionFailed

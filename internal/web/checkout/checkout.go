@@ -93,6 +93,9 @@ func (c *Checkout) load(ctx context.Context, ec echo.Context, p *page) error {
 	if err != nil {
 		return err
 	}
+	if p.Parcels, err = readParcels(ctx, c.DB, o, p.Text); err != nil {
+		return err
+	}
 
 	p.Order = o
 	p.Account = account

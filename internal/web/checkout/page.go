@@ -36,6 +36,7 @@ type page struct {
 	State   state
 	Order   order.Order
 	Account account
+	Parcels []parcel
 	Attempt api.Attempt // This is the one that the customer is scanning, or leaving for.
 	Ways    []way
 	// WaysElsewhere is set if another browser would have more ways to pay.

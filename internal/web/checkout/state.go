@@ -59,6 +59,8 @@ func stageOf(o order.Order, now time.Time) stage {
 		return stageExpired
 	case o.Status == order.Cancelled:
 		return stageCancelled
+	case o.Status == order.Refunded && o.AllRefunded() && o.AmountRefunded < o.AmountPaid:
+		return stagePaid // The shop kept something by choice, such as a fee.
 	case o.Status == order.Refunded:
 		return stageUndone
 	default:

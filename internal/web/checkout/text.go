@@ -11,6 +11,9 @@ type text struct {
 
 	Summary, Shipping, Tax, Discount, Total string
 
+	Parcels, Carrier, TrackingNo, MoreToShip string
+	Parcel, UnitsRefunded                    string // Each takes a number.
+
 	Unapplied, Charged, StillHeld     string
 	Refunded, Refunding, RefundFailed string
 	Disputed, ChargedBack             string

@@ -19,6 +19,13 @@ var chinese = &text{
 	Discount: "优惠",
 	Total:    "合计",
 
+	Parcels:       "已发货",
+	Parcel:        "包裹 %d",
+	Carrier:       "承运商",
+	TrackingNo:    "运单号",
+	MoreToShip:    "订单中的其余商品尚未发货。",
+	UnitsRefunded: "已退 %s 件",
+
 	Unapplied:    "未计入本订单的付款",
 	Charged:      "已扣款",
 	Refunded:     "已退款",

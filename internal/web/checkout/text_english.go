@@ -19,6 +19,13 @@ var english = &text{
 	Discount: "Discount",
 	Total:    "Total",
 
+	Parcels:       "Sent to you",
+	Parcel:        "Parcel %d",
+	Carrier:       "Carrier",
+	TrackingNo:    "Tracking number",
+	MoreToShip:    "The rest of your order has not been sent yet.",
+	UnitsRefunded: "%s refunded",
+
 	Unapplied:    "Payments not used for this order",
 	Charged:      "Charged",
 	Refunded:     "Refunded",

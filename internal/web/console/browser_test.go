@@ -127,6 +127,7 @@ func TestInChromium(t *testing.T) {
 		assert.Equal(t, 1, s.Count("refunds WHERE order_no = ?", o.OrderNo))
 	})
 	t.Run("holds, captures and releases", func(t *testing.T) { holdsInChromium(t, browser, s.Deployment, operator(t, "warehouse")) })
+	t.Run("finds, ships, takes back and erases", func(t *testing.T) { afterTheSaleInChromium(t, browser, s.Deployment, operator(t, "support")) })
 	t.Run("shows a script as text", func(t *testing.T) {
 		p := operator(t, "support")
 		for _, address := range []string{s.paid.CheckoutURL, base + "/console/orders/" + s.paid.OrderNo} {

@@ -66,6 +66,8 @@ func (c *Console) Mount(e *echo.Echo) {
 		form("/orders/:order_no", name, auth.Write, act, (*request).showOrder)
 	}
 	form("/orders/:order_no", "erase", auth.Admin, (*request).eraseCustomer, (*request).showOrder)
+	form("/orders/:order_no", "tracking", auth.Write, (*request).correctTracking, (*request).showOrder)
+	form("/orders/:order_no", "return", auth.Admin, (*request).returnUnits, (*request).showOrder)
 	form("/orders/:order_no", "refund", auth.Admin, (*request).refundOrder, (*request).showOrder)
 
 	page("/cases", (*request).showCases)

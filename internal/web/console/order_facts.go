@@ -78,7 +78,11 @@ func (r *request) theOrder() subject {
 		if err := tx.Where("order_no = ?", o.OrderNo).Find(&payments).Error; err != nil {
 			return nil, err
 		}
-		return orderFormFacts(r.Orders.View(o), payments), nil
+		returns, err := payment.ReadReturns(tx.DB, o)
+		if err != nil {
+			return nil, err
+		}
+		return append(orderFormFacts(r.Orders.View(o), payments), goodsFacts(o, returns)...), nil
 	}
 	return subject{name: "this order", lock: lock}
 }

@@ -25,13 +25,6 @@ func (r *request) syncOrder() error {
 	})
 }
 
-func (r *request) shipOrder() error {
-	with := api.Shipment{Carrier: r.field("carrier"), TrackingNo: r.field("tracking_no")}
-	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "shipped", func(form shop.Request) (shop.Answer, error) {
-		return r.ShipOrder(r.ctx, form, r.orderNo(), with)
-	})
-}
-
 func (r *request) completeOrder() error {
 	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "completed", func(form shop.Request) (shop.Answer, error) {
 		return r.CompleteOrder(r.ctx, form, r.orderNo())

@@ -25,6 +25,7 @@ type story struct {
 	OpenCases      []cases.Case
 	Held           []heldPayment
 	EndedByDispute bool
+	Goods          goods
 	Facts          []fact
 	Timeline       []moment
 	Cut            bool // the timeline lacks its oldest part
@@ -59,6 +60,11 @@ func (r *request) showOrder() error {
 	}
 
 	s.Facts = orderFormFacts(r.Orders.View(o), s.Payments)
+	var ofGoods []fact
+	if s.Goods, ofGoods, err = r.readGoods(o); err != nil {
+		return err
+	}
+	s.Facts = append(s.Facts, ofGoods...)
 	s.Held = heldPayments(s.Payments, allCases)
 	s.OpenCases = slices.DeleteFunc(allCases, func(c cases.Case) bool { return c.Status != cases.StatusOpen })
 	s.Cut = len(events) == storyRowsMax || len(notes) == storyRowsMax

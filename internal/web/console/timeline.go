@@ -36,7 +36,7 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 		})
 	}
 	var previous map[string]string
-	for _, e := range events {
+	for i, e := range events {
 		var m moment
 		switch subject, _, _ := strings.Cut(string(e.Type), "."); subject {
 		case "order":
@@ -52,7 +52,9 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 		case "payment":
 			m, err = decoded(e, paymentMoment)
 		case "refund":
-			m, err = decoded(e, refundMoment)
+			m, err = decoded(e, func(r api.Refund) moment { return returnMoment(s.Order, r) })
+		case "shipment":
+			m, err = decoded(e, func(p api.Parcel) moment { return shipmentMoment(e.Type, s.Order, p) })
 		case "dispute":
 			m, err = decoded(e, disputeMoment)
 		case "case":
@@ -62,6 +64,9 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read event %s: %w", e.PublicID(), err)
+		}
+		if i > 0 && repeatsShipment(e, events[i-1]) {
+			continue
 		}
 		m.At, m.Actor = e.CreatedAt, e.Actor
 		moments = append(moments, m)
@@ -94,10 +99,16 @@ func orderMoment(what event.Type, o api.Order, payments []payment.Payment) momen
 	case event.OrderAuthorized:
 		return moment{Title: "Hold of " + web.Money(o.AmountDue, o.Currency) + " placed", Tone: busy}
 	case event.OrderShipped:
+		if slices.ContainsFunc(o.Items, func(item api.Item) bool { return item.QuantityShipped < item.Quantity && item.Line > 0 }) {
+			return moment{Title: "Shipped in part", Text: "The other units will not ship.", Tone: busy}
+		}
 		return moment{Title: "Shipped", Text: o.Carrier, Number: o.TrackingNo, Tone: busy}
 	case event.OrderCompleted:
 		return moment{Title: "Completed", Tone: good}
 	case event.OrderRefunded:
+		if o.AmountRefunded < o.AmountPaid && !slices.ContainsFunc(o.Items, func(item api.Item) bool { return item.QuantityRefunded < item.Quantity }) {
+			return moment{Title: "Ended: every unit was refunded"}
+		}
 		if o.AmountRefunded < o.AmountPaid {
 			return moment{Title: endedByDispute, Text: "Nothing was left of the payment, so the order will not ship.", Tone: bad}
 		}

@@ -43,7 +43,7 @@ func (c *Console) parseTemplates() templates {
 	for _, file := range files {
 		all[strings.TrimSuffix(path.Base(file), ".html")] = sync.OnceValue(func() *template.Template {
 			return template.Must(template.New("layout.html").Funcs(web.Funcs).Funcs(funcs).
-				ParseFS(templateFiles, "templates/layout.html", "templates/parts.html", file))
+				ParseFS(templateFiles, "templates/layout.html", "templates/parts.html", "templates/goods.html", file))
 		})
 	}
 	return all

@@ -16,6 +16,7 @@ var notices = map[string]string{
 	"synced":           "The gateways were asked about this order.",
 	"captured":         "The capture is on record. The order is paid once the gateway confirms it.",
 	"shipped":          "The order is marked as shipped.",
+	"parcel":           "The parcel is on record.",
 	"completed":        "The order is completed.",
 	"cancelled":        "The order is cancelled.",
 	"refunded":         "The refund is on record. The timeline shows how it ends.",
@@ -79,6 +80,8 @@ func badgeOf(status any) badge { return badge{words(status), tones[words(status)
 // refundBadge says what an order's status does not about its refunds. It is empty if there is nothing to add.
 func refundBadge(o order.Order) badge {
 	switch {
+	case o.Status == order.Refunded && o.AmountRefunded < o.AmountPaid && o.AllRefunded():
+		return badge{Text: "Some money kept", Tone: warn}
 	case o.Status == order.Refunded && o.AmountRefunded < o.AmountPaid:
 		return badge{Text: "Not refunded in full", Tone: bad}
 	case o.Status == order.Refunded, o.AmountRefunded == 0:

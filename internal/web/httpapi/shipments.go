@@ -1,0 +1,36 @@
+package httpapi
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"orderd/api"
+	"orderd/internal/order"
+	"orderd/internal/platform/db"
+)
+
+func (s *Server) CreateShipment(c echo.Context, orderNo string, _ api.CreateShipmentParams) error {
+	body, request, err := readWrite[api.NewParcel](c, "shipment.create", keyRequired)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.CreateShipment(ctxOf(c), request, orderNo, body)
+	return s.respond(c, answer, err)
+}
+
+func (s *Server) ListShipments(c echo.Context, orderNo string, params api.ListShipmentsParams) error {
+	o, err := s.Shop.GetOrder(ctxOf(c), callerOf(c), orderNo)
+	if err != nil {
+		return err
+	}
+	list, err := order.ListShipments(ctxOf(c), s.DB, o, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, order.Shipment.View, list, err)
+}
+
+func (s *Server) EditShipment(c echo.Context, orderNo, id string, _ api.EditShipmentParams) error {
+	body, request, err := readWrite[api.ParcelEdit](c, "shipment.edit", keyOptional)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.EditShipment(ctxOf(c), request, orderNo, id, body)
+	return s.respond(c, answer, err)
+}
