@@ -36,6 +36,18 @@ func Accounts(ctx context.Context, d *db.DB, customerID string) (all []Account, 
 	return all, err
 }
 
+// LockAccounts locks all the accounts of some customers, in the order that a transfer takes them.
+func LockAccounts(tx *db.Tx, customerIDs []string) (all []Account, err error) {
+	q := tx.ForUpdate().Table(db.UsingIndex(tx.DB, "credit_accounts", "uk_credit_account"))
+	err = q.Where("customer_id IN ?", customerIDs).Order("customer_id, currency").Find(&all).Error
+	return all, err
+}
+
+// ListAccounts returns a page of everyone's accounts, newest first.
+func ListAccounts(ctx context.Context, d *db.DB, page db.Page) (db.List[Account], error) {
+	return db.Newest[Account](d.Read(ctx), page)
+}
+
 // Outstanding is what the shop owes all its customers in credit, by currency. It is for metrics, so
 // the sums are floats, which cannot overflow.
 func Outstanding(ctx context.Context, d *db.DB) (map[string]float64, error) {

@@ -44,6 +44,9 @@ type Movement struct {
 	TransferNo string
 	Actor      string
 	CreatedAt  time.Time
+
+	// OtherCustomerID is who sent or received a transfer. Only ListMovements fills it in.
+	OtherCustomerID string `gorm:"->"`
 }
 
 func (Movement) TableName() string { return "credit_movements" }
@@ -149,5 +152,7 @@ func (m Movement) View() api.CreditMovement {
 
 // ListMovements returns a page of a customer's movements, in all currencies.
 func ListMovements(ctx context.Context, d *db.DB, customerID string, page db.Page) (db.List[Movement], error) {
-	return db.Newest[Movement](d.Read(ctx).Where("customer_id = ?", customerID), page)
+	const withOther = `*, CASE WHEN transfer_no = '' THEN '' ELSE (SELECT other.customer_id FROM credit_movements other
+		WHERE other.transfer_no = credit_movements.transfer_no AND other.id <> credit_movements.id) END AS other_customer_id`
+	return db.Newest[Movement](d.Read(ctx).Select(withOther).Where("customer_id = ?", customerID), page)
 }

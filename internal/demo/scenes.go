@@ -20,7 +20,7 @@ func (s *stage) acts() []act {
 	return []act{
 		{"One order, from its creation to a refund", []scene{s.create, s.callback("Its payment's signed callback"), s.ship, s.refund}},
 		{"Callbacks that go astray", []scene{s.latePayment, s.lostCallback}},
-		{"Crowds", []scene{s.sale}},
+		{"Crowds", []scene{s.sale, s.transfers}},
 		{"Redis is flushed", []scene{s.flushed}},
 		{"Redis is stopped", []scene{s.stopped, s.callback("The first callback again")}},
 	}

@@ -84,11 +84,8 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 	if err := s.checkCanHold(o, r.Gateway); err != nil {
 		return a, false, err
 	}
-	life := attemptLifeMax
-	if o.Status == order.Init {
-		life = min(life, o.ExpiresAt.Sub(tx.Now))
-	}
-	if life <= 0 {
+	expiresAt := AttemptExpiry(o, tx.Now)
+	if !expiresAt.After(tx.Now) {
 		return a, false, errs.New(errs.InvalidTransition, "cannot pay an order that has expired").By(errs.LayerState)
 	}
 	var all []Attempt
@@ -118,7 +115,7 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 		ClientIP:  r.ClientIP,
 		ReturnURL: cmp.Or(r.ReturnURL, s.Orders.CheckoutURL(o)),
 		CreatedAt: tx.Now,
-		ExpiresAt: tx.Now.Add(life),
+		ExpiresAt: expiresAt,
 	}
 	if err := s.Gateways[r.Gateway].Accepts(s.requestOf(a)); err != nil {
 		return a, false, err
@@ -128,6 +125,14 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 	}
 	// The job is due when the call that follows must have ended, in case this instance dies first.
 	return a, true, job.Add(tx, a.queue(), a.Gateway, callTimeout, a.AttemptNo)
+}
+
+// AttemptExpiry is when an attempt that starts now would end. An order's own expiry applies only while it is INIT.
+func AttemptExpiry(o order.Order, now time.Time) time.Time {
+	if o.Status == order.Init {
+		return now.Add(min(attemptLifeMax, o.ExpiresAt.Sub(now)))
+	}
+	return now.Add(attemptLifeMax)
 }
 
 // serves reports whether a customer who asks for r can be given an attempt that exists.

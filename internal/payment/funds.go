@@ -38,7 +38,7 @@ func ReadFunds(q *gorm.DB, o order.Order) (Funds, error) {
 		return f, err
 	}
 	for _, r := range toCredit {
-		f.credited += r.credited()
+		f.credited += r.Credited()
 		if r.Status == RefundPending {
 			f.creditPending += r.CreditAmount
 		}
@@ -57,13 +57,16 @@ func lockFunds(tx *db.Tx, orderNo string) (Funds, error) {
 
 // Refundable is what can still be given back, to the payment and to credit together.
 func (f Funds) Refundable() int64 {
-	return max(0, f.order.AmountPaid-f.promised()-f.payment.AmountDisputed)
+	return max(0, f.order.AmountPaid-f.Promised()-f.Disputed())
 }
 
-// promised is the refunds that have succeeded or still may.
-func (f Funds) promised() int64 {
+// Promised is the refunds that have succeeded or still may.
+func (f Funds) Promised() int64 {
 	return f.payment.AmountReserved + f.payment.AmountExternal + f.credited + f.creditPending
 }
+
+// Disputed is the open and lost disputes.
+func (f Funds) Disputed() int64 { return f.payment.AmountDisputed }
 
 // refunded is what has reached the customer.
 func (f Funds) refunded() int64 { return f.payment.AmountRefunded + f.credited }

@@ -52,8 +52,8 @@ func (s *Service) RecordOffline(tx *db.Tx, orderNo string, received api.NewPayme
 		return p, err
 	}
 	if p.Amount != o.AmountDue() {
-		return p, errs.Invalid("amount is %s, but the amount due is %s (%d in minor units)",
-			money.Display(p.Amount, o.Currency), money.Display(o.AmountDue(), o.Currency), o.AmountDue())
+		return p, errs.Invalid("amount is %s, but the amount due is %s",
+			money.Display(p.Amount, o.Currency), money.Display(o.AmountDue(), o.Currency))
 	}
 
 	err = tx.Apply(append(db.Write{insertPayNo(p)}, pay...))

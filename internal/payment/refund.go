@@ -59,9 +59,9 @@ func refundNoOf(p Payment, cause ...string) string {
 // paymentPart is all that the payment's gateway knows of the refund.
 func (r Refund) paymentPart() int64 { return r.Amount - r.CreditAmount }
 
-// credited is what the refund has added to store credit. That stays if the bank later sends the rest
+// Credited is what the refund has added to store credit. That stays if the bank later sends the rest
 // back, because the customer may have spent it.
-func (r Refund) credited() int64 {
+func (r Refund) Credited() int64 {
 	if r.SucceededAt == nil {
 		return 0
 	}

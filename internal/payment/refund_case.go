@@ -44,8 +44,8 @@ func (s *Service) RefundForCase(tx *db.Tx, c cases.Case, actor string) error {
 		if err != nil {
 			return err
 		}
-		r.Amount = failed.Amount - failed.credited()
-		r.CreditAmount = failed.CreditAmount - failed.credited()
+		r.Amount = failed.Amount - failed.Credited()
+		r.CreditAmount = failed.CreditAmount - failed.Credited()
 		r.Reason = failed.Reason
 		goods = failed.goods()
 	}

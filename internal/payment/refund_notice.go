@@ -153,11 +153,11 @@ func checkOverlap(tx *db.Tx, p Payment, r Refund) error {
 	if err != nil {
 		return err
 	}
-	if f.promised() <= f.order.AmountPaid {
+	if f.Promised() <= f.order.AmountPaid {
 		return nil
 	}
 	detail := fmt.Sprintf("With this refund, made at the gateway, refunds come to %s of the %s that was paid. "+
 		"%s of them is store credit, which can be removed unless it has been spent.",
-		money.Display(f.promised(), p.Currency), money.Display(f.order.AmountPaid, p.Currency), money.Display(f.credited+f.creditPending, p.Currency))
+		money.Display(f.Promised(), p.Currency), money.Display(f.order.AmountPaid, p.Currency), money.Display(f.credited+f.creditPending, p.Currency))
 	return r.openCase(tx, CaseRefundOverlap, detail)
 }

@@ -74,7 +74,7 @@ func (f Funds) prepareRefund(tx *db.Tx, request api.NewRefund) (Refund, error) {
 	if err != nil {
 		return r, err
 	}
-	lastRefund := f.promised()+lost+r.Amount >= f.order.AmountPaid
+	lastRefund := f.Promised()+lost+r.Amount >= f.order.AmountPaid
 	if err := order.Restock(tx, f.order, &goods, request.Restock, earlier, lastRefund); err != nil {
 		return r, err
 	}

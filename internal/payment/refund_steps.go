@@ -113,9 +113,9 @@ func (s *Service) endRefund(tx *db.Tx, p *Payment, before Refund, report RefundR
 	if r.Status != RefundFailed {
 		return r, nil
 	}
-	detail := fmt.Sprintf("The refund of %s failed: %s", money.Display(r.Amount-r.credited(), r.Currency), r.LastError)
-	if r.credited() > 0 {
-		detail += fmt.Sprintf(" (Another %s went to store credit, and stays there.)", money.Display(r.credited(), r.Currency))
+	detail := fmt.Sprintf("The refund of %s failed: %s", money.Display(r.Amount-r.Credited(), r.Currency), r.LastError)
+	if r.Credited() > 0 {
+		detail += fmt.Sprintf(" (Another %s went to store credit, and stays there.)", money.Display(r.Credited(), r.Currency))
 	}
 	return r, r.openCase(tx, CaseRefundFailed, detail, cases.Retry)
 }

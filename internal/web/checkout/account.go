@@ -31,6 +31,7 @@ type funds struct {
 	Currency     string
 	Charged      int64
 	Refunded     int64
+	Credited     int64 // This part of Refunded went to store credit.
 	Refunding    int64
 	RefundFailed int64
 	Disputed     int64
@@ -63,7 +64,7 @@ func (f funds) standing() standing {
 
 // account is all the money that a customer has sent for an order.
 type account struct {
-	Applied   funds   // This paid the order.
+	Applied   funds   // This paid the order, and includes its store credit.
 	Unapplied []funds // These came late, twice or in a wrong amount.
 	underWay  bool
 }
@@ -77,7 +78,7 @@ func (a account) standing(o order.Order) standing {
 	if o.PaidAt != nil {
 		return a.Applied.standing()
 	}
-	if a.underWay && (o.Status == order.Init || len(a.Unapplied) == 0) {
+	if a.underWay && (o.Status == order.Init || paysLater(o) || len(a.Unapplied) == 0) {
 		return underWay
 	}
 	for _, s := range byUrgency {
@@ -101,7 +102,14 @@ func readAccount(ctx context.Context, d *db.DB, o order.Order, attempts []paymen
 	if err := d.Read(ctx).Where("order_no = ?", o.OrderNo).Order("id").Find(&payments).Error; err != nil {
 		return account{}, err
 	}
+	if o.AmountDue() == 0 {
+		// No payment was needed. The order's refunds name none, just as this does.
+		payments = append(payments, payment.Payment{OrderNo: o.OrderNo, Currency: o.Currency, Disposition: payment.Applied})
+	}
 	for _, p := range payments {
+		if p.Disposition == payment.Applied {
+			p.Amount += o.CreditAmount
+		}
 		f, err := readFunds(ctx, d, p)
 		if err != nil {
 			return account{}, err
@@ -109,7 +117,7 @@ func readAccount(ctx context.Context, d *db.DB, o order.Order, attempts []paymen
 		switch {
 		case p.Disposition != payment.Applied:
 			a.Unapplied = append(a.Unapplied, f)
-		case o.Status == order.Init:
+		case !o.IsPaid():
 			a.underWay = true // The order was paid a moment after it was read.
 		default:
 			a.Applied = f
@@ -131,18 +139,20 @@ func readFunds(ctx context.Context, d *db.DB, p payment.Payment) (funds, error) 
 
 	f := funds{Currency: p.Currency, Charged: p.Amount}
 	for _, r := range refunds {
+		f.Credited += r.Credited()
 		switch r.Status {
 		case payment.RefundSucceeded:
 			f.Refunded += r.Amount
 		case payment.RefundPending:
 			f.Refunding += r.Amount
 		case payment.RefundFailed:
+			f.Refunded += r.Credited()
 			followed, err := isFollowed(ctx, d, r, refunds)
 			if err != nil {
 				return funds{}, err
 			}
 			if !followed {
-				f.RefundFailed += r.Amount
+				f.RefundFailed += r.Amount - r.Credited()
 			}
 		}
 	}

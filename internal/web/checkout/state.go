@@ -51,7 +51,7 @@ const (
 
 func stageOf(o order.Order, now time.Time) stage {
 	switch {
-	case o.Status == order.Init && now.Before(o.ExpiresAt):
+	case o.Status == order.Init && now.Before(o.ExpiresAt), paysLater(o):
 		return stagePayable
 	case o.Status == order.Init:
 		return stageOverdue

@@ -25,7 +25,9 @@ type text struct {
 
 	Continue, BackToShop, Returning, Refresh string
 
-	Hold holdText
+	Hold     holdText
+	Delivery deliveryText
+	Credit   creditText
 
 	Gateways, Scanners map[string]string
 	States             map[state]stateText
@@ -45,7 +47,8 @@ func (t *text) Lines(f funds) (lines []line) {
 			lines = append(lines, line{Label: label, Amount: web.Money(amount, f.Currency)})
 		}
 	}
-	add(t.Refunded, f.Refunded)
+	add(t.Refunded, f.Refunded-f.Credited)
+	add(t.Credit.RefundedTo, f.Credited)
 	add(t.Refunding, f.Refunding)
 	add(t.RefundFailed, f.RefundFailed)
 	add(t.Disputed, f.Disputed)

@@ -63,6 +63,18 @@ var chinese = &text{
 		Releasing: "正在解冻",
 		Released:  "已解冻，未扣款",
 	},
+	Delivery: deliveryText{
+		Confirmed: "订单已确认",
+		Shipped:   "订单已发货",
+		AsAgreed:  "请在收货时付款，或按与商家的约定付款。",
+		OrNow:     "您也可以现在在线支付。",
+	},
+	Credit: creditText{
+		Used:       "余额抵扣",
+		Rest:       "抵扣后金额",
+		Returned:   "已退回您的余额",
+		RefundedTo: "已退款至余额",
+	},
 
 	Gateways: map[string]string{"stripe": " Stripe ", "alipay": "支付宝", "wechat": "微信", "sandbox": "沙盒"},
 	Scanners: map[string]string{"alipay": "支付宝", "wechat": "微信"},

@@ -63,6 +63,18 @@ var english = &text{
 		Releasing: "Hold being released",
 		Released:  "Released, not charged",
 	},
+	Delivery: deliveryText{
+		Confirmed: "Order confirmed",
+		Shipped:   "Order shipped",
+		AsAgreed:  "Pay on delivery, or as you have agreed with the shop.",
+		OrNow:     "You can also pay online now.",
+	},
+	Credit: creditText{
+		Used:       "Store credit",
+		Rest:       "After store credit",
+		Returned:   "Returned to your store credit",
+		RefundedTo: "Refunded as store credit",
+	},
 
 	Gateways: map[string]string{"stripe": "Stripe", "alipay": "Alipay", "wechat": "WeChat Pay", "sandbox": "play money"},
 	Scanners: map[string]string{"alipay": "Alipay", "wechat": "WeChat"},

@@ -61,12 +61,12 @@ func (c *Checkout) methodsOf(ec echo.Context, p *page, name string) (methods []p
 		}
 		refusal := gateway.Accepts(payment.AttemptRequest{
 			OrderNo:   p.Order.OrderNo,
-			Amount:    p.Order.Amount,
+			Amount:    p.Order.AmountDue(),
 			Currency:  p.Order.Currency,
 			Method:    method,
 			ClientIP:  ec.RealIP(),
 			CreatedAt: p.now,
-			ExpiresAt: p.Order.ExpiresAt,
+			ExpiresAt: payment.AttemptExpiry(p.Order, p.now),
 		})
 		return refusal == nil
 	}

@@ -128,6 +128,9 @@ func TestInChromium(t *testing.T) {
 	})
 	t.Run("holds, captures and releases", func(t *testing.T) { holdsInChromium(t, browser, s.Deployment, operator(t, "warehouse")) })
 	t.Run("finds, ships, takes back and erases", func(t *testing.T) { afterTheSaleInChromium(t, browser, s.Deployment, operator(t, "support")) })
+	t.Run("records a bank transfer", func(t *testing.T) { offlineInChromium(t, s.Deployment, operator(t, "support")) })
+	t.Run("ships on delivery", func(t *testing.T) { onDeliveryInChromium(t, browser, s.Deployment, operator(t, "warehouse")) })
+	t.Run("grants and spends credit", func(t *testing.T) { creditInChromium(t, browser, s.Deployment, operator(t, "support")) })
 	t.Run("shows a script as text", func(t *testing.T) {
 		p := operator(t, "support")
 		for _, address := range []string{s.paid.CheckoutURL, base + "/console/orders/" + s.paid.OrderNo} {

@@ -69,6 +69,12 @@ func (c *Console) Mount(e *echo.Echo) {
 	form("/orders/:order_no", "tracking", auth.Write, (*request).correctTracking, (*request).showOrder)
 	form("/orders/:order_no", "return", auth.Admin, (*request).returnUnits, (*request).showOrder)
 	form("/orders/:order_no", "refund", auth.Admin, (*request).refundOrder, (*request).showOrder)
+	form("/orders/:order_no", "payment", auth.Admin, (*request).recordPayment, (*request).showOrder)
+	form("/orders/:order_no", "restock", auth.Write, (*request).restockParcel, (*request).showOrder)
+
+	page("/credit", (*request).showCredit)
+	form("/credit", "move", auth.Admin, (*request).moveCredit, (*request).showCredit)
+	form("/credit", "transfer", auth.Admin, (*request).transferCredit, (*request).showCredit)
 
 	page("/cases", (*request).showCases)
 	page("/cases/:case_no", (*request).showCase)

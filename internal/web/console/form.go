@@ -119,11 +119,15 @@ func (r *request) send(page, notice string, do write) (next string, repeat bool,
 	if r.field("token") == "" { // Its page was made while Redis was down.
 		return "", false, errs.New(errs.Unavailable, "forms need Redis, which was not answering, so nothing was done; send it again")
 	}
+	separator := "?"
+	if strings.Contains(page, "?") {
+		separator = "&"
+	}
 	content := maps.Clone(r.typed)
 	content.Del("csrf")
 	answer, err := do(shop.Request{
 		By:       r.operator.Caller(),
-		Redirect: page + "?done=" + notice,
+		Redirect: page + separator + "done=" + notice,
 		Form: &token.Form{
 			BizType: formType,
 			Caller:  r.actor(),

@@ -13,6 +13,7 @@ var labels = map[string]string{
 	"date":                 "Day",
 	"ends_at":              "End",
 	"file":                 "Statement",
+	"paid_at":              "The time received",
 	"quantity":             "Units",
 	"restock.quantity":     "Units back in stock",
 	"sale_id":              "Sale id",
@@ -34,7 +35,12 @@ var labels = map[string]string{
 var (
 	quotedOrName = regexp.MustCompile(`"(\\.|[^"\\])*"|[\w-]+(\[\d+\])?(\.\w+)?`)
 	listIndex    = regexp.MustCompile(`\[\d+\]`)
-	phrases      = strings.NewReplacer("record that with offline", "tick “Already paid back by other means”")
+	phrases      = strings.NewReplacer(
+		"send offline or to_credit, not both", "tick “As store credit” or “Already paid back by other means”, not both",
+		"offline: what is left", "what is left",
+		"from and to must be different customers", "choose another customer to transfer to",
+		"record that with offline", "tick “Already paid back by other means”",
+	)
 )
 
 // inFormWords rewords a refusal that was written for the API. What it quotes is the operator's own

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/settlement"
 	"orderd/internal/web"
@@ -47,7 +48,7 @@ func (r *request) showLedger() error {
 	if r.http.QueryParam("totals") == "all" {
 		rowsMax = math.MaxInt32 - 1
 	}
-	page := ledgerPage{List: list, Gateways: r.Settlements.Gateways()}
+	page := ledgerPage{List: list, Gateways: append(r.Settlements.Gateways(), payment.GatewayOffline)}
 	if page.Totals, page.AddedUp, err = settlement.LedgerTotals(r.ctx, r.DB, filter, rowsMax); err != nil {
 		return err
 	}

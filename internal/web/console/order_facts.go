@@ -38,17 +38,11 @@ func orderFacts(o api.Order) []fact {
 
 // orderFormFacts are what an order's forms rely on. A refund counts from the moment that it is asked
 // for, so its success later makes no form stale.
-func orderFormFacts(o api.Order, payments []payment.Payment) []fact {
-	var applied payment.Payment
-	for _, p := range payments {
-		if p.Disposition == payment.Applied {
-			applied = p
-		}
-	}
+func orderFormFacts(o api.Order, funds payment.Funds) []fact {
 	facts := append(orderFacts(o),
 		fact{Label: "Paid", Value: web.Money(o.AmountPaid, o.Currency)},
-		fact{Label: "Refunded or being refunded", Value: web.Money(applied.AmountReserved+applied.AmountExternal, o.Currency)},
-		fact{Label: "Disputed", Value: web.Money(applied.AmountDisputed, o.Currency)},
+		fact{Label: "Refunded or being refunded", Value: web.Money(funds.Promised(), o.Currency)},
+		fact{Label: "Disputed", Value: web.Money(funds.Disputed(), o.Currency)},
 	)
 	for i, f := range facts {
 		if f.Field == "" {
@@ -74,15 +68,15 @@ func (r *request) theOrder() subject {
 		if err != nil {
 			return nil, err
 		}
-		var payments []payment.Payment
-		if err := tx.Where("order_no = ?", o.OrderNo).Find(&payments).Error; err != nil {
+		funds, err := payment.ReadFunds(tx.DB, o)
+		if err != nil {
 			return nil, err
 		}
 		returns, err := payment.ReadReturns(tx.DB, o)
 		if err != nil {
 			return nil, err
 		}
-		return append(orderFormFacts(r.Orders.View(o), payments), goodsFacts(o, returns)...), nil
+		return append(orderFormFacts(r.Orders.View(o), funds), goodsFacts(o, returns)...), nil
 	}
 	return subject{name: "this order", lock: lock}
 }

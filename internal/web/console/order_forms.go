@@ -32,6 +32,9 @@ func (r *request) completeOrder() error {
 }
 
 func (r *request) cancelOrder() error {
+	if r.field("restock") != "" {
+		return r.restockParcel()
+	}
 	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "cancelled", func(form shop.Request) (shop.Answer, error) {
 		return r.CancelOrder(r.ctx, form, r.orderNo())
 	})
@@ -60,6 +63,7 @@ func (r *request) refundOrder() error {
 // refundRequest insists on an amount, where the API would take none for "all that is left".
 func (r *request) refundRequest(o order.Order) (api.NewRefund, error) {
 	wanted := api.NewRefund{Reason: r.field("reason"), Offline: r.field("offline") != ""}
+	wanted.ToCredit = r.field("to_credit") != ""
 	if o.Amount > 0 {
 		amount, err := r.refundAmount(o.Currency)
 		if err != nil {

@@ -24,6 +24,8 @@ type story struct {
 	Attempts       []payment.Attempt
 	OpenCases      []cases.Case
 	Held           []heldPayment
+	Refundable     int64
+	ParcelIsOut    bool
 	EndedByDispute bool
 	Goods          goods
 	Facts          []fact
@@ -58,8 +60,16 @@ func (r *request) showOrder() error {
 	if err != nil {
 		return err
 	}
+	funds, err := payment.ReadFunds(r.DB.Read(r.ctx), o)
+	if err != nil {
+		return err
+	}
+	if s.ParcelIsOut, err = r.parcelIsOut(o); err != nil {
+		return err
+	}
 
-	s.Facts = orderFormFacts(r.Orders.View(o), s.Payments)
+	s.Refundable = funds.Refundable()
+	s.Facts = orderFormFacts(r.Orders.View(o), funds)
 	var ofGoods []fact
 	if s.Goods, ofGoods, err = r.readGoods(o); err != nil {
 		return err
@@ -106,16 +116,6 @@ func (s story) Can(action order.Action) bool {
 
 // To is the shipping address, empty if there is none.
 func (s story) To() order.Shipping { return api.OrZero(s.Shipping) }
-
-// Refundable is what is left of the payment that paid the order.
-func (s story) Refundable() int64 {
-	for _, p := range s.Payments {
-		if p.Disposition == payment.Applied {
-			return p.Refundable()
-		}
-	}
-	return 0
-}
 
 // SKUs names the goods that a refund can return to stock.
 func (s story) SKUs() (skus []string) {

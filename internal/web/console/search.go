@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"orderd/internal/cases"
+	"orderd/internal/credit"
 	"orderd/internal/order"
 	"orderd/internal/order/search"
 	"orderd/internal/payment"
@@ -106,6 +107,13 @@ func (r *request) search(quoted string) ([]hit, error) {
 	}
 	if len(own.Rows) > 0 {
 		s.hits = append(s.hits, hit{"Customer", quoted, "Their orders", home + "/orders?customer=" + url.QueryEscape(quoted)})
+	}
+	accounts, err := credit.Accounts(r.ctx, r.DB, quoted)
+	if err != nil {
+		return nil, err
+	}
+	if len(accounts) > 0 {
+		s.hits = append(s.hits, hit{"Customer", quoted, "Their store credit", creditPath(quoted)})
 	}
 	return s.hits, nil
 }

@@ -57,6 +57,8 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 			m, err = decoded(e, func(p api.Parcel) moment { return shipmentMoment(e.Type, s.Order, p) })
 		case "dispute":
 			m, err = decoded(e, disputeMoment)
+		case "credit":
+			m, err = decoded(e, creditMoment)
 		case "case":
 			m, err = decoded(e, caseMoment)
 		default:
@@ -95,9 +97,14 @@ func orderMoment(what event.Type, o api.Order, payments []payment.Payment) momen
 		if i := slices.IndexFunc(payments, func(p payment.Payment) bool { return p.Disposition == payment.Applied }); i >= 0 {
 			m.Title, m.Number = m.Title+" on "+payments[i].Gateway, payments[i].PayNo
 		}
+		if o.CreditAmount > 0 {
+			m.Text = web.Money(o.CreditAmount, o.Currency) + " of it was store credit."
+		}
 		return m
 	case event.OrderAuthorized:
 		return moment{Title: "Hold of " + web.Money(o.AmountDue, o.Currency) + " placed", Tone: busy}
+	case event.OrderConfirmed:
+		return moment{Title: "Confirmed, to be paid on delivery", Tone: busy}
 	case event.OrderShipped:
 		if slices.ContainsFunc(o.Items, func(item api.Item) bool { return item.QuantityShipped < item.Quantity && item.Line > 0 }) {
 			return moment{Title: "Shipped in part", Text: "The other units will not ship.", Tone: busy}

@@ -148,6 +148,7 @@ type section struct {
 var sections = []section{
 	{Name: "Overview", Path: home, Icon: "M4 20V11M10 20V4M16 20v-7M21 20H3"},
 	{Name: "Orders", Path: home + "/orders", Icon: "M6 3h12v18l-3-2-3 2-3-2-3 2zM9 8h6M9 12h6"},
+	{Name: "Credit", Path: home + "/credit", Icon: "M3 7h18v12H3zM3 7l13-3v3M16 13h2"},
 	{Name: "Cases", Path: home + "/cases", Icon: "M5 21V4h13l-3 4.5 3 4.5H5"},
 	{Name: "Settlements", Path: home + "/settlements", Icon: "M4 8h15l-4-4M20 16H5l4 4"},
 	{Name: "Ledger", Path: home + "/ledger", Icon: "M4 4h16v16H4zM4 9.5h16M4 15h16M10 4v16"},

@@ -22,6 +22,10 @@ var notices = map[string]string{
 	"refunded":         "The refund is on record. The timeline shows how it ends.",
 	"payment-refunded": "The refund is on record. The list of refunds shows how it ends.",
 	"erased":           "The customer's personal data is erased from all their orders.",
+	"recorded":         "The payment is on record.",
+	"restocked":        "The order is cancelled, and its goods are back in stock.",
+	"credited":         "The store credit is changed.",
+	"transferred":      "The store credit is transferred.",
 	"noted":            "The note is added.",
 	"saved":            "Saved.",
 	"resolved":         "The case is resolved.",
@@ -64,7 +68,7 @@ const (
 
 var tones = map[string]tone{
 	"Paid": good, "Completed": good, "Applied": good, "Succeeded": good, "Delivered": good, "Balanced": good, "Resolved": good, "Running": good,
-	"Shipped": busy, "Scheduled": busy,
+	"Shipped": busy, "Confirmed": busy, "Scheduled": busy,
 	"Authorised": busy, "Held": busy, "Capturing": warn, "Releasing": warn, "Captured": good,
 	"Unpaid": warn, "Pending": warn, "Open": warn, "Unsettled": warn, "Duplicate": warn, "Late": warn,
 	"Failed": bad, "Dead": bad, "Differences": bad, "Mismatch": bad, "Unknown order": bad,
@@ -77,11 +81,13 @@ type badge struct {
 
 func badgeOf(status any) badge { return badge{words(status), tones[words(status)]} }
 
-// refundBadge says what an order's status does not about its refunds. It is empty if there is nothing to add.
+// refundBadge says what an order's status does not about its money. It is empty if there is nothing to add.
 func refundBadge(o order.Order) badge {
 	switch {
 	case o.Status == order.Refunded && o.AmountRefunded < o.AmountPaid && o.AllRefunded():
 		return badge{Text: "Some money kept", Tone: warn}
+	case o.Status == order.Shipped && !o.IsPaid():
+		return badge{Text: "Unpaid", Tone: warn}
 	case o.Status == order.Refunded && o.AmountRefunded < o.AmountPaid:
 		return badge{Text: "Not refunded in full", Tone: bad}
 	case o.Status == order.Refunded, o.AmountRefunded == 0:

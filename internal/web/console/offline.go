@@ -1,0 +1,47 @@
+package console
+
+import (
+	"time"
+
+	"orderd/api"
+	"orderd/internal/order"
+	"orderd/internal/shop"
+	"orderd/internal/stock"
+)
+
+func (r *request) recordPayment() error {
+	o, err := order.Get(r.ctx, r.DB, r.orderNo())
+	if err != nil {
+		return err
+	}
+	received := api.NewPayment{Method: r.field("method"), Reference: r.field("reference")}
+	if received.Amount, err = r.refundAmount(o.Currency); err != nil {
+		return err
+	}
+	if r.field("paid_at") != "" {
+		paidAt, err := r.timeField("paid_at", "the time received", time.Time{})
+		if err != nil {
+			return err
+		}
+		received.PaidAt = &paidAt
+	}
+	return r.submitSeen(r.theOrder(), orderPath(o.OrderNo), "recorded", func(form shop.Request) (shop.Answer, error) {
+		return r.RecordPayment(r.ctx, form, o.OrderNo, received)
+	})
+}
+
+func (r *request) restockParcel() error {
+	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "restocked", func(form shop.Request) (shop.Answer, error) {
+		return r.CancelAndRestock(r.ctx, form, r.orderNo())
+	})
+}
+
+// parcelIsOut reports whether an order was cancelled after it had shipped, and its goods are not back in stock.
+func (r *request) parcelIsOut(o order.Order) (bool, error) {
+	if o.Status != order.Cancelled || o.PaymentTerms != order.OnDelivery {
+		return false, nil
+	}
+	var units int64
+	err := r.DB.Read(r.ctx).Model(&stock.Movement{}).Where("order_no = ?", o.OrderNo).Select("COALESCE(SUM(quantity), 0)").Scan(&units).Error
+	return units < 0, err
+}
