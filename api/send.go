@@ -39,35 +39,38 @@ func (s *sender) Do(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("orderd: read the request's body: %w", err)
 	}
 
-	var failure *Error
-	try := func() (*http.Response, error) {
-		var response *http.Response
-		response, failure = s.sendOnce(request, body)
-		switch {
-		case failure == nil:
-			return response, nil
-		case !failure.Retryable, failure.RetryAfter > retryAfterMax:
-			return nil, backoff.Permanent(failure)
-		case failure.RetryAfter > 0:
-			return nil, backoff.RetryAfter(failure.RetryAfter, failure)
-		default:
-			return nil, failure
-		}
-	}
 	pauses := &backoff.ExponentialBackOff{
 		InitialInterval:     firstPause,
 		RandomizationFactor: backoff.DefaultRandomizationFactor,
 		Multiplier:          2,
 		MaxInterval:         pauseMax,
 	}
+	var failure *Error
+	var mayHaveActed bool
+	try := func() (*http.Response, error) {
+		var response *http.Response
+		response, failure = s.sendOnce(request, body)
+		if failure == nil {
+			return response, nil
+		}
+		if !failure.Retryable || failure.RetryAfter > retryAfterMax {
+			return nil, backoff.Permanent(failure)
+		}
+		mayHaveActed = isWrite
+		return nil, backoff.RetryAfter(max(failure.RetryAfter, pauses.NextBackOff()), failure)
+	}
 	ctx := request.Context()
-	response, err := backoff.Retry(ctx, try, backoff.WithBackOff(pauses), backoff.WithMaxTries(s.tries), backoff.WithMaxElapsedTime(0))
+	response, err := backoff.Retry(ctx, try, backoff.WithMaxTries(s.tries), backoff.WithMaxElapsedTime(0))
 	if err == nil {
 		return response, nil
 	}
 	failure.IdempotencyKey = request.Header.Get(keyHeader)
 	if failure.Retryable && ctx.Err() != nil {
 		failure.Cause = ctx.Err()
+	}
+	// These refusals come before the key is looked up, so they say nothing of an earlier try.
+	if mayHaveActed && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden) {
+		failure.Retryable = true
 	}
 	return nil, failure
 }

@@ -41,6 +41,7 @@ func TestTheMachineAgreesWithAModelOfHistories(t *testing.T) {
 			require.NoError(t, err)
 			o.Status, history = next, longer
 			switch action {
+			default:
 			case "pay":
 				o.PaidAt = new(time.Now())
 			case "authorize":

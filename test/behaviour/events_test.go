@@ -32,7 +32,7 @@ func TestAnEventThatCommitsLateIsNotSkipped(t *testing.T) {
 	d := Start(t, hooks(hook.URL))
 	d.Callback(paid(d, "P", "nowhere", 1, "CNY")).Is(200)
 	start := feed(d, "")
-	end := holdOpen(d, func(tx *db.Tx) {
+	end := holdOpen(t, d, func(tx *db.Tx) {
 		assert.NoError(t, event.Add(tx, event.Event{Type: event.Type(start.Data[0].Type), Actor: "slow", Data: start.Data[0].Data}))
 	})
 	d.Create()

@@ -96,10 +96,10 @@ func items(skuAndQuantity ...any) Object {
 
 // hold runs a statement in a transaction that stays open until end is called.
 func hold(t *testing.T, d *Deployment, statement string, values ...any) (end func(commit bool)) {
-	return holdOpen(d, func(tx *db.Tx) { assert.NoError(t, tx.Exec(statement, values...).Error) })
+	return holdOpen(t, d, func(tx *db.Tx) { assert.NoError(t, tx.Exec(statement, values...).Error) })
 }
 
-func holdOpen(d *Deployment, write func(*db.Tx)) (end func(commit bool)) {
+func holdOpen(t *testing.T, d *Deployment, write func(*db.Tx)) (end func(commit bool)) {
 	held, verdict, done := make(chan struct{}), make(chan error), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -110,6 +110,8 @@ func holdOpen(d *Deployment, write func(*db.Tx)) (end func(commit bool)) {
 				select {
 				case err := <-verdict:
 					return err
+				case <-t.Context().Done(): // The test has failed, and its database must be free to drop.
+					return t.Context().Err()
 				case <-time.After(time.Second): // MySQL drops a writer that stays silent
 					tx.Exec("SELECT 1")
 				}

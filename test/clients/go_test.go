@@ -172,6 +172,23 @@ func TestGoRetriesATimeoutAndStopsWithItsContext(t *testing.T) {
 	assert.NotEmpty(t, failureOf(t, err).IdempotencyKey)
 }
 
+func TestGoStaysInDoubtWhenARetryIsUnauthorized(t *testing.T) {
+	t.Parallel()
+	var tries atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if tries.Add(1) == 1 {
+			panic(http.ErrAbortHandler)
+		}
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	orderd := connect(t, server.URL, 0)
+	_, err := orderd.CreateOrderWithResponse(t.Context(), nil, oolong)
+	assert.True(t, failureOf(t, err).Retryable, "the first try may have made the order")
+	_, err = orderd.CreateOrderWithResponse(t.Context(), nil, oolong)
+	assert.False(t, failureOf(t, err).Retryable)
+}
+
 func TestGoNamesABadBaseURL(t *testing.T) {
 	t.Parallel()
 	for _, baseURL := range []string{"", "localhost:8080", "127.0.0.1:8080"} {

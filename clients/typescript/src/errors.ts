@@ -1,5 +1,5 @@
 import type { Schemas } from "./schemas.js";
-import { isRetryable, sentKeys } from "./send.js";
+import { inconclusive, isRetryable, sentKeys } from "./send.js";
 
 type Problem = Schemas["Problem"];
 
@@ -47,11 +47,11 @@ export async function unwrap<Data>(call: Promise<Answer<Data>>): Promise<NonNull
     status: response.status,
     requestId: problem?.request_id,
     idempotencyKey: sentKeys.get(response),
-    retryable: isRetryable(response),
+    retryable: isRetryable(response) || inconclusive.has(response),
   });
 }
 
-/** Passes on what is not the network's fault, such as the caller's own abort. */
+/** Passes on what is not the network's fault, such as the caller's own abort of a read. */
 function throwUnanswered(error: unknown): never {
   if (!(error instanceof Object && sentKeys.has(error))) throw error;
   throw new OrderdError("no answer from orderd", {

@@ -8,6 +8,9 @@ const retryAfterMaxMs = 60_000;
 /** The key that was sent, by the answer or the network error that ended the call. A read has none. */
 export const sentKeys = new WeakMap<object, string | undefined>();
 
+/** Refusals that came before the key was looked up, and so say nothing of an earlier try of the same write. */
+export const inconclusive = new WeakSet<Response>();
+
 /** A try that calls for another. It holds the answer or, if none came, the network's error as its cause. */
 class FailedTry extends Error {
   constructor(
@@ -26,9 +29,14 @@ export async function send(request: Request, tries: number, timeoutMs: number): 
   }
   const key = request.headers.get(keyHeader) ?? undefined;
 
+  let sent = 0;
+  const sendNext = () => {
+    sent++;
+    return sendOnce(request, timeoutMs);
+  };
   let response: Response;
   try {
-    response = await pRetry(() => sendOnce(request, timeoutMs), {
+    response = await pRetry(sendNext, {
       retries: Math.max(tries - 1, 0),
       minTimeout: 200,
       maxTimeout: 10_000,
@@ -37,6 +45,7 @@ export async function send(request: Request, tries: number, timeoutMs: number): 
       shouldRetry: ({ error }) => awaitRetryAfter(error, request.signal),
     });
   } catch (error) {
+    if (isWrite && sent > 0) throwIfAbortedWithKey(request.signal, key);
     request.signal.throwIfAborted();
     if (!(error instanceof FailedTry)) throw error;
     if (!error.response) {
@@ -46,7 +55,16 @@ export async function send(request: Request, tries: number, timeoutMs: number): 
     response = error.response;
   }
   sentKeys.set(response, key);
+  if (isWrite && sent > 1 && (response.status === 401 || response.status === 403)) inconclusive.add(response);
   return response;
+}
+
+/** A write that is called off may have taken effect. Many calls can share a signal, so each gets an error of its own. */
+function throwIfAbortedWithKey(signal: AbortSignal, key: string | undefined): void {
+  if (!(signal.reason instanceof DOMException)) return;
+  const aborted = new DOMException(signal.reason.message, signal.reason.name);
+  sentKeys.set(aborted, key);
+  throw aborted;
 }
 
 /** Reports whether the same request may get another answer later. `in_progress` is the 409 with a Retry-After. */
@@ -62,7 +80,8 @@ async function sendOnce(request: Request, timeoutMs: number): Promise<Response> 
   const signal = AbortSignal.any([request.signal, timeout.signal]);
   let response: Response;
   try {
-    response = await fetch(request.clone(), { signal });
+    // A redirect would turn a POST into a GET, whose 200 would pass for the write's.
+    response = await fetch(request.clone(), { signal, redirect: "manual" });
     await response.clone().arrayBuffer(); // An answer can also be lost halfway.
   } catch (error) {
     throw new FailedTry(undefined, error);

@@ -121,6 +121,13 @@ describe("the client", { concurrency: true }, () => {
     assert.ok(arrivals.length <= 1);
   });
 
+  test("keeps the key of a write that the caller aborts", async (t) => {
+    const { baseUrl } = await stub(t, 503, "60");
+    const call = connect({ baseUrl, bearer }).POST("/api/orders", { body: newOrder("c-1"), signal: AbortSignal.timeout(500) });
+    const error = await failureOf(unwrap(call));
+    assert.ok(error.retryable && error.idempotencyKey);
+  });
+
   test("verifies a webhook, and refuses one that is changed, old or unsigned", () => {
     const secret = `whsec_${btoa("a secret of thirty-two characters")}`;
     const body = JSON.stringify({ type: "refund.failed", data: { refund_no: "退款-1" } });

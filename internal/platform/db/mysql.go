@@ -80,7 +80,7 @@ func mysqlPool(config *mysql.Config, size int, session string) (*gorm.DB, error)
 		return nil, err
 	}
 	setup := []string{session, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"}
-	conns := sql.OpenDB(sessionConnector{connector, setup})
+	conns := sql.OpenDB(sessionConnector{connector, setup, 2 * config.Timeout})
 	conns.SetMaxOpenConns(size)
 	conns.SetMaxIdleConns(size)
 	conns.SetConnMaxLifetime(connectionLife)
@@ -90,10 +90,14 @@ func mysqlPool(config *mysql.Config, size int, session string) (*gorm.DB, error)
 // sessionConnector sets up each connection once, which saves a round trip per transaction.
 type sessionConnector struct {
 	driver.Connector
-	setup []string
+	setup   []string
+	timeout time.Duration
 }
 
 func (c sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	// The pool opens replacements without a deadline, and a server may accept and then never greet.
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
 	conn, err := c.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err

@@ -5,9 +5,15 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
+)
+
+const (
+	migrationPatience = 5 * time.Minute
+	migrationPause    = 3 * time.Second
 )
 
 var errReadOnly = errors.New("MySQL is read-only")
@@ -18,7 +24,8 @@ func prepareMySQL(ctx context.Context, config *mysql.Config, apply bool) error {
 	if err != nil {
 		return err
 	}
-	conns := sql.OpenDB(connector)
+	// While an ALTER TABLE waits for a table, every other query of that table waits behind it.
+	conns := sql.OpenDB(sessionConnector{connector, []string{"SET SESSION lock_wait_timeout = 1"}, 2 * config.Timeout})
 	defer conns.Close() // This also frees the lock.
 
 	// A server that is read-only may be in the middle of a switchover, and commands that only read can use it.
@@ -43,7 +50,23 @@ func prepareMySQL(ctx context.Context, config *mysql.Config, apply bool) error {
 	if !locked {
 		return errors.New("another instance has been migrating for ten minutes")
 	}
-	return migrate(ctx, conns, goose.DialectMySQL, "mysql", apply)
+	return migrateInGaps(ctx, conns, apply)
+}
+
+// migrateInGaps tries again while a long transaction, such as a backup, has a table in use. The pauses
+// let the running instances work. Every statement of a migration is safe to repeat.
+func migrateInGaps(ctx context.Context, conns *sql.DB, apply bool) error {
+	deadline := time.Now().Add(migrationPatience)
+	for {
+		err := migrate(ctx, conns, goose.DialectMySQL, "mysql", apply)
+		if !isMySQL(err, mysqlLockWaitTimeout) {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("a long transaction, such as a backup, keeps a table from being migrated: %w", err)
+		}
+		time.Sleep(migrationPause) // The next try notices if ctx has ended.
+	}
 }
 
 // schemaIsCurrent is false after any error, which then comes again under the lock.

@@ -26,7 +26,7 @@ func hooks(urls ...string) apptest.Env {
 
 func TestFailedDeliveriesAreInPlainWords(t *testing.T) {
 	t.Parallel()
-	broken := gatewaytest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) }))
+	broken := gatewaytest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) }))
 	rude := gatewaytest.Listen(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	selfSigned := httptest.NewUnstartedServer(nil)
 	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -57,7 +57,7 @@ func TestDeliveriesToARemovedURLSayWhyTheyWait(t *testing.T) {
 	var up atomic.Bool
 	address := gatewaytest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if !up.Load() {
-			w.WriteHeader(500)
+			w.WriteHeader(http.StatusInternalServerError)
 		}
 	}))
 	d := apptest.Start(t, hooks(address))

@@ -13,7 +13,7 @@ func (s *Server) ListCases(c echo.Context, params api.ListCasesParams) error {
 		return err
 	}
 	like := cases.Case{Status: cases.Status(params.Status), OrderNo: params.OrderNo}
-	list, err := cases.List(ctxOf(c), s.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := cases.List(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, cases.Case.View, list, err)
 }
 

@@ -30,7 +30,7 @@ func (s *Server) MoveCredit(c echo.Context, customerID string, _ api.MoveCreditP
 }
 
 func (s *Server) ListCreditMovements(c echo.Context, customerID string, params api.ListCreditMovementsParams) error {
-	list, err := credit.ListMovements(ctxOf(c), s.DB, customerID, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := credit.ListMovements(ctxOf(c), s.Shop.DB, customerID, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, credit.Movement.View, list, err)
 }
 

@@ -31,10 +31,10 @@ func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
 	if wantsCSV(c, string(params.Format)) {
 		ctx, cancel := web.LongContext(c, search.ExportTimeout)
 		defer cancel()
-		return web.CSV(c, s.Log, "orders.csv", func(w io.Writer) error { return search.WriteCSV(ctx, s.DB, query, w) })
+		return web.CSV(c, s.Log, "orders.csv", func(w io.Writer) error { return search.WriteCSV(ctx, s.Shop.DB, query, w) })
 	}
-	list, err := search.List(ctxOf(c), s.DB, query, db.Page{Limit: params.Limit, Cursor: params.Cursor})
-	return showList(c, s.Orders.View, list, err)
+	list, err := search.List(ctxOf(c), s.Shop.DB, query, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, s.Shop.Orders.View, list, err)
 }
 
 func (s *Server) EraseCustomer(c echo.Context, customerID string, _ api.EraseCustomerParams) error {

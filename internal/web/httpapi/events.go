@@ -13,7 +13,7 @@ func (s *Server) ListEvents(c echo.Context, params api.ListEventsParams) error {
 		return err
 	}
 	filter := event.Filter{OrderNo: params.OrderNo, Type: event.Type(params.Type)}
-	list, err := event.Feed(ctxOf(c), s.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := event.Feed(ctxOf(c), s.Shop.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, event.Event.View, list, err)
 }
 

@@ -52,7 +52,7 @@ func withDeadline(next echo.HandlerFunc) echo.HandlerFunc {
 func (s *Server) admit(op operation) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			caller, err := s.Auth.Authenticate(ctxOf(c), c.Request().Header.Get(echo.HeaderAuthorization))
+			caller, err := s.Shop.Auth.Authenticate(ctxOf(c), c.Request().Header.Get(echo.HeaderAuthorization))
 			if err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ func (s *Server) GetLedger(c echo.Context, params api.GetLedgerParams) error {
 	if wantsCSV(c, string(params.Format)) {
 		return s.exportLedger(c, filter)
 	}
-	list, err := settlement.Ledger(ctxOf(c), s.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := settlement.Ledger(ctxOf(c), s.Shop.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, settlement.LedgerRow.View, list, err)
 }
 
@@ -38,5 +38,5 @@ func wantsCSV(c echo.Context, format string) bool {
 func (s *Server) exportLedger(c echo.Context, filter settlement.LedgerFilter) error {
 	ctx, cancel := web.LongContext(c, settlement.RunTimeout)
 	defer cancel()
-	return web.CSV(c, s.Log, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(ctx, s.DB, filter, w) })
+	return web.CSV(c, s.Log, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(ctx, s.Shop.DB, filter, w) })
 }

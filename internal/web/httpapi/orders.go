@@ -16,8 +16,8 @@ func (s *Server) GetFormToken(c echo.Context) error {
 	if err := s.throttle(c, "form tokens"); err != nil {
 		return err
 	}
-	expiresAt := s.DB.Now().Add(s.TokenTTL)
-	issued, err := s.Tokens.Issue(ctxOf(c), orderForm, callerOf(c).Scope(), s.TokenTTL)
+	expiresAt := s.Shop.DB.Now().Add(s.TokenTTL)
+	issued, err := s.Shop.Tokens.Issue(ctxOf(c), orderForm, callerOf(c).Scope(), s.TokenTTL)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (s *Server) GetOrder(c echo.Context, orderNo string) error {
 	if err != nil {
 		return err
 	}
-	return showVersion(c, s.Orders.View(o), o.Version)
+	return showVersion(c, s.Shop.Orders.View(o), o.Version)
 }
 
 func (s *Server) EditOrder(c echo.Context, orderNo string, params api.EditOrderParams) error {
@@ -122,7 +122,7 @@ func (s *Server) AddNote(c echo.Context, orderNo string, _ api.AddNoteParams) er
 }
 
 func (s *Server) ListNotes(c echo.Context, orderNo string, params api.ListNotesParams) error {
-	list, err := order.ListNotes(ctxOf(c), s.DB, orderNo, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := order.ListNotes(ctxOf(c), s.Shop.DB, orderNo, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, order.Note.View, list, err)
 }
 

@@ -23,7 +23,7 @@ func (s *Server) StartAttempt(c echo.Context, orderNo string) error {
 
 func (s *Server) ListAttempts(c echo.Context, params api.ListAttemptsParams) error {
 	like := payment.Attempt{OrderNo: params.OrderNo, AttemptNo: params.AttemptNo}
-	list, err := payment.ListAttempts(ctxOf(c), s.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := payment.ListAttempts(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, payment.Attempt.View, list, err)
 }
 
@@ -55,7 +55,7 @@ func (s *Server) ListPayments(c echo.Context, params api.ListPaymentsParams) err
 		Disposition: payment.Disposition(params.Disposition),
 		Gateway:     params.Gateway,
 	}
-	list, err := payment.List(ctxOf(c), s.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := payment.List(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, payment.Payment.View, list, err)
 }
 
@@ -82,12 +82,12 @@ func (s *Server) ListRefunds(c echo.Context, params api.ListRefundsParams) error
 		return err
 	}
 	like := payment.Refund{OrderNo: params.OrderNo, Status: payment.RefundStatus(params.Status)}
-	list, err := payment.ListRefunds(ctxOf(c), s.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := payment.ListRefunds(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, payment.Refund.View, list, err)
 }
 
 func (s *Server) GetRefund(c echo.Context, refundNo string) error {
-	r, err := payment.GetRefund(ctxOf(c), s.DB, refundNo)
+	r, err := payment.GetRefund(ctxOf(c), s.Shop.DB, refundNo)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 
 // Server implements the generated ServerInterface.
 type Server struct {
-	*shop.Shop
+	Shop          *shop.Shop
 	CustomerLimit limit.Window
 	Metrics       *metrics.Metrics
 	Log           *slog.Logger
@@ -61,7 +61,7 @@ func (s *Server) GetReadiness(c echo.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request().Context(), 2*time.Second)
 	defer cancel()
-	if err := s.DB.CheckWritable(ctx); err != nil {
+	if err := s.Shop.DB.CheckWritable(ctx); err != nil {
 		return errs.New(errs.Unavailable, "the database is not answering, or takes no writes").Because(err)
 	}
 	return s.GetHealth(c)

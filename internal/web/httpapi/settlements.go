@@ -18,12 +18,12 @@ func (s *Server) ListSettlements(c echo.Context, params api.ListSettlementsParam
 		return err
 	}
 	like := settlement.Day{Gateway: params.Gateway, Status: settlement.Status(params.Status)}
-	list, err := settlement.List(ctxOf(c), s.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := settlement.List(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, settlement.Day.View, list, err)
 }
 
 func (s *Server) GetSettlement(c echo.Context, gateway, date string, params api.GetSettlementParams) error {
-	report, err := settlement.Get(ctxOf(c), s.DB, gateway, date, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	report, err := settlement.Get(ctxOf(c), s.Shop.DB, gateway, date, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func (s *Server) ListShipments(c echo.Context, orderNo string, params api.ListSh
 	if err != nil {
 		return err
 	}
-	list, err := order.ListShipments(ctxOf(c), s.DB, o, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := order.ListShipments(ctxOf(c), s.Shop.DB, o, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, order.Shipment.View, list, err)
 }
 

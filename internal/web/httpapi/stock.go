@@ -10,12 +10,12 @@ import (
 )
 
 func (s *Server) ListProducts(c echo.Context, params api.ListProductsParams) error {
-	list, err := stock.ListProducts(ctxOf(c), s.DB, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := stock.ListProducts(ctxOf(c), s.Shop.DB, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, stock.Product.View, list, err)
 }
 
 func (s *Server) GetProduct(c echo.Context, sku string) error {
-	p, err := stock.GetProduct(ctxOf(c), s.DB, sku)
+	p, err := stock.GetProduct(ctxOf(c), s.Shop.DB, sku)
 	if err != nil {
 		return err
 	}
@@ -45,12 +45,12 @@ func (s *Server) MoveStock(c echo.Context, sku string, _ api.MoveStockParams) er
 }
 
 func (s *Server) ListMovements(c echo.Context, sku string, params api.ListMovementsParams) error {
-	list, err := stock.ListMovements(ctxOf(c), s.DB, sku, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := stock.ListMovements(ctxOf(c), s.Shop.DB, sku, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, stock.Movement.View, list, err)
 }
 
 func (s *Server) GetSale(c echo.Context, saleID string) error {
-	sale, err := stock.GetSale(ctxOf(c), s.DB, saleID)
+	sale, err := stock.GetSale(ctxOf(c), s.Shop.DB, saleID)
 	if err != nil {
 		return err
 	}
