@@ -101,6 +101,10 @@ func (r *recorder) liveOrders() {
 
 	r.paidOrder("shipped")
 	r.post("/api/orders/shipped/ship", nil)
+	r.paidOrder("parcel")
+	parcel := decode[api.Parcel](r.t, r.post("/api/orders/parcel/shipments", object{"carrier": "SF"}))
+	r.keyed(http.MethodPatch, "/api/orders/parcel/shipments/"+parcel.ID, object{"tracking_no": "SF654321"})
+	r.post("/api/orders/parcel/refunds", object{"items": []object{{"line": 1, "quantity": 1}}, "offline": true})
 	r.paidOrder("refunded")
 	r.post("/api/orders/refunded/refunds", nil)
 	r.order("cancelled")
