@@ -263,3 +263,33 @@ func TestTheUnitOfASaleIsTakenBack(t *testing.T) {
 	shipped.refund(takeBack(1, true))
 	shipped.shows(api.OrderStatusSHIPPED, 1, 1, 1)
 }
+
+func TestAPurgedKeyShipsAndReturnsNothingMore(t *testing.T) {
+	t.Parallel()
+	d := Start(t, Env{"ORDERD_KEY_RETENTION": "300ms"})
+	p := newPaidOrderOf(t, d, priced(100, 9))
+	for _, route := range []string{"shipments", "refunds"} {
+		post := func(quantity int64) Reply {
+			d.Await("the keys are purged", func() bool { return d.Count("idempotent_record") == 0 })
+			return d.Post("/api/orders/"+p.orderNo+"/"+route, ofLine(1, quantity), KeyHeader, "k")
+		}
+		post(1).Is(201)
+		post(2).Refused(errs.KeyReused)
+		require.True(t, post(1).Is(201).Replayed())
+		require.Equal(t, 1, d.Count(route))
+	}
+}
+
+func TestTheNextShipmentCountsARefundThatTheFirstReleaseEnded(t *testing.T) {
+	t.Parallel()
+	d := Start(t, noPolling)
+	d.Provider.HoldRefunds(true)
+	p := newStockedOrder(t, d, "cup")
+	p.refund(ofLine(1, 1))
+	d.Exec("UPDATE refunds SET status = 'succeeded', succeeded_at = created_at")
+	d.Exec("UPDATE payment_record SET amount_refunded = 5000")
+	d.Exec("UPDATE orders SET amount_refunded = 5000")
+
+	p.ship().Is(200)
+	p.shows(api.OrderStatusSHIPPED, 1, 1, 1)
+}
