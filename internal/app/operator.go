@@ -34,8 +34,12 @@ func (a *App) ensureOperator(ctx context.Context) error {
 	if !a.DB.Embedded() {
 		return nil
 	}
-	if operators, err := auth.ListOperators(ctx, a.DB); err != nil || len(operators) > 0 {
+	operators, err := auth.ListOperators(ctx, a.DB)
+	if err != nil {
 		return err
+	}
+	if len(operators) > 0 {
+		return nil
 	}
 	password, err := secretOnFile(a.Settings.Storage.passwordPath(), auth.NewPassword)
 	if err != nil {

@@ -30,8 +30,11 @@ func eachOrder(inspect func(*gorm.DB, []storedOrder) ([]string, error)) check {
 			var orders []storedOrder
 			err := q.Table("orders").Select("id, order_no, status, version, items, progress, shipping_amount, tax_amount, discount_amount, amount").
 				Where("id > ?", after).Order("id").Limit(ordersPerRead).Find(&orders).Error
-			if err != nil || len(orders) == 0 {
-				return findings, err
+			if err != nil {
+				return nil, err
+			}
+			if len(orders) == 0 {
+				return findings, nil
 			}
 			found, err := inspect(q, orders)
 			if err != nil {

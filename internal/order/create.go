@@ -19,8 +19,8 @@ import (
 // NumberPrefix starts the numbers that orderd chooses.
 const NumberPrefix = "ord_"
 
-// Create decides a new order from the products that its draft names. The write inserts it with its event, reserves its stock and
-// takes its store credit.
+// Create decides a new order from the products that its draft names. The write inserts it with its
+// event, reserves its stock and takes its store credit.
 func (s Service) Create(d Draft, products stock.Catalogue, actor string, now time.Time) (Order, db.Write, error) {
 	r := d.request
 	o := Order{

@@ -45,6 +45,7 @@ func (s *Shop) CreateOrder(ctx context.Context, r Request, wanted api.NewOrder) 
 		answer, err = s.firstOrder(bounded, r, draft, err)
 	}
 
+	// Finish caches a success. After any failure it looks for the key's record, and replays that if it is there.
 	answer, err = s.Keys.Finish(ctx, claim, answer, err)
 	return s.finishForm(ctx, r, answer, err)
 }
@@ -72,7 +73,7 @@ func (s *Shop) insertOrder(ctx context.Context, r Request, draft order.Draft) (A
 }
 
 // commitOrder puts the record in front of a new order's write, so that a duplicate is refused by its
-// key before anything else is written. The write shares its transaction with others that are waiting at this moment.
+// key before anything else is written. The write shares its transaction with others that are waiting.
 func (s *Shop) commitOrder(ctx context.Context, r Request, o order.Order, create db.Write) (Answer, error) {
 	answer, record := r.record(s.orderAnswer(http.StatusCreated, o), o.CreatedAt)
 	write := append(db.Write{record}, create...)

@@ -29,6 +29,8 @@ func (r *recorder) playStory() {
 	r.stockAndSell()
 	r.liveOrders()
 	r.moveMoney()
+	r.payInOtherWays()
+	r.eraseACustomer()
 	settledPayNo := r.settleYesterday()
 	r.takeWebhooksDown()
 	r.leaveCasesOpen()
@@ -42,6 +44,8 @@ func (r *recorder) makeCallers() {
 	r.reader = bearer(r.run("key", "create", "reports", "--role", "read"))
 	r.revoked = bearer(r.run("key", "create", "leaked"))
 	r.run("key", "revoke", "leaked")
+	// The story has no event of this type, so the receiver adds nothing to the deliveries that it counts.
+	r.run("webhook", "add", "warehouse", webhookURL+"/warehouse", "--types", "order.authorized")
 
 	minted := r.succeed(newRequest(http.MethodPost, "/api/customer-tokens", object{"customer_id": "客户-8"}))
 	r.customer = bearer(decode[api.Token](r.t, minted.Body).Token)
@@ -148,6 +152,27 @@ func (r *recorder) moveMoney() {
 	r.pressInSandbox(r.attempt("sandbox", "sandbox"), "decline")
 	r.pressInSandbox(r.attempt("sandbox", "sandbox"), "pay")
 	r.refund("sandbox")
+}
+
+func (r *recorder) payInOtherWays() {
+	r.post("/api/customers/c-credit/credit/movements", object{"amount": 5000, "currency": currency, "reason": "Goodwill"})
+	r.post("/api/credit-transfers", object{"from": "c-credit", "to": "c-friend", "amount": 1000, "currency": currency})
+
+	onDelivery := newOrder("on-delivery")
+	onDelivery["customer_id"] = "c-credit"
+	onDelivery["payment_terms"] = "on_delivery"
+	onDelivery["credit_amount"] = partAmount
+	r.post("/api/orders", onDelivery)
+	r.post("/api/orders/on-delivery/ship", nil)
+	r.post("/api/orders/on-delivery/payments", object{"amount": orderAmount - partAmount, "reference": "TR-1"})
+}
+
+func (r *recorder) eraseACustomer() {
+	forgotten := newOrder("erased")
+	forgotten["customer_id"] = "c-erased"
+	r.post("/api/orders", forgotten)
+	r.post("/api/orders/erased/cancel", nil)
+	r.post("/api/customers/c-erased/erase", nil)
 }
 
 func yesterday() string { return time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly) }
