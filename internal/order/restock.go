@@ -100,12 +100,18 @@ func (returns Returns) cameBack() stock.Units {
 	return back
 }
 
-// RestockParcel returns the goods of a cancelled order that had shipped, and reports whether any were still out.
+// RestockParcel returns the shipped goods of an order that is cancelled, or is about to be in this
+// transaction. It reports whether any were still out.
 func RestockParcel(tx *db.Tx, o Order) (returned bool, err error) {
 	if !o.HasShipped() {
-		return false, nil // Its cancel returned everything.
+		return false, nil // Its cancel returns everything.
 	}
-	left, err := stock.Unreturned(tx, o.OrderNo, o.units())
+	units := o.units()
+	if o.Status != Cancelled {
+		// The cancel will return those that have not shipped.
+		units = countBySKU(o.Lines(), func(l Line) int64 { return l.Shipped })
+	}
+	left, err := stock.Unreturned(tx, o.OrderNo, units)
 	if err != nil {
 		return false, err
 	}

@@ -61,7 +61,7 @@ func (s *Service) recordPayment(ctx context.Context, n Notice, attempt Attempt) 
 		write := db.Write{insertPayNo(p)}
 		if p.Disposition != Applied {
 			return s.DB.Tx(ctx, func(tx *db.Tx) error {
-				if err := tx.Apply(append(write, markPaid(attempt))); err != nil {
+				if err := tx.Apply(append(write, lockIfHeld(o), markPaid(attempt))); err != nil {
 					return err
 				}
 				return s.handleUnapplied(tx, p, o)

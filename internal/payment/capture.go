@@ -76,7 +76,7 @@ func (s *Service) checkCapturable(a Attempt, amount int64) error {
 
 // checkCaptured refuses a capture of a paid order, unless a capture of that amount is what paid it.
 func checkCaptured(tx *db.Tx, o order.Order, amount int64) error {
-	p, _, err := lockApplied(tx, o)
+	p, _, err := findApplied(tx.DB, o)
 	if err != nil {
 		return err
 	}
@@ -177,14 +177,4 @@ func failCapture(tx *db.Tx, sent Attempt, reason string) error {
 	detail := fmt.Sprintf("The gateway refused to capture %s. Capture again, or cancel the order. It said: %s",
 		money.Display(sent.CaptureAmount, a.Currency), reason)
 	return cases.Open(tx, a.newCase(CaseCaptureFailed, detail), a.AttemptNo, strconv.FormatInt(a.CapturesAsked, 10))
-}
-
-// capturedAttempt returns the attempt of a payment. A capture that names none is known by the number of its hold.
-func (s *Service) capturedAttempt(ctx context.Context, p Payment, o order.Order, named Attempt) (Attempt, error) {
-	if named.ID != 0 || o.PaymentTerms != order.Authorize {
-		return named, nil
-	}
-	held := Attempt{OrderNo: o.OrderNo, Gateway: p.Gateway, HoldNo: p.PayNo}
-	a, _, err := db.Find[Attempt](s.DB.Read(ctx).Where(&held))
-	return a, err
 }

@@ -30,7 +30,7 @@ func dispositionOf(p Payment, o order.Order, attempt Attempt) Disposition {
 		return Duplicate
 	case o.Passed(order.ActionCancel):
 		return Late
-	case attempt.Hold && p.Amount < o.AmountDue() && p.Currency == o.Currency:
+	case attempt.isHoldOf(o) && p.Amount < o.AmountDue() && p.Currency == o.Currency:
 		return Applied // Part of the hold was captured.
 	case p.Amount != o.AmountDue() || p.Currency != o.Currency:
 		return Mismatch
@@ -48,6 +48,9 @@ func (s *Service) payOrder(p Payment, o order.Order, attempt Attempt, actor stri
 	}
 	if o.Status == order.Authorized {
 		write = append(write, clearHoldCases(o.OrderNo, "The order was paid."))
+	}
+	if attempt.Hold {
+		write = append(write, db.NewStep("check captured amounts", checkCapturedAmounts, capture{payment: p, attemptNo: attempt.AttemptNo}))
 	}
 	return append(write,
 		markPaid(attempt),

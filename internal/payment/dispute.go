@@ -86,6 +86,13 @@ func openDispute(tx *db.Tx, p *Payment, n Notice, disputeID string) (Dispute, er
 		return d, err
 	}
 	detail := "The customer disputes " + money.Display(d.Amount, d.Currency) + ". Answer it at the gateway."
+	overlap, err := overlapWithCredit(tx, *p)
+	if err != nil {
+		return d, err
+	}
+	if overlap != "" {
+		detail += " " + overlap
+	}
 	return d, cases.Open(tx, p.newCase(CaseDispute, detail), d.DisputeID)
 }
 
@@ -104,7 +111,37 @@ func (s *Service) loseDispute(tx *db.Tx, p *Payment, d Dispute, amount int64) er
 	if err := cases.Amend(tx, cases.No(CaseDispute, d.DisputeID), detail); err != nil {
 		return err
 	}
+	overlap, err := overlapWithCredit(tx, *p)
+	if err != nil {
+		return err
+	}
+	if overlap != "" {
+		// This is a case of its own, since the dispute's may have been dismissed.
+		if err := cases.Open(tx, p.newCase(CaseRefundOverlap, detail+" "+overlap), d.DisputeID); err != nil {
+			return err
+		}
+	}
 	return s.updateOrder(tx, *p, gatewayActor(p.Gateway))
+}
+
+// overlapWithCredit describes how a payment's disputes claim money that has gone back as store credit,
+// which the gateway cannot know of. It returns "" if they do not.
+func overlapWithCredit(tx *db.Tx, p Payment) (string, error) {
+	if p.Disposition != Applied {
+		return "", nil
+	}
+	f, err := lockFunds(tx, p.OrderNo)
+	if err != nil {
+		return "", err
+	}
+	toCredit := f.credited + f.creditPending
+	total := f.Promised() + f.Disputed()
+	if toCredit == 0 || total <= f.order.AmountPaid {
+		return "", nil
+	}
+	return fmt.Sprintf("Refunds and disputes come to %s of the %s that was paid. "+
+		"%s of them is store credit, which can be removed unless it has been spent.",
+		money.Display(total, p.Currency), money.Display(f.order.AmountPaid, p.Currency), money.Display(toCredit, p.Currency)), nil
 }
 
 // repeatLoss acknowledges a loss that is on record. Its first amount stands.
@@ -128,8 +165,10 @@ func (s *Service) winDispute(tx *db.Tx, p *Payment, d Dispute) error {
 	if err := tx.Select("status").Updates(&d).Error; err != nil {
 		return err
 	}
-	if _, err := cases.Clear(tx, cases.No(CaseDispute, d.DisputeID), "The dispute was won."); err != nil {
-		return err
+	for _, kind := range []cases.Kind{CaseDispute, CaseRefundOverlap} {
+		if _, err := cases.Clear(tx, cases.No(kind, d.DisputeID), "The dispute was won."); err != nil {
+			return err
+		}
 	}
 	if err := d.enter(tx, p, event.DisputeWon, -d.Amount); err != nil {
 		return err

@@ -108,7 +108,7 @@ func (s *Service) recordHold(ctx context.Context, n Notice, attempt Attempt) (ou
 		}
 		if a.HoldNo != "" || !a.Status.canBecome(AttemptAuthorized) {
 			outcome = repeatStoppedBy(errs.LayerState)
-			return nil
+			return checkSameHold(tx, n, a)
 		}
 		outcome = Fresh
 		expiresAt := db.Stamp(cmp.Or(n.HoldExpiresAt, n.OccurredAt.Add(usualHoldLife)))
@@ -134,6 +134,17 @@ func (s *Service) recordHold(ctx context.Context, n Notice, attempt Attempt) (ou
 		return a.wake(tx)
 	})
 	return outcome, err
+}
+
+// checkSameHold opens a case if a notice tells of another hold than the one that its attempt has.
+// orderd releases a hold by its attempt, so it cannot release that one.
+func checkSameHold(tx *db.Tx, n Notice, a Attempt) error {
+	if a.HoldNo == "" || a.HoldNo == n.PayNo {
+		return nil
+	}
+	detail := fmt.Sprintf("Attempt %s is on record with the hold %s. The gateway has since reported the hold %s for it. "+
+		"Look both up there: the customer's money may be held twice.", a.AttemptNo, a.HoldNo, n.PayNo)
+	return cases.Open(tx, a.newCase(CaseContradiction, detail), a.AttemptNo, n.PayNo)
 }
 
 // whyUnwanted returns "" for a hold that is to become the order's own.

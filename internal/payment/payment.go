@@ -83,11 +83,7 @@ func lockPayment(tx *db.Tx, gateway, payNo string) (p Payment, found bool, err e
 	return db.Find[Payment](tx.ForUpdate().Where("id = ?", p.ID))
 }
 
-// lockApplied locks the payment that paid an order, which the caller has locked.
-func lockApplied(tx *db.Tx, o order.Order) (p Payment, found bool, err error) {
-	return findApplied(tx.ForUpdate(), o)
-}
-
+// findApplied reads the payment that paid an order.
 func findApplied(q *gorm.DB, o order.Order) (p Payment, found bool, err error) {
 	q = q.Table(db.UsingIndex(q, "payment_record", "ix_payments_order"))
 	return db.Find[Payment](q.Where("order_no = ? AND disposition = ?", o.OrderNo, Applied))

@@ -51,6 +51,9 @@ func (s *Service) acknowledgeRepeat(ctx context.Context, again Payment, attempt 
 	}
 	if attempt.ID != 0 && first.AttemptNo == "" {
 		// The first report did not say which attempt was paid, and this one does.
+		if attempt.Hold {
+			return repeat, s.DB.Tx(ctx, func(tx *db.Tx) error { return s.recogniseCapture(tx, first, attempt) })
+		}
 		return repeat, s.DB.Commit(ctx, db.Write{markPaid(attempt)})
 	}
 	return repeat, nil

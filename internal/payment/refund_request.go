@@ -158,16 +158,16 @@ func refundOfKey(tx *db.Tx, refundNo string, amount *int64) (known Refund, found
 }
 
 // CheckShippable refuses an order, which the caller has locked, whose money is all refunded, on its way
-// back, or disputed.
+// back, or disputed. Store credit does not make up for a disputed payment, or one cent of it would be enough.
 func CheckShippable(tx *db.Tx, o order.Order) error {
 	f, err := ReadFunds(tx.DB, o)
 	switch {
 	case err != nil:
 		return err
+	case f.Disputed() > 0 && (f.payment.Refundable() == 0 || f.Refundable() == 0):
+		return errs.New(errs.InvalidTransition, "cannot ship an order whose whole payment is disputed or refunded").By(errs.LayerState)
 	case o.AmountPaid == 0 || f.Refundable() > 0:
 		return nil
-	case f.payment.AmountDisputed > 0:
-		return errs.New(errs.InvalidTransition, "cannot ship an order whose whole payment is disputed or refunded").By(errs.LayerState)
 	default:
 		return errs.New(errs.InvalidTransition, "cannot ship an order that is being refunded in full").By(errs.LayerState)
 	}

@@ -31,11 +31,12 @@ func (s *Shop) CancelAndRestock(ctx context.Context, r Request, orderNo string) 
 		if err != nil {
 			return Answer{}, err
 		}
-		answer, err := s.cancel(tx, o, r.By)
+		// The goods come before the credit that the cancel returns, since a create locks them in that order.
+		returned, err := order.RestockParcel(tx, o)
 		if err != nil {
 			return Answer{}, err
 		}
-		returned, err := order.RestockParcel(tx, o)
+		answer, err := s.cancel(tx, o, r.By)
 		if err != nil {
 			return Answer{}, err
 		}

@@ -182,3 +182,42 @@ func TestCreditBesideAHoldThatIsCapturedInPartOrLapses(t *testing.T) {
 	d.AwaitStatus("lapsed", api.OrderStatusCANCELLED)
 	require.EqualValues(t, 3000, balanceOf(d, "lapsed"))
 }
+
+func TestCreditDoesNotLetADisputedOrderShip(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	grant(d, "cent", 1).Is(201)
+	o := d.Create(Object{"customer_id": "cent", "credit_amount": 1})
+	cent := paidOrder{d, t, o.OrderNo, d.Pay(o)}
+	for _, step := range []string{"opened", "lost"} {
+		cent.dispute("", step, 9999).Is(200)
+		require.Contains(t, cent.ship().Refused(errs.InvalidTransition), "disputed")
+	}
+	cent.dispute("", "won", 9999).Is(200)
+	cent.ship().Is(200)
+
+	part := newMixedOrder(t, d, "part")
+	part.dispute("", "opened", 6999).Is(200)
+	part.ship().Is(200)
+}
+
+func TestADisputeOfWhatWentBackAsCreditIsPointedOut(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	twice := newMixedOrder(t, d, "twice")
+	twice.refund(Object{"to_credit": true})
+	twice.dispute("", "opened", 7000).Is(200)
+	require.Contains(t, twice.openCase("dispute").Detail, "170.00")
+	resolve(d, twice.openCase("dispute"), "dismiss").Is(200)
+	twice.dispute("", "lost", 6000).Is(200)
+	require.Contains(t, twice.openCase("refund_overlap").Detail, "160.00")
+	twice.dispute("", "won", 6000).Is(200)
+	require.Empty(t, twice.openCases())
+
+	once := newMixedOrder(t, d, "once")
+	once.refund(Object{"amount": 3000, "to_credit": true})
+	once.dispute("", "opened", 7000).Is(200)
+	require.NotContains(t, once.openCase("dispute").Detail, "credit")
+	once.dispute("", "lost", 7000).Is(200)
+	require.Len(t, once.openCases(), 1)
+}
