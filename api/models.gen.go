@@ -1827,7 +1827,7 @@ type OrderCreatedEventType string
 // OrderEdit defines model for OrderEdit.
 type OrderEdit struct {
 	// Email An empty one removes it.
-	Email    *string   `json:"email,omitempty"`
+	Email    *string   `json:"email,omitzero"`
 	Metadata *Metadata `json:"metadata,omitempty"`
 	Shipping *Shipping `json:"shipping,omitempty"`
 }

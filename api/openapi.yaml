@@ -1615,7 +1615,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        email: { type: string, maxLength: 254, description: An empty one removes it., x-go-type-skip-optional-pointer: false }
+        email: { type: string, maxLength: 254, description: An empty one removes it., x-go-type-skip-optional-pointer: false, x-omitzero: true, x-omitempty: false }
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { allOf: [{ $ref: "#/components/schemas/Metadata" }], x-go-type-skip-optional-pointer: false }
       example: { shipping: { name: Customer 7, address: 2 Tea Street } }

@@ -7,6 +7,7 @@ import (
 
 	"orderd/api"
 	"orderd/internal/cases"
+	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
@@ -38,6 +39,10 @@ func (s *Shop) ResolveCase(ctx context.Context, r Request, caseNo string, resolu
 	}
 
 	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+		note, err := noteToKeep(tx, c, resolution.Note)
+		if err != nil {
+			return Answer{}, err
+		}
 		if err := payment.LockForCase(tx, c); err != nil {
 			return Answer{}, err
 		}
@@ -54,11 +59,27 @@ func (s *Shop) ResolveCase(ctx context.Context, r Request, caseNo string, resolu
 		}
 
 		// The case is closed first, or the end of its refund would close it as cleared.
-		if c, err = cases.Resolve(tx, c, string(action), resolution.Note, r.By.Actor); err != nil {
+		if c, err = cases.Resolve(tx, c, string(action), note, r.By.Actor); err != nil {
 			return Answer{}, err
 		}
 		return caseAnswer(c), s.act(tx, c, action, absence)
 	})
+}
+
+// noteToKeep drops a note about an erased order, since nothing would erase it again. It locks the order, so
+// an erasure either comes first or finds the note.
+func noteToKeep(tx *db.Tx, c cases.Case, note string) (string, error) {
+	if note == "" || c.OrderNo == "" {
+		return note, nil
+	}
+	o, found, err := order.Find(tx.ForUpdate(), c.OrderNo)
+	if err != nil {
+		return "", err
+	}
+	if found && o.IsErased() {
+		return "", nil
+	}
+	return note, nil
 }
 
 func (s *Shop) act(tx *db.Tx, c cases.Case, action cases.Action, absence payment.Absence) error {

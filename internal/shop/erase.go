@@ -55,12 +55,12 @@ func (s *Shop) EraseCustomer(ctx context.Context, r Request, customerID string) 
 				if err != nil {
 					return nil, err
 				}
-				// The event commits with the last order, so there is one however many ask at once.
-				announced = changed && i == len(batches)-1
-				if !announced {
+				if i < len(batches)-1 {
 					return keys, nil
 				}
-				return keys, event.Add(tx, event.Event{Type: event.CustomerErased, Actor: r.By.Actor, Data: render.JSON(erasure)})
+				// The event commits with the last order, so there is one however many ask at once.
+				announced, err = announceErasure(tx, erasure, changed, r.By.Actor)
+				return keys, err
 			})
 			if err != nil {
 				return Answer{}, err
@@ -71,6 +71,20 @@ func (s *Shop) EraseCustomer(ctx context.Context, r Request, customerID string) 
 		}
 		return answer, nil
 	})
+}
+
+// announceErasure writes customer.erased, unless the request is a repeat that changed nothing. The orders
+// cannot tell a repeat, since they may have been erased by age, so each request leaves a row.
+func announceErasure(tx *db.Tx, erasure api.Erasure, changed bool, actor string) (announced bool, err error) {
+	err = tx.Exec("INSERT INTO customer_erasures (customer_id, orders) VALUES (?, ?)", erasure.CustomerID, erasure.Orders).Error
+	repeat := db.IsDuplicate(err)
+	if err != nil && !repeat {
+		return false, err
+	}
+	if repeat && !changed {
+		return false, nil
+	}
+	return true, event.Add(tx, event.Event{Type: event.CustomerErased, Actor: actor, Data: render.JSON(erasure)})
 }
 
 // erasableOrders lists a customer's orders, with those that are erased already first, or refuses if any

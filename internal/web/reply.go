@@ -3,8 +3,6 @@ package web
 import (
 	"context"
 	"errors"
-	"io"
-	"log/slog"
 	"math"
 	"net/http"
 	"strconv"
@@ -62,21 +60,4 @@ func ReportLayer(c echo.Context, m *metrics.Metrics, layer errs.Layer) {
 func SetRetryAfter(c echo.Context, wait time.Duration) {
 	seconds := max(1, int(math.Ceil(wait.Seconds())))
 	c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(seconds))
-}
-
-// CSV streams a download. If that fails midway it cuts the connection, so that a part cannot pass for the whole.
-func CSV(c echo.Context, log *slog.Logger, fileName string, write func(io.Writer) error) error {
-	header := c.Response().Header()
-	header.Set(echo.HeaderContentType, "text/csv; charset=utf-8")
-	header.Set(echo.HeaderContentDisposition, `attachment; filename="`+fileName+`"`)
-	err := write(c.Response())
-	if err != nil && c.Response().Committed {
-		log.Warn("a download was cut short", "file", fileName, "error", err)
-		panic(http.ErrAbortHandler)
-	}
-	if err != nil {
-		header.Del(echo.HeaderContentType)
-		header.Del(echo.HeaderContentDisposition)
-	}
-	return err
 }

@@ -55,3 +55,10 @@ CREATE TABLE IF NOT EXISTS erasure_cursor (
 ) ENGINE=InnoDB;
 
 INSERT IGNORE INTO erasure_cursor (id, last_seq) VALUES (1, 0);
+
+-- The requests to erase a customer that have been announced, by how many orders the customer had then.
+CREATE TABLE IF NOT EXISTS customer_erasures (
+  customer_id VARBINARY(512) NOT NULL,
+  orders      BIGINT NOT NULL,
+  PRIMARY KEY (customer_id, orders)
+) ENGINE=InnoDB;

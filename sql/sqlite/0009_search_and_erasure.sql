@@ -32,3 +32,9 @@ CREATE TABLE IF NOT EXISTS erasure_cursor (
   last_seq INTEGER NOT NULL
 );
 INSERT OR IGNORE INTO erasure_cursor (id, last_seq) VALUES (1, 0);
+
+CREATE TABLE IF NOT EXISTS customer_erasures (
+  customer_id TEXT NOT NULL,
+  orders      INTEGER NOT NULL,
+  PRIMARY KEY (customer_id, orders)
+);

@@ -264,6 +264,51 @@ func TestOrdersThatEndedLongAgoAreErased(t *testing.T) {
 	assert.Empty(t, erasures(d))
 }
 
+func TestTheFirstRequestIsAnnouncedThoughAgeErasedTheOrders(t *testing.T) {
+	t.Parallel()
+	d := Start(t, Env{"ORDERD_ERASE_AFTER": "240h"})
+	for round := 1; round <= 2; round++ {
+		o := cancelled(d, nil)
+		d.Advance(241 * time.Hour)
+		d.Await("the order is erased", func() bool { return d.Order(o.OrderNo).ErasedAt != nil })
+		var firsts int
+		for _, reply := range Race(4, func(int) Reply { return erase(d) }) {
+			if !reply.Is(200).Replayed() {
+				firsts++
+			}
+		}
+		assert.Equal(t, 1, firsts)
+		assert.Len(t, erasures(d), round)
+	}
+}
+
+func TestACaseOfAnErasedOrderIsResolvedWithoutItsNote(t *testing.T) {
+	t.Parallel()
+	d := startErasing(t)
+	d.Create(personal("A"))
+	d.Callback(paid(d, "short", "A", 1, "CNY")).Is(200)
+	d.Post("/api/orders/A/cancel", nil).Is(200)
+	erase(d).Is(200)
+	awaitErasureJobs(d)
+
+	d.Keyed("/api/cases/"+openCases(d)[0].ID+"/resolve", Object{"action": "dismiss", "note": secret}).Is(200)
+	assert.Empty(t, openCases(d))
+	assert.Empty(t, d.Traces(secret))
+	d.Audit()
+
+	d.Damaged = true
+	for statement, finding := range map[string]string{
+		"UPDATE cases SET note = 'x'":                                          "a case has",
+		`UPDATE events SET data = '{"note":"x"}' WHERE type = 'case.resolved'`: "a case's event has",
+		`UPDATE idempotent_record SET response = '{"note":"x"}'`:               "a case's stored answer has",
+	} {
+		d.Exec(statement)
+		report, err := audit.Run(t.Context(), d.DB())
+		require.NoError(t, err)
+		assert.Contains(t, strings.Join(report.Findings(), "\n"), finding)
+	}
+}
+
 func TestTheAuditReportsWhatErasureOrTheIndexMissed(t *testing.T) {
 	t.Parallel()
 	d := Start(t)

@@ -3,7 +3,9 @@ package behaviour
 import (
 	"encoding/csv"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,10 +16,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
+	"orderd/internal/app"
 	. "orderd/internal/app/apptest"
 	"orderd/internal/order/search"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
+	"orderd/internal/platform/job"
+	"orderd/internal/platform/render"
 )
 
 // listed follows a list of orders through all its pages.
@@ -56,7 +61,8 @@ func TestAnOrderTakesAnEmailAndAFullAddress(t *testing.T) {
 	d.Do("PATCH", path, Object{"email": "late@example.org"}, "If-Match", "1").Refused(errs.VersionConflict)
 	assert.Equal(t, "ada@example.org", d.Order(o.OrderNo).Email)
 	assert.Equal(t, want, *d.Order(o.OrderNo).Shipping)
-	d.Do("PATCH", path, Object{"email": ""}, "If-Match", "2").Is(200)
+	d.Do("PATCH", path, Object{"email": ""}, "If-Match", "2", KeyHeader, "k").Is(200)
+	d.Do("PATCH", path, Object{}, "If-Match", "2", KeyHeader, "k").Is(422)
 	assert.Empty(t, d.Order(o.OrderNo).Email)
 
 	for _, email := range []string{"ada", "ada@", "Ada <ada@example.com>", "a@example.com, b@example.com", "a@example.com\nBcc: b", strings.Repeat("a", 250) + "@b.cd"} {
@@ -92,6 +98,7 @@ func TestOrdersAreFoundByWhatACustomerRemembers(t *testing.T) {
 		"zoe": "Web-3", "MÜLLER": "Web-3", "o'muller": "Web-3", "ada.l@ex": "Web-1", "100%_": "Web-3", "100_": "", "example.com": "",
 		"13800138000": "Web_2", "138-0013": "Web_2", "+86 138 0013 8000": "Web_2", "１３８": "Web_2", "5550100199": "Web-3",
 		"020 7946": "Web-1", "+44 20 7946 0018": "Web-1", "+1 555 010 0199": "Web-3", "+1 5": "",
+		" ": "", "\u200B": "", "\u0301": "",
 		long: "Z5 Z4", long + "a": "Z4",
 	} {
 		assert.Equal(t, want, strings.Join(found(d.Client, text), " "), "q=%s", text)
@@ -99,6 +106,8 @@ func TestOrdersAreFoundByWhatACustomerRemembers(t *testing.T) {
 	assert.Equal(t, []string{"Web-1"}, listed(d.Client, "email=ada.l@EXAMPLE.com"))
 	assert.Equal(t, []string{"Z5"}, listed(d.Client, "email="+long+"b@example.com"))
 	assert.Empty(t, listed(d.Client, "email=ada.l@example"))
+	assert.Empty(t, listed(d.Client, "email=%20"))
+	assert.Empty(t, export(t, d.Client, "q=%20"))
 	assert.Empty(t, listed(d.Client, "email=ada.l@example.com&q=zoe"))
 	d.Get("/api/orders?q=" + strings.Repeat("a", 256)).Refused(errs.InvalidRequest)
 	d.Get("/api/orders?q=%FF").Refused(errs.InvalidRequest)
@@ -202,6 +211,72 @@ func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 	assert.Equal(t, scan(func(o stored) bool { return o.amount >= 255 && o.amount <= 512 }), inRange)
 }
 
+func TestLongNamesAreIndexedInBoundedBatches(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Damaged = true // These orders have no events.
+	const orders = 700
+	var rows []string
+	for i := range orders {
+		name := make([]rune, 255)
+		for place := range name {
+			name[place] = '一' + rune(i*29+place*place)%20000
+		}
+		rows = append(rows, fmt.Sprintf(`('L%d', 'c', 'COMPLETED', 1, 'CNY', '[]', 1, '{"name":"%s"}', '', '', '%[3]s', '%[3]s', '%[3]s')`,
+			i, string(name), "2025-01-01 00:00:00+00:00"))
+	}
+	d.Exec(`INSERT INTO orders (order_no, customer_id, status, version, currency, items, amount, shipping, content_hash, checkout_token,
+		created_at, updated_at, expires_at) VALUES ` + strings.Join(rows, ","))
+
+	// With no instance at work, each round of the indexer can be seen.
+	idle, err := app.Open(t.Context(), d.App().Settings, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	defer idle.Close()
+	d.Stop()
+	require.NoError(t, idle.DB.Tx(t.Context(), func(tx *db.Tx) error {
+		return tx.Exec("UPDATE search_cursor SET backlog_id = (SELECT MAX(id) FROM orders)").Error
+	}))
+	var terms int64
+	require.ErrorIs(t, search.Index(t.Context(), idle.DB), job.ErrMore)
+	require.NoError(t, idle.DB.Read(t.Context()).Table("search_terms").Count(&terms).Error)
+	assert.Positive(t, terms)
+	assert.LessOrEqual(t, terms, int64(20_000))
+
+	d.AddInstance()
+	awaitIndexed(d)
+	assert.Less(t, d.Count("search_terms"), orders*35)
+	assert.Len(t, listed(d.Client, "q=l&limit=100"), orders)
+}
+
+func TestStalledDownloadsLeaveRoomForOtherRequests(t *testing.T) {
+	t.Parallel()
+	d := Start(t, Env{"ORDERD_MAX_IN_FLIGHT": "4"})
+	d.Damaged = true // The order is made larger than a connection's buffers.
+	d.Create()
+	awaitIndexed(d)
+	d.Exec("UPDATE orders SET items = ?", `[{"quantity":1,"name":"`+strings.Repeat("x", 8<<20)+`"}]`)
+	const path, empty = "/api/orders?format=csv", "/api/orders?format=csv&status=PAID"
+
+	token := Decode[api.Token](d.Post("/api/customer-tokens", Object{"customer_id": "c-7"})).Token
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, d.App().URL()+path, nil)
+	require.NoError(t, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	stalled, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer stalled.Body.Close()
+	require.Equal(t, 200, stalled.StatusCode)
+
+	customer := d.As(token)
+	customer.Get(empty).Refused(errs.Unavailable)
+	customer.Get("/api/orders?status=PAID").Is(200)
+	d.Get(empty).Is(200)
+	assert.Contains(t, customer.Do(http.MethodHead, empty, nil).Is(200).Header.Get("Content-Type"), "text/csv")
+	customer.Do(http.MethodHead, path+"&q=%FF", nil).Is(400)
+
+	require.NoError(t, stalled.Body.Close())
+	d.Await("the download's place is free", func() bool { return customer.Get(empty).Status == 200 })
+}
+
 // export returns the rows of a CSV file, by the names of their columns.
 func export(t *testing.T, c *Client, query string) (rows []map[string]string) {
 	text, hasMark := strings.CutPrefix(string(c.Get("/api/orders?format=csv&"+query).Is(200).Body), "\uFEFF")
@@ -238,4 +313,13 @@ func TestAnExportKeepsUsersTextAsText(t *testing.T) {
 	assert.Empty(t, export(t, d.Customer("c-8"), "customer_id=@c"))
 	d.Get("/api/orders?format=xlsx").Refused(errs.InvalidRequest)
 	d.Get("/api/orders?format=csv&q=%FF").Refused(errs.InvalidRequest)
+}
+
+func TestNoLineOfACellStartsAFormula(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"x\r\n=1+1": "x\r\n'=1+1", "x\n\n=1+1": "x\n\n'=1+1", "x;\n=1+1": "x;\n'=1+1", "\n=1": "'\n'=1", "x\n \n @a": "x\n \n' @a",
+	} {
+		assert.Equal(t, want, render.TextCell(text))
+	}
 }

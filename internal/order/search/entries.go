@@ -18,7 +18,6 @@ const (
 
 	entriesPerLookUp = 200
 	blocksPerLookUp  = 16
-	entriesPerInsert = 500
 )
 
 // entry is a row of the index. It says which orders of a group of consecutive ids have a term. Neighbours
@@ -90,20 +89,6 @@ func lookUp(q *gorm.DB, blocks []int64, s span, before int64) (ids []int64, floo
 	// The last group may have more entries, so all its orders are proposed.
 	floor = newest[len(newest)-1].FirstID
 	return orderIDs(append(entries, entry{FirstID: floor, Members: wholeGroup})...), floor, nil
-}
-
-// add indexes the orders that a query selects. The caller has locked the cursor.
-func add(tx *db.Tx, orders *gorm.DB) error {
-	documents, err := readDocuments(orders)
-	if err != nil {
-		return err
-	}
-	for some := range slices.Chunk(entriesOf(documents), entriesPerInsert) {
-		if err := merge(tx, some); err != nil {
-			return err
-		}
-	}
-	return widenBlocks(tx, documents)
 }
 
 // entriesOf sorts by term, because rows that arrive in the table's order are cheaper to insert.

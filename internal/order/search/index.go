@@ -61,12 +61,13 @@ func Index(ctx context.Context, d *db.DB) error {
 		return err
 	}
 	if p.LastSeq < p.FeedEnd {
-		if err := followFeed(ctx, d, p.FeedEnd, eventsPerRound); err != nil {
+		reached, err := followFeed(ctx, d, p.FeedEnd, eventsPerRound)
+		if err != nil {
 			return err
 		}
-	}
-	if p.FeedEnd-p.LastSeq > eventsPerRound {
-		return job.ErrMore
+		if reached < p.FeedEnd {
+			return job.ErrMore
+		}
 	}
 	if p.BacklogID == 0 {
 		return nil
@@ -91,31 +92,39 @@ func catchUp(ctx context.Context, d *db.DB) {
 		return
 	}
 	if waiting := p.FeedEnd - p.LastSeq; waiting > 0 && waiting <= eventsPerCatchUp {
-		_ = followFeed(ctx, d, p.FeedEnd, eventsPerCatchUp)
+		_, _ = followFeed(ctx, d, p.FeedEnd, eventsPerCatchUp)
 	}
 }
 
-// followFeed indexes the orders of the next events. An earlier release writes the same feed, so its
-// orders are followed too.
-func followFeed(ctx context.Context, d *db.DB, feedEnd, eventsMax int64) error {
-	return d.Tx(ctx, func(tx *db.Tx) error {
+// followFeed indexes the orders of the next events, and returns the place in the feed that it has reached.
+// An earlier release writes the same feed, so its orders are followed too.
+func followFeed(ctx context.Context, d *db.DB, feedEnd, eventsMax int64) (reached int64, err error) {
+	err = d.Tx(ctx, func(tx *db.Tx) error {
 		c, err := lockCursor(tx)
 		if err != nil {
 			return err
 		}
-		end := min(feedEnd, c.LastSeq+eventsMax)
-		if end <= c.LastSeq {
+		reached = c.LastSeq
+		if reached >= feedEnd {
 			return nil // Another instance was first.
 		}
-		changed := tx.Table(db.UsingIndex(tx.DB, "feed f", "ix_feed_type")).
-			Joins("JOIN "+db.UsingIndex(tx.DB, "events e", "PRIMARY")+" ON e.id = f.event_id").
-			Joins("JOIN "+db.UsingIndex(tx.DB, "orders", "uk_order_no")+" ON orders.order_no = e.order_no").
-			Where("f.type IN ? AND f.seq > ? AND f.seq <= ?", indexedEvents, c.LastSeq, end)
-		if err := add(tx, changed); err != nil {
+		changed := func(events int64) *gorm.DB {
+			return tx.Table(db.UsingIndex(tx.DB, "feed f", "ix_feed_type")).
+				Joins("JOIN "+db.UsingIndex(tx.DB, "events e", "PRIMARY")+" ON e.id = f.event_id").
+				Joins("JOIN "+db.UsingIndex(tx.DB, "orders", "uk_order_no")+" ON orders.order_no = e.order_no").
+				Where("f.type IN ? AND f.seq > ? AND f.seq <= ?", indexedEvents, c.LastSeq, c.LastSeq+events)
+		}
+		b, events, err := fitBatch(min(eventsMax, feedEnd-c.LastSeq), changed)
+		if err != nil {
 			return err
 		}
-		return tx.Model(&c).Update("last_seq", end).Error
+		if err := b.add(tx); err != nil {
+			return err
+		}
+		reached += events
+		return tx.Model(&c).Update("last_seq", reached).Error
 	})
+	return reached, err
 }
 
 // indexBacklog works from the newest order down, since recent ones are looked for most.
@@ -124,17 +133,19 @@ func indexBacklog(tx *db.Tx) error {
 	if err != nil {
 		return err
 	}
-	var below []int64
-	err = tx.Table("orders").Where("id <= ?", c.BacklogID).Order("id DESC").Offset(backlogPerRound).Limit(1).Pluck("id", &below).Error
+	newest := func(orders int64) *gorm.DB {
+		return tx.Table("orders").Where("id <= ?", c.BacklogID).Order("id DESC").Limit(int(orders))
+	}
+	b, asked, err := fitBatch(backlogPerRound, newest)
 	if err != nil {
 		return err
 	}
-	var left int64
-	if len(below) > 0 {
-		left = below[0]
-	}
-	if err := add(tx, tx.Table("orders").Where("id > ? AND id <= ?", left, c.BacklogID)); err != nil {
+	if err := b.add(tx); err != nil {
 		return err
+	}
+	var left int64
+	if int64(len(b.documents)) == asked {
+		left = b.documents[asked-1].ID - 1
 	}
 	return tx.Model(&c).Update("backlog_id", left).Error
 }
@@ -147,5 +158,9 @@ func Reindex(tx *db.Tx, ids []int64) error {
 	if err := remove(tx, ids); err != nil {
 		return err
 	}
-	return add(tx, byIDs(tx.DB, ids))
+	b, err := readBatch(byIDs(tx.DB, ids))
+	if err != nil {
+		return err
+	}
+	return b.add(tx)
 }

@@ -34,6 +34,8 @@ type criteria struct {
 	phones  []string
 	email   string
 	amounts *Amounts
+	// blank is set if text or an address was given, and nothing is left of it to look for.
+	blank bool
 	// spans are where the index is read. Every order that matches has a term in one of them.
 	spans []span
 }
@@ -62,6 +64,7 @@ func (q Query) parse() (criteria, error) {
 		email:   strings.TrimSpace(q.Email),
 		amounts: q.Amounts,
 	}
+	c.blank = (q.Text != "" && c.text == "") || (q.Email != "" && c.email == "")
 
 	// The index is read for the criterion that is likely to name the fewest orders.
 	switch {

@@ -31,7 +31,7 @@ func List(ctx context.Context, d *db.DB, query Query, page db.Page) (db.List[ord
 	if err != nil {
 		return none, err
 	}
-	if query.Nothing {
+	if query.Nothing || wanted.blank {
 		return none, nil
 	}
 	if len(wanted.spans) == 0 {

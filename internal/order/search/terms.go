@@ -15,6 +15,8 @@ import (
 
 const (
 	termBytesMax = 64
+	// nameTermsMax keeps a very long name from filling the index.
+	nameTermsMax = 32
 	// So much of a number that orderd chose tells its time to 32 ms. Orders made in a rush share that term.
 	timedNumberBytes = len(order.NumberPrefix) + 9
 	// nationalDigitsMin keeps the start of an international number from matching everyone's national one.
@@ -78,6 +80,8 @@ func nameTerms(name string) (terms []string) {
 	var last rune
 	for i, r := range name {
 		switch {
+		case len(terms) == nameTermsMax:
+			return terms
 		case i == 0:
 			terms = append(terms, name)
 		case last == ' ':

@@ -4,7 +4,9 @@ import "regexp"
 
 var (
 	// Where lists are separated by semicolons, Excel starts a cell after one, or on a new line.
-	formulaStart = regexp.MustCompile(`(^|[;\r\n])([\s"]*[=+\-@＝＋－＠])|^([\t\r])`)
+	// The blanks exclude line breaks, so that the apostrophe goes on the formula's own line.
+	formulaStart = regexp.MustCompile(`(^|[;\r\n])([ \t\f"]*[=+\-@＝＋－＠])`)
+	controlStart = regexp.MustCompile(`^[\t\r\n]`)
 	numberLike   = regexp.MustCompile(`^[0-9][0-9Ee.,:/+\- ]*$`)
 	// Excel shows a whole number of up to 11 digits as it is.
 	plainNumber = regexp.MustCompile(`^[1-9][0-9]{0,10}$`)
@@ -16,5 +18,9 @@ func TextCell(text string) string {
 	if numberLike.MatchString(text) && !plainNumber.MatchString(text) {
 		return text + "\t"
 	}
-	return formulaStart.ReplaceAllString(text, "$1'$2$3")
+	text = formulaStart.ReplaceAllString(text, "$1'$2")
+	if controlStart.MatchString(text) {
+		return "'" + text
+	}
+	return text
 }

@@ -15,6 +15,7 @@ import (
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/metrics"
 	"orderd/internal/shop"
+	"orderd/internal/web"
 )
 
 const home = "/console"
@@ -33,11 +34,13 @@ type Console struct {
 	Client     *http.Client
 
 	templates templates
+	downloads web.Downloads
 }
 
 // Mount adds the console's routes.
 func (c *Console) Mount(e *echo.Echo) {
 	c.templates = c.parseTemplates()
+	c.downloads = web.NewDownloads(web.DownloadsMax, c.Log)
 	toHome := func(ec echo.Context) error { return ec.Redirect(http.StatusFound, home) }
 	e.GET("/", toHome)
 	e.GET(home+"/", toHome)

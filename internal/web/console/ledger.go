@@ -8,7 +8,6 @@ import (
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/settlement"
-	"orderd/internal/web"
 )
 
 const (
@@ -61,5 +60,5 @@ func (r *request) downloadLedger() error {
 		return err
 	}
 	r.allow(downloadTimeout)
-	return web.CSV(r.http, r.Log, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(r.ctx, r.DB, filter, w) })
+	return r.downloads.CSV(r.http, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(r.ctx, r.DB, filter, w) })
 }

@@ -48,7 +48,7 @@ func (r *request) downloadOrders() error {
 		return err
 	}
 	r.allow(search.ExportTimeout)
-	return web.CSV(r.http, r.Log, "orders.csv", func(w io.Writer) error { return search.WriteCSV(r.ctx, r.DB, query, w) })
+	return r.downloads.CSV(r.http, "orders.csv", func(w io.Writer) error { return search.WriteCSV(r.ctx, r.DB, query, w) })
 }
 
 func (r *request) orderQuery() (q search.Query, err error) {

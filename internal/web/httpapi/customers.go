@@ -29,12 +29,20 @@ func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
 	query.Nothing = own != "" && query.CustomerID != own
 
 	if wantsCSV(c, string(params.Format)) {
-		ctx, cancel := web.LongContext(c, search.ExportTimeout)
-		defer cancel()
-		return web.CSV(c, s.Log, "orders.csv", func(w io.Writer) error { return search.WriteCSV(ctx, s.Shop.DB, query, w) })
+		return s.exportOrders(c, query)
 	}
 	list, err := search.List(ctxOf(c), s.Shop.DB, query, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, s.Shop.Orders.View, list, err)
+}
+
+func (s *Server) exportOrders(c echo.Context, query search.Query) error {
+	// Anyone can be a customer, so a token gets no more time than for any other request.
+	if callerOf(c).CustomerID != "" {
+		return s.customerDownloads.CSV(c, "orders.csv", func(w io.Writer) error { return search.WriteCSV(ctxOf(c), s.Shop.DB, query, w) })
+	}
+	ctx, cancel := web.LongContext(c, search.ExportTimeout)
+	defer cancel()
+	return s.shopDownloads.CSV(c, "orders.csv", func(w io.Writer) error { return search.WriteCSV(ctx, s.Shop.DB, query, w) })
 }
 
 func (s *Server) EraseCustomer(c echo.Context, customerID string, _ api.EraseCustomerParams) error {

@@ -75,6 +75,12 @@ func TestARefundOrCancelWithoutNewFieldsKeepsItsHash(t *testing.T) {
 	require.Equal(t, hashOf(c, json.RawMessage(`{"offline":false}`)), hashOf(c, api.NewRefund{}))
 }
 
+func TestAnEditWithoutAnEmailKeepsItsHash(t *testing.T) {
+	c := requestWith("")
+	require.Equal(t, hashOf(c, nothing{}), hashOf(c, api.OrderEdit{}))
+	require.NotEqual(t, hashOf(c, nothing{}), hashOf(c, api.OrderEdit{Email: new("")}))
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add(`{"items": [{"quantity": 1}], "metadata": {"a": null}}`)
 	f.Fuzz(func(t *testing.T, body string) {

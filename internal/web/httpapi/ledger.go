@@ -38,5 +38,5 @@ func wantsCSV(c echo.Context, format string) bool {
 func (s *Server) exportLedger(c echo.Context, filter settlement.LedgerFilter) error {
 	ctx, cancel := web.LongContext(c, settlement.RunTimeout)
 	defer cancel()
-	return web.CSV(c, s.Log, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(ctx, s.Shop.DB, filter, w) })
+	return s.shopDownloads.CSV(c, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(ctx, s.Shop.DB, filter, w) })
 }

@@ -105,8 +105,7 @@ func shed(inFlightMax int) echo.MiddlewareFunc {
 func AnswerHead(router http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodHead {
-			r = r.Clone(r.Context())
-			r.Method = http.MethodGet
+			r = web.HeadAsGet(r)
 		}
 		router.ServeHTTP(w, r)
 	})

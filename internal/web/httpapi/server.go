@@ -16,6 +16,7 @@ import (
 	"orderd/internal/platform/limit"
 	"orderd/internal/platform/metrics"
 	"orderd/internal/shop"
+	"orderd/internal/web"
 )
 
 // Server implements the generated ServerInterface.
@@ -32,6 +33,9 @@ type Server struct {
 
 	// Draining fails /readyz, so that a load balancer stops sending before the listener closes.
 	Draining atomic.Bool
+
+	// Customers have downloads of their own, so that they cannot keep the shop from its exports.
+	shopDownloads, customerDownloads web.Downloads
 }
 
 // Echo returns the router. Routes added to it share its logging, limits and error handling.
@@ -40,6 +44,10 @@ func (s *Server) Echo() (*echo.Echo, error) {
 	if err != nil {
 		return nil, err
 	}
+	downloadsMax := min(web.DownloadsMax, max(1, s.InFlightMax/4))
+	s.shopDownloads = web.NewDownloads(downloadsMax, s.Log)
+	s.customerDownloads = web.NewDownloads(downloadsMax, s.Log)
+
 	e := echo.New()
 	e.HTTPErrorHandler, e.IPExtractor = s.answerError, ipExtractor(s.TrustedProxies)
 	e.Use(s.observe)
