@@ -41,6 +41,9 @@ func Restock(tx *db.Tx, o Order, goods *Goods, bySKU []api.Units, earlier Return
 	}
 
 	shipped := countBySKU(o.Lines(), func(l Line) int64 { return l.Shipped })
+	if err := checkUnambiguous(o, *goods, bySKU, shipped); err != nil {
+		return err
+	}
 	back := earlier.cameBack()
 	goods.CameBack = stock.Units{}
 	for sku := range units {
@@ -69,6 +72,19 @@ func checkRestock(bySKU []api.Units, out stock.Units) (stock.Units, error) {
 		units[r.SKU] += r.Quantity
 	}
 	return units, nil
+}
+
+// checkUnambiguous refuses a restock by sku that would count a shipped unit, while the refund's items take
+// an unshipped one that returns by itself. One refunded unit would then put two in stock.
+func checkUnambiguous(o Order, goods Goods, bySKU []api.Units, shipped stock.Units) error {
+	for _, item := range goods.Items {
+		sku := o.Items[item.Line-1].SKU
+		restocked := slices.ContainsFunc(bySKU, func(u api.Units) bool { return u.SKU == sku })
+		if restocked && item.Unshipped > 0 && shipped[sku] > 0 {
+			return errs.Invalid("restock: line %d has shipped in part, so send restock on its item and not by sku", item.Line)
+		}
+	}
+	return nil
 }
 
 // droppedStillOut counts the dropped units of these lines that are not in stock yet. It is what the order

@@ -84,10 +84,12 @@ func (item ReturnedItem) View() api.RefundItem {
 type Return struct {
 	Goods
 	Succeeded, Failed bool
+	// KeptCredit is the store credit that it gave before it failed, which the customer keeps.
+	KeptCredit int64
 }
 
-// Returns are all the refunds of an order. What is left of a line is always counted from them, so a
-// refund that fails frees its units just by failing.
+// Returns are all the refunds of an order, oldest first. What is left of a line is always counted from them,
+// so a refund that fails frees its units just by failing.
 type Returns []Return
 
 // tally is what the returns come to for one line.
@@ -130,6 +132,16 @@ func (returns Returns) tally() map[int64]tally {
 // HaveShipping reports whether the shipping is refunded, or being refunded.
 func (returns Returns) HaveShipping() bool {
 	return slices.ContainsFunc(returns, func(r Return) bool { return r.Shipping && !r.Failed })
+}
+
+// KeptCredit is the credit that a line's latest refund left with the customer, if that refund failed.
+func (returns Returns) KeptCredit(line int64) int64 {
+	for _, r := range slices.Backward(returns) {
+		if slices.ContainsFunc(r.Items, func(item ReturnedItem) bool { return item.Line == line }) {
+			return r.KeptCredit
+		}
+	}
+	return 0
 }
 
 // LeftToRefund returns the units that no refund has, unless it has failed.

@@ -62,7 +62,7 @@ func (f Funds) prepareRefund(tx *db.Tx, request api.NewRefund) (Refund, error) {
 	if err != nil {
 		return r, err
 	}
-	if r.Amount, err = f.amountOf(request, goods); err != nil {
+	if r.Amount, err = f.amountOf(request, goods, earlier); err != nil {
 		return r, err
 	}
 	r.CreditAmount = f.creditPart(r.Amount, request.ToCredit)

@@ -30,13 +30,17 @@ func (f Funds) returns(q *gorm.DB) (returns order.Returns, err error) {
 	var refunds []Refund
 	err = q.Table(db.UsingIndex(q, "refunds", "ix_refunds_order")).
 		Where("order_no = ? AND gateway = ? AND pay_no = ?", f.order.OrderNo, f.payment.Gateway, f.payment.PayNo).
-		Find(&refunds).Error
+		Order("id").Find(&refunds).Error
 	for _, r := range refunds {
-		returns = append(returns, order.Return{
+		returned := order.Return{
 			Goods:     r.goods(),
 			Succeeded: r.Status == RefundSucceeded,
 			Failed:    r.Status == RefundFailed,
-		})
+		}
+		if returned.Failed {
+			returned.KeptCredit = r.Credited()
+		}
+		returns = append(returns, returned)
 	}
 	return returns, err
 }
@@ -65,15 +69,17 @@ func (s *Service) LockGoods(tx *db.Tx, orderNo string) (order.Order, order.Retur
 }
 
 // amountOf is the amount that a request asks for, once it is known that so much is left.
-func (f Funds) amountOf(request api.NewRefund, goods order.Goods) (int64, error) {
+func (f Funds) amountOf(request api.NewRefund, goods order.Goods, earlier order.Returns) (int64, error) {
 	o := f.order
 	switch {
 	case request.Amount != nil && *request.Amount == 0:
 		return 0, nil // The units come back for no money.
+	case len(goods.Items) > 0 && o.AllRefunded():
+		return 0, errs.New(errs.ExceedsOrder, "every unit of this order has been refunded")
 	case request.Amount != nil:
 		return *request.Amount, f.checkRefundable(*request.Amount)
 	case goods.Named():
-		return o.ShareOf(goods), f.checkShare(o.ShareOf(goods))
+		return o.ShareOf(goods), f.checkShare(goods, earlier)
 	case o.Amount == 0 && o.Status != order.Refunded:
 		return 0, nil // This ends an order that cost nothing.
 	default:
@@ -83,7 +89,14 @@ func (f Funds) amountOf(request api.NewRefund, goods order.Goods) (int64, error)
 
 // checkShare does not settle for less, because only the shop knows what a refund by amount, a dispute
 // or a partial capture was for.
-func (f Funds) checkShare(share int64) error {
+func (f Funds) checkShare(goods order.Goods, earlier order.Returns) error {
+	for _, item := range goods.Items {
+		if kept := earlier.KeptCredit(item.Line); kept > 0 {
+			return errs.Invalid("amount is required: a failed refund of line %d left the customer %s of store credit",
+				item.Line, money.Display(kept, f.order.Currency))
+		}
+	}
+	share := f.order.ShareOf(goods)
 	if share > f.Refundable() {
 		return errs.New(errs.RefundExceedsPayment, "the share is %s, but %s is left to refund: send that or less as amount",
 			money.Display(share, f.order.Currency), money.Display(f.Refundable(), f.order.Currency))
@@ -104,6 +117,14 @@ func (f Funds) goodsToRetry(tx *db.Tx, failed order.Goods) (*order.Goods, error)
 	if goods.Unshipped() < failed.Unshipped() {
 		return nil, errs.New(errs.InvalidTransition,
 			"units of this refund have shipped since it failed: dismiss the case, and make a new refund if one is still owed").By(errs.LayerState)
+	}
+	if goods.Unshipped() > failed.Unshipped() {
+		return nil, errs.New(errs.InvalidTransition,
+			"a retry would take unshipped units in place of this refund's: retry their refund or ship them first").By(errs.LayerState)
+	}
+	// The retry pays the failed refund's amount, so it stands for the same shares.
+	for i := range goods.Items {
+		goods.Items[i].Share = failed.Items[i].Share
 	}
 	return &goods, nil
 }

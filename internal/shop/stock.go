@@ -113,14 +113,7 @@ func (s *Shop) takeUnit(ctx context.Context, r Request, saleID string, p api.Pur
 		return Answer{}, err
 	}
 	if buyer.OrderNo != "" {
-		first, err := order.Get(ctx, s.DB, buyer.OrderNo)
-		if err != nil {
-			return Answer{}, err
-		}
-		if first.Status == order.Cancelled || first.Status == order.Refunded {
-			return Answer{}, order.ErrStale // It has freed its unit since the buyer was read.
-		}
-		return s.store(ctx, r, s.repeatAnswer(first, errs.LayerUniqueIndex))
+		return s.heldOrder(ctx, r, buyer)
 	}
 
 	o, write, err := s.Orders.CreateInSale(sale, buyer, p, r.By.Actor, s.DB.Now())
@@ -132,4 +125,20 @@ func (s *Shop) takeUnit(ctx context.Context, r Request, saleID string, p api.Pur
 		return Answer{}, order.ErrStale // The next reading finds the order that won.
 	}
 	return answer, err
+}
+
+// heldOrder answers a repeated purchase with the order that holds the buyer's unit.
+func (s *Shop) heldOrder(ctx context.Context, r Request, buyer stock.Buyer) (Answer, error) {
+	first, err := order.Get(ctx, s.DB, buyer.OrderNo)
+	if err != nil {
+		return Answer{}, err
+	}
+	again, err := stock.ReadBuyer(s.DB.Read(ctx), buyer.SaleID, buyer.CustomerID)
+	if err != nil {
+		return Answer{}, err
+	}
+	if again.OrderNo != buyer.OrderNo {
+		return Answer{}, order.ErrStale // That order has ended meanwhile, and freed its unit.
+	}
+	return s.store(ctx, r, s.repeatAnswer(first, errs.LayerUniqueIndex))
 }

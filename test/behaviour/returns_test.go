@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -292,4 +293,69 @@ func TestTheNextShipmentCountsARefundThatTheFirstReleaseEnded(t *testing.T) {
 
 	p.ship().Is(200)
 	p.shows(api.OrderStatusSHIPPED, 1, 1, 1)
+}
+
+func TestOneRefundedUnitNeverPutsTwoInStock(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	p := newStockedOrder(t, d, "cup")
+	p.parcel(ofLine(1, 1))
+	both := Object{"items": ofLine(1, 1)["items"], "restock": []Object{{"sku": "cup", "quantity": 1}}, "offline": true}
+	require.Contains(t, p.ask(both).Refused(errs.InvalidRequest), "shipped in part")
+	p.refund(takeBack(1, true))
+	p.shows(api.OrderStatusSHIPPED, 1, 1, 1)
+
+	p.refund(Object{"offline": true})
+	p.ask(ofLine(1, 1)).Refused(errs.ExceedsOrder)
+}
+
+func TestRetriesTakeTheirOwnUnitsAndShares(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Provider.HoldRefunds(true)
+	failed := func(p paidOrder, refundNo string) api.Case {
+		p.end(refundNo, payment.RefundFailed)
+		open := p.openCases()
+		return open[slices.IndexFunc(open, func(c api.Case) bool { return c.RefundNo == refundNo })]
+	}
+
+	shares := newPaidOrderOf(t, d, priced(1000, 3), Object{"discount_amount": 1000})
+	first, second := shares.refund(ofLine(1, 1)), shares.refund(ofLine(1, 1))
+	failed(shares, first)
+	resolve(d, failed(shares, second), "retry").Is(200)
+	require.EqualValues(t, 2000-667, shares.amountOf(ofLine(1, 1))+shares.amountOf(ofLine(1, 1)))
+
+	units := newStockedOrder(t, d, "cup")
+	units.parcel(ofLine(1, 1))
+	unshipped, shipped := units.refund(ofLine(1, 1)), units.refund(ofLine(1, 1))
+	failed(units, unshipped)
+	require.Contains(t, resolve(d, failed(units, shipped), "retry").Refused(errs.InvalidTransition), "unshipped units")
+}
+
+func TestCreditKeptFromAFailedReturnIsNotGivenAgain(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Provider.HoldRefunds(true)
+	grant(d, "mixed", 2400).Is(201)
+	o := d.Create(priced(1000, 3), Object{"customer_id": "mixed", "credit_amount": 2400})
+	p := paidOrder{d, t, o.OrderNo, d.Pay(o)}
+	refundNo := p.refund(ofLine(1, 1))
+	p.end(refundNo, payment.RefundSucceeded)
+	p.end(refundNo, payment.RefundFailed)
+
+	require.Contains(t, p.ask(ofLine(1, 1)).Refused(errs.InvalidRequest), "4.00")
+	p.refund(Object{"items": ofLine(1, 1)["items"], "amount": 600})
+	require.EqualValues(t, 1000, p.amountOf(ofLine(1, 1)))
+}
+
+func TestABuyerWhoseUnitWentToTheProductStillGetsTheirOrder(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Stock("cup", 2)
+	d.Do("PUT", "/api/sales/s", saleOf("cup", 2)).Is(200)
+	o := Decode[api.Order](buy(d, "c-7").Is(201))
+	p := paidOrder{d, t, o.OrderNo, d.Pay(o)}
+	p.refund(Object{"amount": 1, "restock": []Object{{"sku": "cup", "quantity": 1}}, "offline": true})
+	p.refund(Object{"offline": true})
+	require.Equal(t, o.OrderNo, Decode[api.Order](buy(d, "c-7").Is(200)).OrderNo)
 }
