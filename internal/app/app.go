@@ -46,12 +46,12 @@ type App struct {
 	Gate     *stock.Gate
 	Webhooks *webhook.Sender
 	Metrics  *metrics.Metrics
-	Sandbox  *sandbox.Provider // nil when it is off
+	Sandbox  *sandbox.Provider // It is nil when it is off.
 
 	Settlement *settlement.Service
 
 	client *http.Client
-	tracer *tracing.Tracer // nil when it is off
+	tracer *tracing.Tracer // It is nil when it is off.
 }
 
 // Open checks the settings and connects. Settings.Listen must hold the real port by now.
@@ -153,7 +153,7 @@ func (a *App) Close() {
 	a.client.CloseIdleConnections()
 	a.Connections.Close()
 	if a.DB != nil {
-		_ = a.DB.Close() // everything acknowledged has committed
+		_ = a.DB.Close() // Everything acknowledged has committed.
 	}
 	if a.tracer != nil {
 		a.tracer.Close()

@@ -9,8 +9,13 @@ import (
 // routePages adds what people see: the console and the checkout page.
 func (i *Instance) routePages() {
 	c := &console.Console{
-		Shop: i.Shop, Locker: i.Locker, Metrics: i.Metrics,
-		Log: i.Log, Health: i.Health, Zone: i.Settlement.Schedule.Zone, Client: i.client,
+		Shop:    i.Shop,
+		Locker:  i.Locker,
+		Metrics: i.Metrics,
+		Log:     i.Log,
+		Health:  i.Health,
+		Zone:    i.Settlement.Schedule.Zone,
+		Client:  i.client,
 	}
 	if i.Sandbox != nil {
 		c.SandboxURL = i.URL()

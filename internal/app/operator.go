@@ -47,7 +47,7 @@ func (a *App) ensureOperator(ctx context.Context) error {
 	}
 	err = auth.CreateOperator(ctx, a.DB, FirstOperator, auth.Admin, password)
 	if operators, _ := auth.ListOperators(ctx, a.DB); len(operators) > 0 {
-		return nil // made here, or by an instance that started at the same moment
+		return nil // It was made here, or by an instance that started at the same moment.
 	}
 	return err
 }

@@ -46,9 +46,14 @@ func Listen(ctx context.Context, s Settings, log *slog.Logger) (*Instance, error
 		return nil, err
 	}
 	i := &Instance{App: a, listener: listener, api: &httpapi.Server{
-		Shop: a.Shop, Metrics: a.Metrics, Log: log,
-		CustomerLimit: limit.Window{Redis: a.Redis, Name: a.DB.ID + " customers", Turns: customerWritesPerMinute, Length: time.Minute},
-		TokenTTL:      s.TokenTTL, InFlightMax: s.MaxInFlight, CORSOrigins: a.Settings.CORSOrigins, TrustedProxies: proxies,
+		Shop:           a.Shop,
+		Metrics:        a.Metrics,
+		Log:            log,
+		CustomerLimit:  limit.Window{Redis: a.Redis, Name: a.DB.ID + " customers", Turns: customerWritesPerMinute, Length: time.Minute},
+		TokenTTL:       s.TokenTTL,
+		InFlightMax:    s.MaxInFlight,
+		CORSOrigins:    a.Settings.CORSOrigins,
+		TrustedProxies: proxies,
 	}}
 	if err := i.route(); err != nil {
 		_ = listener.Close()
@@ -102,7 +107,7 @@ func (i *Instance) Serve(ctx context.Context) error {
 	i.Log.Info("shutting down")
 	i.api.Draining.Store(true)
 	time.Sleep(i.Settings.ShutdownDelay)
-	stopWorkers() // first, since they may be calling the sandbox through this very listener
+	stopWorkers() // They stop first, since they may be calling the sandbox through this very listener.
 	i.client.CloseIdleConnections()
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()

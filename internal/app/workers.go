@@ -35,7 +35,12 @@ func (a *App) tasks() []job.Task {
 		}
 	})
 	return append(append(a.Webhooks.Tasks(), a.Settlement.Tasks()...),
-		job.Task{Name: "number events", Every: sweepEvery, Wakeup: eventsAdded, Do: func(ctx context.Context) error { return event.Number(ctx, a.DB) }},
+		job.Task{
+			Name:   "number events",
+			Every:  sweepEvery,
+			Wakeup: eventsAdded,
+			Do:     func(ctx context.Context) error { return event.Number(ctx, a.DB) },
+		},
 		job.Task{Name: "expire orders", Every: sweepEvery, Do: a.Shop.ExpireDue},
 		job.Task{Name: "apply early payments", Every: sweepEvery, Do: a.Payments.SweepWaitingPayments},
 		job.Task{Name: "apply early notices", Every: sweepEvery, Do: a.Payments.SweepEarlyNotices},

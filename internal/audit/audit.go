@@ -18,7 +18,7 @@ const findingsMax = 100
 type Result struct {
 	Number    int
 	Invariant string
-	Findings  []string // the offending rows; none if it holds
+	Findings  []string // These are the offending rows.
 }
 
 // Report has a result for each invariant, in order.

@@ -44,8 +44,8 @@ func (c Caller) Scope() string {
 // Service checks bearer credentials.
 type Service struct {
 	db         *db.DB
-	configured map[string]bool // hashes of the admin keys given as a setting
-	known      sync.Map        // hash → knownKey
+	configured map[string]bool // It holds the hashes of the admin keys given as a setting.
+	known      sync.Map        // It finds a knownKey by its hash.
 	lookups    singleflight.Group
 }
 

@@ -35,10 +35,10 @@ var (
 
 // Request says which locks to take, and how.
 type Request struct {
-	Names  []string      // taken in sorted order, all or none
-	Wait   time.Duration // for all names together; zero tries once
-	Lease  time.Duration // how long a dead holder blocks others; zero is DefaultLease
-	Shared bool          // admit other shared holders
+	Names  []string      // They are taken in sorted order, all or none.
+	Wait   time.Duration // It is for all names together. Zero tries once.
+	Lease  time.Duration // A dead holder blocks others this long. Zero is DefaultLease.
+	Shared bool          // Other shared holders are admitted.
 }
 
 // Grant is what a holder knows of its locks.

@@ -25,8 +25,8 @@ type vote struct {
 	firstErr error
 
 	sent                 time.Time
-	expires              time.Time // none of the leases that were confirmed ends before this
-	fence, ticket, ahead int64     // the highest that any server gave
+	expires              time.Time // None of the leases that were confirmed ends before this.
+	fence, ticket, ahead int64     // This is the highest that any server gave.
 }
 
 // ask runs a script on every server and returns as soon as the outcome is certain.

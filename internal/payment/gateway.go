@@ -64,14 +64,14 @@ type CaptureRequest struct {
 
 // Traits are a gateway's fixed facts.
 type Traits struct {
-	Name    string   // in routes and rows
-	Methods []Method // the first is the default; none if it cannot start attempts
+	Name    string   // Routes and rows use it.
+	Methods []Method // The first is the default. There are none if it cannot start attempts.
 	// Shared is set where the account may serve other systems, so that a payment is ours only
 	// if it names an attempt that orderd issued.
 	Shared bool
 	// CallbacksOnly is set when orderd cannot call the gateway: no attempts, refunds or statements.
 	CallbacksOnly bool
-	Zone          *time.Location // where its statement days begin and end
+	Zone          *time.Location // Its statement days begin and end in this zone.
 	// LinkLife is set for a method whose link goes stale before its attempt does. A customer who asks
 	// after that gets a new attempt.
 	LinkLife        map[Method]time.Duration
@@ -101,25 +101,25 @@ type AttemptRequest struct {
 	OrderNo     string
 	Amount      int64
 	Currency    string
-	Subject     string // what the customer buys; users' text
+	Subject     string // It says what the customer buys, and is users' text.
 	Method      Method
 	CreatedAt   time.Time
-	ExpiresAt   time.Time // at most two hours after CreatedAt; orderd calls Close when it passes
-	ReturnURL   string    // never empty
+	ExpiresAt   time.Time // It is at most two hours after CreatedAt. When it passes, orderd calls Close.
+	ReturnURL   string    // It is never empty.
 	CallbackURL string
 	PayerID     string
 	ClientIP    string
 	Ref         string // Checkout.Ref; empty until the answer of a Create has been stored
-	Hold        bool   // the money is to be held, and taken only by a capture
-	HoldNo      string // the pay_no of the hold, once orderd knows of one
+	Hold        bool   // The money is to be held, and taken only by a capture.
+	HoldNo      string // This is the pay_no of the hold, once orderd knows of one.
 }
 
 // Checkout is what the customer needs to pay: one of PayURL, QRCode and PayParams.
 type Checkout struct {
 	PayURL    string          `json:"pay_url,omitempty"`
 	QRCode    string          `json:"qr_code,omitempty"`
-	PayParams json.RawMessage `json:"pay_params,omitempty"` // a JSON object
-	Ref       string          `json:"ref,omitempty"`        // the gateway's own id of the attempt, where later calls need it
+	PayParams json.RawMessage `json:"pay_params,omitempty"` // It is a JSON object.
+	Ref       string          `json:"ref,omitempty"`        // This is the gateway's own id of the attempt, where later calls need it.
 }
 
 // RemoteState is an attempt's state at the gateway.
@@ -140,7 +140,7 @@ const (
 // They may also go with RemoteClosed, where a gateway closes a payment that was refunded in full.
 type AttemptReport struct {
 	State    RemoteState
-	PayNo    string // the same as in callbacks and statements
+	PayNo    string // It is the same as in callbacks and statements.
 	Amount   int64
 	Currency string
 	PaidAt   time.Time
@@ -152,14 +152,14 @@ type AttemptReport struct {
 type RefundRequest struct {
 	RefundNo      string
 	PayNo         string
-	AttemptNo     string // of the payment; may be empty on a gateway that is not Shared
+	AttemptNo     string // It is the payment's, and may be empty on a gateway that is not Shared.
 	Amount        int64
 	PaymentAmount int64
 	Currency      string
-	Reason        string // users' text
+	Reason        string // It is users' text.
 	CallbackURL   string
 	CreatedAt     time.Time
-	Resend        bool // an earlier call may have reached the gateway
+	Resend        bool // An earlier call may have reached the gateway.
 	// GatewayRefundNo lets QueryRefund find a refund that was made in the gateway's dashboard.
 	GatewayRefundNo string
 	// MayBeRelease has QueryRefund make sure that what it finds is a refund, and not the release of a hold.
@@ -169,10 +169,10 @@ type RefundRequest struct {
 // RefundReport is a gateway's word on a refund.
 type RefundReport struct {
 	Status          RefundStatus
-	GatewayRefundNo string    // the gateway's own id, if it has one
-	Reason          string    // why it failed or is stuck
-	Stuck           bool      // pending until a person acts at the gateway; the amount stays reserved
-	OccurredAt      time.Time // when the gateway booked it; zero if it does not say
+	GatewayRefundNo string    // This is the gateway's own id, if it has one.
+	Reason          string    // It says why the refund failed or is stuck.
+	Stuck           bool      // It is pending until a person acts at the gateway, and its amount stays reserved.
+	OccurredAt      time.Time // The gateway booked it then. It is zero if the gateway does not say.
 }
 
 // NoticeType says what a gateway reports.
@@ -180,7 +180,7 @@ type NoticeType string
 
 const (
 	PaymentSucceeded NoticeType = "payment.succeeded"
-	PaymentFailed    NoticeType = "payment.failed" // the attempt ended unpaid, or its hold lapsed
+	PaymentFailed    NoticeType = "payment.failed" // The attempt ended unpaid, or its hold lapsed.
 	PaymentHeld      NoticeType = "payment.authorized"
 	RefundDone       NoticeType = "refund.succeeded"
 	RefundRefused    NoticeType = "refund.failed"
@@ -193,21 +193,21 @@ const (
 type Notice struct {
 	Type      NoticeType `json:"type"`
 	Gateway   string     `json:"gateway"`
-	PayNo     string     `json:"pay_no"`               // required, but for PaymentFailed
-	AttemptNo string     `json:"attempt_no,omitempty"` // whenever the gateway names it
-	OrderNo   string     `json:"order_no,omitempty"`   // only from a gateway that is not Shared
+	PayNo     string     `json:"pay_no"`               // Only PaymentFailed may lack it.
+	AttemptNo string     `json:"attempt_no,omitempty"` // It is set whenever the gateway names it.
+	OrderNo   string     `json:"order_no,omitempty"`   // Only a gateway that is not Shared sets it.
 	// RefundNo is the merchant's number of a refund and GatewayRefundNo the gateway's; a refund
 	// needs one of them. One that orderd does not know was made at the gateway.
 	RefundNo        string `json:"refund_no,omitempty"`
 	GatewayRefundNo string `json:"gateway_refund_no,omitempty"`
-	DisputeNo       string `json:"dispute_no,omitempty"` // without it a payment has one dispute
+	DisputeNo       string `json:"dispute_no,omitempty"` // Without it a payment has one dispute.
 	// Amount is that of the payment, refund or dispute, in ISO 4217 minor units.
 	Amount int64 `json:"amount"`
 	// RunningTotal is set when Amount is all that was refunded of the payment so far.
 	RunningTotal bool      `json:"running_total,omitempty"`
-	Currency     string    `json:"currency,omitempty"` // in capitals; may be empty for refunds and disputes
+	Currency     string    `json:"currency,omitempty"` // It is in capitals, and may be empty for refunds and disputes.
 	Reason       string    `json:"reason,omitempty"`
-	OccurredAt   time.Time `json:"occurred_at"` // zero if the gateway does not say
+	OccurredAt   time.Time `json:"occurred_at"` // It is zero if the gateway does not say.
 	// Undated is set when OccurredAt is only the time at which the notice came.
 	Undated bool `json:"-"`
 	// HoldExpiresAt goes with PaymentHeld. It is zero if the gateway does not say.

@@ -33,20 +33,30 @@ type LedgerRow struct {
 	PayNo      string
 	RefundNo   string
 	DisputeNo  string
-	Status     string // a payment's disposition, a refund's origin or "offline", a dispute's status
+	Status     string // This is a payment's disposition, a refund's origin or "offline", or a dispute's status.
 	Reason     string
 	Amount     int64
 	Currency   string
-	Fee        Money  `gorm:"-"` // zero until a statement lists the row
-	SettledOn  string `gorm:"-"` // the date of that statement
+	Fee        Money  `gorm:"-"` // It is zero until a statement lists the row.
+	SettledOn  string `gorm:"-"` // This is the date of that statement.
 }
 
 // View is the row as callers see it.
 func (r LedgerRow) View() api.LedgerRow {
 	view := api.LedgerRow{
-		Type: r.Type, OccurredAt: r.OccurredAt, Gateway: r.Gateway, OrderNo: r.OrderNo, PayNo: r.PayNo, RefundNo: r.RefundNo,
-		DisputeNo: r.DisputeNo, Status: r.Status, Reason: r.Reason, Amount: r.Amount, Currency: r.Currency,
-		FeeCurrency: api.OrNull(r.Fee.Currency), SettledOn: api.OrNull(r.SettledOn),
+		Type:        r.Type,
+		OccurredAt:  r.OccurredAt,
+		Gateway:     r.Gateway,
+		OrderNo:     r.OrderNo,
+		PayNo:       r.PayNo,
+		RefundNo:    r.RefundNo,
+		DisputeNo:   r.DisputeNo,
+		Status:      r.Status,
+		Reason:      r.Reason,
+		Amount:      r.Amount,
+		Currency:    r.Currency,
+		FeeCurrency: api.OrNull(r.Fee.Currency),
+		SettledOn:   api.OrNull(r.SettledOn),
 	}
 	if r.SettledOn != "" {
 		view.Fee = &r.Fee.Amount
@@ -121,13 +131,13 @@ type merge struct {
 	q       *gorm.DB
 	filter  LedgerFilter
 	batch   int
-	after   place // of the last row taken
+	after   place // The last row taken was here.
 	streams []*stream
 }
 
 type stream struct {
 	table   int64
-	gateway *string // nil for all
+	gateway *string // It is nil for all gateways.
 	rows    []LedgerRow
 	drained bool
 }

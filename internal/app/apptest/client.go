@@ -99,8 +99,10 @@ func (c *Client) Do(method, path string, body any, header ...string) Reply {
 	if route, params, err := specRouter().FindRoute(request); err == nil {
 		assert.NoError(c.t, openapi3filter.ValidateResponse(context.Background(), &openapi3filter.ResponseValidationInput{
 			RequestValidationInput: &openapi3filter.RequestValidationInput{Request: request, Route: route, PathParams: params},
-			Status:                 reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(reply.Body)),
-			Options: &openapi3filter.Options{IncludeResponseStatus: true},
+			Status:                 reply.Status,
+			Header:                 reply.Header,
+			Body:                   io.NopCloser(bytes.NewReader(reply.Body)),
+			Options:                &openapi3filter.Options{IncludeResponseStatus: true},
 		}), "%s %s breaks the spec: %s", method, path, reply.Body)
 	}
 	return reply

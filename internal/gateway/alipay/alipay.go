@@ -45,9 +45,9 @@ type Gateway struct {
 	appID, sellerID string
 	privateKey      *rsa.PrivateKey
 	alipayKeys      []*rsa.PublicKey
-	appSN, rootSN   string // in certificate mode
+	appSN, rootSN   string // It is set in certificate mode.
 	methods         []payment.Method
-	qrProduct       string // if empty, Alipay assumes FACE_TO_FACE_PAYMENT
+	qrProduct       string // If empty, Alipay assumes FACE_TO_FACE_PAYMENT.
 }
 
 var qrProducts = []string{"FACE_TO_FACE_PAYMENT", "QR_CODE_OFFLINE", "OFFLINE_PAYMENT"}

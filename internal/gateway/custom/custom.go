@@ -30,10 +30,10 @@ func (c Config) Enabled() bool { return c.URL != "" || len(wire.Entries(c.Secret
 // Gateway is one provider that speaks the protocol.
 type Gateway struct {
 	name    string
-	url     string // empty if it only sends callbacks
+	url     string // It is empty if the provider only sends callbacks.
 	keys    signature.Keys
 	client  http.Client
-	methods []payment.Method // none if it only sends callbacks
+	methods []payment.Method // There are none if the provider only sends callbacks.
 }
 
 var _ payment.Gateway = (*Gateway)(nil)

@@ -23,17 +23,31 @@ import (
 func NewAttempt(p Provider) payment.AttemptRequest {
 	now := time.Now()
 	return payment.AttemptRequest{
-		AttemptNo: ident.New("att_"), OrderNo: "A-1001", Amount: 2500, Currency: p.Currency(),
-		Subject: "乌龙茶 & cups, 100% \"real\" 🍵", Method: p.Method(), CreatedAt: now, ExpiresAt: now.Add(30 * time.Minute),
-		ReturnURL: "https://shop.example/thanks?order=A-1001", CallbackURL: "https://shop.example/api/callbacks/" + p.Name(),
+		AttemptNo:   ident.New("att_"),
+		OrderNo:     "A-1001",
+		Amount:      2500,
+		Currency:    p.Currency(),
+		Subject:     "乌龙茶 & cups, 100% \"real\" 🍵",
+		Method:      p.Method(),
+		CreatedAt:   now,
+		ExpiresAt:   now.Add(30 * time.Minute),
+		ReturnURL:   "https://shop.example/thanks?order=A-1001",
+		CallbackURL: "https://shop.example/api/callbacks/" + p.Name(),
 	}
 }
 
 // NewRefund describes a refund of a paid attempt.
 func NewRefund(a payment.AttemptRequest, payNo string, amount int64) payment.RefundRequest {
 	return payment.RefundRequest{
-		RefundNo: ident.New("ref_"), PayNo: payNo, AttemptNo: a.AttemptNo, Amount: amount, PaymentAmount: a.Amount,
-		Currency: a.Currency, Reason: "broken & late", CallbackURL: a.CallbackURL, CreatedAt: a.CreatedAt,
+		RefundNo:      ident.New("ref_"),
+		PayNo:         payNo,
+		AttemptNo:     a.AttemptNo,
+		Amount:        amount,
+		PaymentAmount: a.Amount,
+		Currency:      a.Currency,
+		Reason:        "broken & late",
+		CallbackURL:   a.CallbackURL,
+		CreatedAt:     a.CreatedAt,
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // Attempt is a try to pay, as the gateway knows it.
 type Attempt struct {
 	AttemptNo   string
-	OrderNo     string // if the gateway is told
+	OrderNo     string // It is set if the gateway is told.
 	Amount      int64
 	Currency    string
 	CallbackURL string
@@ -37,7 +37,7 @@ type Payment struct {
 
 // Refund is money that the gateway was asked to give back.
 type Refund struct {
-	RefundNo        string // the merchant's; may be empty for one made in the dashboard
+	RefundNo        string // It is the merchant's, and may be empty for one made in the dashboard.
 	GatewayRefundNo string
 	PayNo           string
 	Amount          int64
@@ -304,8 +304,13 @@ func (l *Ledger) refund(refundNo, payNo string, amount int64, hold bool) (Refund
 		return Refund{}, ErrExceeds
 	}
 	r := Refund{
-		RefundNo: refundNo, GatewayRefundNo: fmt.Sprintf(l.refundFormat, len(l.books.Refunds)+1), PayNo: p.PayNo,
-		Amount: amount, Currency: p.Currency, Status: payment.RefundSucceeded, At: l.now(),
+		RefundNo:        refundNo,
+		GatewayRefundNo: fmt.Sprintf(l.refundFormat, len(l.books.Refunds)+1),
+		PayNo:           p.PayNo,
+		Amount:          amount,
+		Currency:        p.Currency,
+		Status:          payment.RefundSucceeded,
+		At:              l.now(),
 	}
 	if hold {
 		r.Status = payment.RefundPending

@@ -184,8 +184,13 @@ func (p *Provider) refund(ctx context.Context, refundNo string, asked custom.Ref
 			return nil
 		}
 		r = refund{
-			RefundNo: refundNo, PayNo: asked.PayNo, OrderNo: c.OrderNo, Amount: asked.Amount, Currency: asked.Currency,
-			Status: payment.RefundFailed, CreatedAt: tx.Now,
+			RefundNo:  refundNo,
+			PayNo:     asked.PayNo,
+			OrderNo:   c.OrderNo,
+			Amount:    asked.Amount,
+			Currency:  asked.Currency,
+			Status:    payment.RefundFailed,
+			CreatedAt: tx.Now,
 		}
 		if c.Status == payment.RemotePaid && c.PayNo == r.PayNo && c.Currency == r.Currency && r.Amount <= c.Amount-c.Refunded {
 			r.Status = payment.RefundSucceeded

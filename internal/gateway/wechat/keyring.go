@@ -40,7 +40,7 @@ type keyring struct {
 	downloadedAt time.Time
 	nextTry      time.Time
 	lastErr      error
-	running      chan struct{} // closed when the latest download has ended
+	running      chan struct{} // It is closed when the latest download has ended.
 }
 
 // normalSerial makes serials comparable. They are hexadecimal, and come with and without leading zeros.

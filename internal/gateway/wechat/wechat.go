@@ -51,12 +51,12 @@ type Gateway struct {
 	client      *http.Client
 	baseURL     string
 	merchantID  string
-	appIDs      []string // the first is the default
+	appIDs      []string // The first is the default.
 	mobileAppID string
 	privateKey  *rsa.PrivateKey
 	serial      string
 	apiKeys     []cipher.AEAD
-	publicKeyID string // the key that WeChat is asked to sign its answers with, if any
+	publicKeyID string // WeChat is asked to sign its answers with this key, if there is one.
 	keys        keyring
 	methods     []payment.Method
 }

@@ -39,7 +39,7 @@ func start(cmd *exec.Cmd) (*family, error) {
 // input closing. A system without a shell has only dieWithParent.
 func postGuard(group int) (dismiss func()) {
 	guard := exec.Command("/bin/sh", "-c", `read -r _ || kill -s KILL -- "-$0"`, strconv.Itoa(group))
-	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of reach of what kills our own group
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // It is out of reach of what kills our own group.
 	lifeline, err := guard.StdinPipe()
 	if err != nil || guard.Start() != nil {
 		return func() {}

@@ -59,7 +59,7 @@ func Command(ctx context.Context, l *lock.Locker, r lock.Request, argv []string,
 
 	signals := make(chan os.Signal, len(passedOn))
 	for _, sig := range passedOn {
-		if sig != syscall.SIGHUP || !signal.Ignored(sig) { // nohup stays in force
+		if sig != syscall.SIGHUP || !signal.Ignored(sig) { // This keeps nohup in force.
 			signal.Notify(signals, sig)
 		}
 	}

@@ -50,7 +50,7 @@ func supervise(ctx context.Context, cmd *exec.Cmd, signals <-chan os.Signal, gra
 				return exitCannotRun, err
 			}
 			if ended != nil && ctx.Err() != nil {
-				family.stop(grace) // the command is gone, but its children may not be
+				family.stop(grace) // The command is gone, but its children may not be.
 			}
 			return statusOf(cmd.ProcessState), nil
 		}

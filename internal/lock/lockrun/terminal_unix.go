@@ -89,7 +89,7 @@ func (t *terminal) close() {
 	if neverStarted := t.group == 0; t.lent && (neverStarted || t.foreground() == t.group) {
 		signal.Ignore(syscall.SIGTTOU)
 		t.setForeground(syscall.Getpgrp())
-		_ = syscall.Kill(0, syscall.SIGCONT) // the rest of our pipeline may have stopped for want of it
+		_ = syscall.Kill(0, syscall.SIGCONT) // The rest of our pipeline may have stopped for want of it.
 	}
 	_ = t.tty.Close()
 }

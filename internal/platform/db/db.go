@@ -17,13 +17,13 @@ import (
 
 // Options say where the database is.
 type Options struct {
-	MySQL    string           // a go-sql-driver DSN; empty for the embedded database
-	Dir      string           // the embedded database's folder
+	MySQL    string           // This is a go-sql-driver DSN, or empty for the embedded database.
+	Dir      string           // This is the embedded database's folder.
 	PoolSize int              // MySQL connections for reading, and as many for writing
-	Migrate  bool             // create or upgrade the schema, instead of requiring it
-	Clock    func() time.Time // time.Now unless set
+	Migrate  bool             // The schema is created or upgraded, instead of required.
+	Clock    func() time.Time // It is time.Now unless set.
 
-	Certificates Certificates // for TLS to MySQL
+	Certificates Certificates // They are for TLS to MySQL.
 }
 
 // DB is an open, migrated database.

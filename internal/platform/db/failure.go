@@ -29,7 +29,7 @@ var mysqlOutages = []uint16{
 	1021, 1037, 1041, 1114, 1135, // It is out of disk, memory or threads.
 	1047, 1053, 3032, // It is not ready, shutting down or offline.
 	1290, 1836, // It is read-only.
-	1665,                         // binlog_format has become STATEMENT.
+	1665,                         // The server's binlog_format has become STATEMENT.
 	1317, 1927, 1969, 3024, 4031, // The statement or the connection was killed, or timed out.
 	3100, 3101, // The replication group rolled the transaction back.
 }

@@ -63,7 +63,7 @@ func (c *Client) Close() error {
 func newClient(rawURL string, onConnect func(context.Context, *redis.Conn) error) (redis.UniversalClient, error) {
 	u, err := url.Parse(strings.TrimSpace(rawURL))
 	if err != nil {
-		return nil, errors.New("not a URL") // the parser's own error would repeat the password
+		return nil, errors.New("not a URL") // The parser's own error would repeat the password.
 	}
 	scheme, topology, _ := strings.Cut(u.Scheme, "+")
 	if scheme != "redis" && scheme != "rediss" {

@@ -9,6 +9,6 @@ import (
 // Duplicates returns how many repeats a layer has stopped since this instance started.
 func (m *Metrics) Duplicates(layer errs.Layer) int64 {
 	var sample dto.Metric
-	_ = m.duplicates.WithLabelValues(string(layer)).Write(&sample) // a counter's never fails
+	_ = m.duplicates.WithLabelValues(string(layer)).Write(&sample) // Writing a counter never fails.
 	return int64(sample.GetCounter().GetValue())
 }

@@ -34,7 +34,7 @@ func (SQLPlugin) Initialize(db *gorm.DB) error {
 }
 
 func beforeSQL(db *gorm.DB) {
-	if db.Error != nil || db.DryRun { // nothing will be sent
+	if db.Error != nil || db.DryRun { // Nothing will be sent.
 		return
 	}
 	if _, span := Within(db.Statement.Context, "SQL"); span.IsRecording() {

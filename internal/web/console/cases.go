@@ -86,8 +86,8 @@ type casePage struct {
 	cases.Case
 	Facts     []fact
 	OrderPath string
-	Payments  []payment.Payment // the one that the case is about, if it is on record
-	Refunds   []payment.Refund  // of that payment
+	Payments  []payment.Payment // This is the one that the case is about, if it is on record.
+	Refunds   []payment.Refund  // These are that payment's.
 }
 
 // Unapplied is the case's payment, if it paid no order.

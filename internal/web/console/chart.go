@@ -43,8 +43,14 @@ func drawChart(title string, first time.Time, days []tally.Sum, decimals int, re
 		value, said := read(day)
 		left, height := float64(i)*width, float64(value)/unit/(step*gridLines)
 		c.Bars = append(c.Bars, bar{
-			Day: first.AddDate(0, 0, i).Format("2 Jan"), Value: said, Labelled: (len(days)-1-i)%7 == 0,
-			X: percent(left + width*0.16), Middle: percent(left + width/2), Width: percent(width * 0.68), Y: percent(1 - height), Height: percent(height),
+			Day:      first.AddDate(0, 0, i).Format("2 Jan"),
+			Value:    said,
+			Labelled: (len(days)-1-i)%7 == 0,
+			X:        percent(left + width*0.16),
+			Middle:   percent(left + width/2),
+			Width:    percent(width * 0.68),
+			Y:        percent(1 - height),
+			Height:   percent(height),
 		})
 	}
 	return c

@@ -30,7 +30,7 @@ type story struct {
 	Goods          goods
 	Facts          []fact
 	Timeline       []moment
-	Cut            bool // the timeline lacks its oldest part
+	Cut            bool // The timeline lacks its oldest part.
 }
 
 func (r *request) showOrder() error {

@@ -17,7 +17,7 @@ import (
 const overviewDays = 30
 
 type overview struct {
-	Currencies      []currencyTotal // the busiest first
+	Currencies      []currencyTotal // The busiest comes first.
 	Shown           currencyTotal
 	Today           currencyTotal
 	Orders, Takings chart

@@ -26,12 +26,12 @@ type request struct {
 	operator auth.Operator
 	session  string
 
-	form       string     // the name of the form that was sent
-	typed      url.Values // and its fields
-	token      string     // for the forms of the page that answers
+	form       string     // This is the name of the form that was sent.
+	typed      url.Values // These are its fields.
+	token      string     // The forms of the page that answers carry it.
 	tokenAsked bool
 	refusal    *errs.Error
-	changes    []change // what a stale edit missed
+	changes    []change // A stale edit missed these.
 }
 
 type handler func(*request) error

@@ -94,7 +94,7 @@ func (r *request) search(quoted string) ([]hit, error) {
 	aboutCase := func(c cases.Case) hit { return hit{"Case", c.CaseNo, c.Detail, casePath(c.CaseNo)} }
 	find(&s, "case_no", aboutCase)
 	if !slices.ContainsFunc(s.hits, func(h hit) bool { return h.Path != "" }) {
-		find(&s, "pay_no", aboutCase) // money that no order accounts for
+		find(&s, "pay_no", aboutCase) // No order accounts for this money.
 		find(&s, "order_no", aboutCase)
 	}
 	find(&s, "sku", func(p stock.Product) hit { return hit{"Product", p.SKU, p.Name, productPath(p.SKU)} })

@@ -95,7 +95,7 @@ func (r *request) checkPassword() (secret string, err error) {
 	}
 	secret, err = auth.SignIn(r.ctx, r.DB, r.field("name"), r.typed.Get("password"))
 	if errs.CodeOf(err) != errs.Unauthorized {
-		_ = lockout.Forgive(r.ctx, turn) // at worst it counts as a failure
+		_ = lockout.Forgive(r.ctx, turn) // At worst it counts as a failure.
 	}
 	return secret, err
 }
@@ -128,7 +128,12 @@ func (r *request) signOut() error {
 
 func (r *request) setCookie(secret string, maxAge int) {
 	r.http.SetCookie(&http.Cookie{
-		Name: sessionCookie, Value: secret, Path: home, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: strings.HasPrefix(r.Orders.PublicURL, "https:"),
+		Name:     sessionCookie,
+		Value:    secret,
+		Path:     home,
+		MaxAge:   maxAge,
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+		Secure:   strings.HasPrefix(r.Orders.PublicURL, "https:"),
 	})
 }

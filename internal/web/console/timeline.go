@@ -21,8 +21,8 @@ const endedByDispute = "Ended by a lost dispute"
 type moment struct {
 	At      time.Time
 	Title   string
-	Text    string // often users' own
-	Number  string // that someone might quote
+	Text    string // It is often users' own text.
+	Number  string // Someone might quote it.
 	Actor   string
 	Tone    tone
 	Changes []change
@@ -32,7 +32,10 @@ type moment struct {
 func timeline(s story, events []event.Event, notes []order.Note) (moments []moment, err error) {
 	for _, a := range s.Attempts {
 		moments = append(moments, moment{
-			At: a.CreatedAt, Title: fmt.Sprintf("Attempt to pay on %s (%s), now %s", a.Gateway, a.Method, a.Status), Number: a.AttemptNo, Text: a.LastError,
+			At:     a.CreatedAt,
+			Title:  fmt.Sprintf("Attempt to pay on %s (%s), now %s", a.Gateway, a.Method, a.Status),
+			Number: a.AttemptNo,
+			Text:   a.LastError,
 		})
 	}
 	var previous map[string]string
@@ -145,8 +148,10 @@ var unapplied = map[payment.Disposition]string{
 
 func paymentMoment(p api.Payment) moment {
 	return moment{
-		Title: fmt.Sprintf("%s arrived on %s and was not applied", web.Money(p.Amount, p.Currency), p.Gateway),
-		Text:  unapplied[payment.Disposition(p.Disposition)], Number: p.PayNo, Tone: warn,
+		Title:  fmt.Sprintf("%s arrived on %s and was not applied", web.Money(p.Amount, p.Currency), p.Gateway),
+		Text:   unapplied[payment.Disposition(p.Disposition)],
+		Number: p.PayNo,
+		Tone:   warn,
 	}
 }
 

@@ -39,7 +39,7 @@ func (c *Console) parseTemplates() templates {
 		"age":         age,
 	}
 	all := templates{}
-	files, _ := fs.Glob(templateFiles, "templates/*.html") // the pattern is well formed
+	files, _ := fs.Glob(templateFiles, "templates/*.html") // The pattern is well formed.
 	for _, file := range files {
 		all[strings.TrimSuffix(path.Base(file), ".html")] = sync.OnceValue(func() *template.Template {
 			return template.Must(template.New("layout.html").Funcs(web.Funcs).Funcs(funcs).
@@ -116,7 +116,7 @@ func (f frame) Notice() string {
 	switch notice := notices[f.Query("done")]; {
 	case f.Query("repeat") == "":
 		return notice
-	case notice == "": // of work outside the database, which may have failed
+	case notice == "": // It was work outside the database, which may have failed.
 		return "This form was sent before, so nothing was done this time. Check how the first sending ended."
 	default:
 		return notice + " The form was sent more than once, and acted once."
@@ -141,7 +141,7 @@ func (f frame) With(name, value string) string {
 
 type section struct {
 	Name, Path string
-	Icon       string // an SVG path on a grid of 24
+	Icon       string // This is an SVG path on a grid of 24.
 	Current    bool
 }
 

@@ -78,7 +78,7 @@ func checkEncoding(c echo.Context, text []byte) error {
 // emptyArrayAsMetadata reads [] as {}, because PHP has one value for both and encodes it as [].
 var emptyArrayAsMetadata = json.WithUnmarshalers(json.UnmarshalFromFunc(func(d *jsontext.Decoder, metadata *api.Metadata) error {
 	if d.PeekKind() != '[' {
-		return errors.ErrUnsupported // asks for the usual decoding
+		return errors.ErrUnsupported // This asks for the usual decoding.
 	}
 	var none [0]string
 	*metadata = api.Metadata{}
@@ -94,7 +94,7 @@ func refuseRiskyNull(text []byte) error {
 	for tokens := jsontext.NewDecoder(bytes.NewReader(text)); ; {
 		token, err := tokens.ReadToken()
 		if err != nil {
-			return nil // the end: it has been parsed once already
+			return nil // This is the end, since the text has been parsed once already.
 		}
 		if token.Kind() != 'n' {
 			continue
@@ -163,7 +163,7 @@ func parseTime(name, value string) (time.Time, error) {
 	if value == "" {
 		return time.Time{}, nil
 	}
-	value = strings.ReplaceAll(value, " ", "+") // an offset's plus sign that was not escaped
+	value = strings.ReplaceAll(value, " ", "+") // An offset's plus sign may not have been escaped.
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if t, err := time.Parse(layout, value); err == nil {
 			// "No bound" is often written as year 1 or 9999, which in UTC the database cannot hold.

@@ -30,7 +30,7 @@ func (s *Server) guards() (map[string][]echo.MiddlewareFunc, error) {
 	for _, op := range all {
 		guards[op.ID] = []echo.MiddlewareFunc{withDeadline}
 		if slices.Contains(op.Callers, anyone) {
-			continue // gateways and load balancers add parameters of their own
+			continue // Gateways and load balancers add parameters of their own.
 		}
 		guards[op.ID] = append(guards[op.ID], s.admit(op))
 		if strings.HasPrefix(op.Path, "/api/") {

@@ -19,7 +19,7 @@ type operation struct {
 	Parameters []parameter
 
 	Path  string   `yaml:"-"`
-	Query []string `yaml:"-"` // the names of its query parameters
+	Query []string `yaml:"-"` // These are the names of its query parameters.
 }
 
 type parameter struct {

@@ -35,7 +35,7 @@ type Server struct {
 
 	mu         sync.Mutex
 	qrProduct  string
-	refusals   map[gatewaytest.Op]string // the sub-codes chosen with RefuseWith
+	refusals   map[gatewaytest.Op]string // These are the sub-codes chosen with RefuseWith.
 	alterBill  func(*gatewaytest.Books)
 	plainLinks int
 }
@@ -65,7 +65,9 @@ func (*Server) Zone() *time.Location   { return zone }
 // Config points a client at the stand-in, with keys in bare base64 as Alipay's tools give them.
 func (s *Server) Config() alipay.Config {
 	return alipay.Config{
-		AppID: AppID, SellerID: SellerID, BaseURL: s.URL,
+		AppID:      AppID,
+		SellerID:   SellerID,
+		BaseURL:    s.URL,
 		PrivateKey: gatewaytest.Bare(gatewaytest.MerchantKey().PrivatePEM()),
 		PublicKey:  []string{gatewaytest.Bare(gatewaytest.GatewayKey().PublicPEM())},
 	}

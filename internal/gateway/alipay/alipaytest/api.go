@@ -123,7 +123,11 @@ func (s *Server) create(c call) object {
 		return failed("ACQ.ACCESS_FORBIDDEN")
 	}
 	err := s.BookAttempt(gatewaytest.Attempt{
-		AttemptNo: no, Amount: c.fen("total_amount"), Currency: "CNY", CallbackURL: c.form.Get("notify_url"), Terms: c.form.Get("biz_content"),
+		AttemptNo:   no,
+		Amount:      c.fen("total_amount"),
+		Currency:    "CNY",
+		CallbackURL: c.form.Get("notify_url"),
+		Terms:       c.form.Get("biz_content"),
 	})
 	switch {
 	case errors.Is(err, gatewaytest.ErrPaid):

@@ -17,7 +17,7 @@ import (
 
 // call is a request whose signature is good.
 type call struct {
-	no     string // the number or date in the path
+	no     string // This is the number or date in the path.
 	body   []byte
 	refuse bool
 }
@@ -71,7 +71,12 @@ func (s *Server) create(w http.ResponseWriter, c call) {
 		return
 	}
 	err := s.BookAttempt(gatewaytest.Attempt{
-		AttemptNo: c.no, OrderNo: a.OrderNo, Amount: a.Amount, Currency: a.Currency, CallbackURL: a.CallbackURL, Terms: string(c.body),
+		AttemptNo:     c.no,
+		OrderNo:       a.OrderNo,
+		Amount:        a.Amount,
+		Currency:      a.Currency,
+		CallbackURL:   a.CallbackURL,
+		Terms:         string(c.body),
 		ManualCapture: a.Capture == "manual",
 	})
 	switch link := s.URL + "/pay/" + c.no; {

@@ -17,7 +17,7 @@ import (
 type reply struct {
 	status   int
 	body     object
-	request  string // what the idempotency key was first used for
+	request  string // The idempotency key was first used for this.
 	replayed bool
 }
 
@@ -114,13 +114,20 @@ func (s *Server) createSession(r *http.Request) reply {
 		return invalid("", "expires_at must be between 30 minutes and 24 hours from now")
 	}
 	created := &session{
-		id: "cs_test_" + rand.Text(), attemptNo: r.Form.Get("client_reference_id"), created: time.Now().Unix(),
-		metadata: nested(r.Form, "metadata"), intentMetadata: nested(r.Form, "payment_intent_data[metadata]"),
+		id:             "cs_test_" + rand.Text(),
+		attemptNo:      r.Form.Get("client_reference_id"),
+		created:        time.Now().Unix(),
+		metadata:       nested(r.Form, "metadata"),
+		intentMetadata: nested(r.Form, "payment_intent_data[metadata]"),
 	}
 	// Stripe itself would open a second session; here that mistake fails loudly.
 	if err := s.BookAttempt(gatewaytest.Attempt{
-		AttemptNo: created.attemptNo, OrderNo: r.Form.Get("metadata[order_no]"), Amount: amount,
-		Currency: strings.ToUpper(r.Form.Get(price + "[currency]")), CallbackURL: s.Endpoint(), Terms: created.id,
+		AttemptNo:     created.attemptNo,
+		OrderNo:       r.Form.Get("metadata[order_no]"),
+		Amount:        amount,
+		Currency:      strings.ToUpper(r.Form.Get(price + "[currency]")),
+		CallbackURL:   s.Endpoint(),
+		Terms:         created.id,
 		ManualCapture: r.Form.Get("payment_intent_data[capture_method]") == "manual",
 	}); err != nil {
 		return invalid("", err.Error())

@@ -36,11 +36,11 @@ type Server struct {
 
 	mu             sync.Mutex
 	sessions       []*session
-	replies        map[string]reply          // by idempotency key
-	refundMetadata map[string]object         // by refund id
-	breakSession   func(*http.Request) reply // if set, it answers the next request for a new session
-	breakCapture   bool                      // if set, the next capture is answered with a 500
-	releases       map[string]object         // the Refund objects made of releases, by PaymentIntent
+	replies        map[string]reply          // The keys are idempotency keys.
+	refundMetadata map[string]object         // The keys are refund ids.
+	breakSession   func(*http.Request) reply // If set, it answers the next request for a new session.
+	breakCapture   bool                      // If set, the next capture is answered with a 500.
+	releases       map[string]object         // These are the Refund objects made of releases, by PaymentIntent.
 }
 
 var _ gatewaytest.Provider = (*Server)(nil)
@@ -49,14 +49,16 @@ type session struct {
 	id, attemptNo            string
 	created                  int64
 	metadata, intentMetadata object
-	delayed                  bool // the customer is done, and the money is on its way
+	delayed                  bool // The customer is done, and the money is on its way.
 }
 
 // Start serves until the test ends.
 func Start(t testing.TB) *Server {
 	s := &Server{
-		Ledger:  gatewaytest.NewLedger("pi_%024d", "re_%024d"),
-		replies: map[string]reply{}, refundMetadata: map[string]object{}, releases: map[string]object{},
+		Ledger:         gatewaytest.NewLedger("pi_%024d", "re_%024d"),
+		replies:        map[string]reply{},
+		refundMetadata: map[string]object{},
+		releases:       map[string]object{},
 	}
 	s.URL = gatewaytest.Listen(t, s.routes())
 	return s

@@ -153,8 +153,11 @@ func (s *Server) create(r *http.Request, f fields) reply {
 		return badParameter
 	}
 	err := s.BookAttempt(gatewaytest.Attempt{
-		AttemptNo: f.OutTradeNo, Amount: f.Amount.Total, Currency: f.Amount.Currency, CallbackURL: f.NotifyURL,
-		Terms: strings.Join([]string{f.AppID, r.PathValue("product"), f.Description, clock(f.TimeExpire)}, " "),
+		AttemptNo:   f.OutTradeNo,
+		Amount:      f.Amount.Total,
+		Currency:    f.Amount.Currency,
+		CallbackURL: f.NotifyURL,
+		Terms:       strings.Join([]string{f.AppID, r.PathValue("product"), f.Description, clock(f.TimeExpire)}, " "),
 	})
 	switch {
 	case errors.Is(err, gatewaytest.ErrPaid):

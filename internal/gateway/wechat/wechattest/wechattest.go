@@ -65,9 +65,14 @@ func (*Server) Zone() *time.Location   { return zone }
 // Config points a client at the stand-in.
 func (s *Server) Config() wechat.Config {
 	return wechat.Config{
-		MerchantID: MerchantID, AppID: []string{AppID, MiniProgramID}, Serial: Serial, APIKey: []string{APIKey}, BaseURL: s.URL,
-		PrivateKey: gatewaytest.MerchantKey().PrivatePEM(),
-		PublicKey:  []string{gatewaytest.GatewayKey().PublicPEM()}, PublicKeyID: []string{PublicKeyID},
+		MerchantID:  MerchantID,
+		AppID:       []string{AppID, MiniProgramID},
+		Serial:      Serial,
+		APIKey:      []string{APIKey},
+		BaseURL:     s.URL,
+		PrivateKey:  gatewaytest.MerchantKey().PrivatePEM(),
+		PublicKey:   []string{gatewaytest.GatewayKey().PublicPEM()},
+		PublicKeyID: []string{PublicKeyID},
 	}
 }
 
