@@ -86,12 +86,24 @@ func runTrial(ctx context.Context, r *rig, w workload, c contender, round int) (
 		return s, err
 	}
 	if !c.isPeer() {
-		if _, err := output(command(ctx, t.settings(), r.orderd, "check")); err != nil {
+		if _, err := output(command(ctx, t.settings(), t.binary(), "check")); err != nil {
 			return s, err
 		}
 	}
 	_, err = r.mysql.ExecContext(ctx, "DROP DATABASE "+t.database)
 	return s, err
+}
+
+// binary is the contender's build of orderd. Its commands need its own schema.
+func (t *trial) binary() string {
+	switch t.contender {
+	case unbatched:
+		return t.unbatched
+	case baseline:
+		return t.baseline
+	default:
+		return t.orderd
+	}
 }
 
 func (t *trial) settings() []string {
@@ -107,13 +119,8 @@ func (t *trial) startContender(ctx context.Context) error {
 		return err
 	}
 	t.client = &fasthttp.HostClient{Addr: addr, MaxConns: 1024, MaxIdemponentCallAttempts: 1, ReadTimeout: time.Minute}
-	cmd := command(ctx, t.settings(), t.orderd, "serve", "--listen", addr)
-	if t.contender == baseline {
-		cmd = command(ctx, t.settings(), t.baseline, "serve", "--listen", addr)
-	}
-	if t.contender == unbatched {
-		cmd = command(ctx, t.settings(), t.unbatched, "serve", "--listen", addr)
-	} else if t.contender.isPeer() {
+	cmd := command(ctx, t.settings(), t.binary(), "serve", "--listen", addr)
+	if t.contender.isPeer() {
 		cmd = command(ctx, nil, t.peer, "-design", string(t.contender), "-listen", addr,
 			"-mysql", t.dsn(t.database), "-redis", t.redisAddr, "-pool", strconv.Itoa(t.pool))
 	}
@@ -121,7 +128,7 @@ func (t *trial) startContender(ctx context.Context) error {
 		return err
 	}
 	if err = t.call(fasthttp.MethodGet, "/readyz", "", fasthttp.StatusOK); err == nil { // answered once it has migrated
-		t.apiKey, err = output(command(ctx, t.settings(), t.orderd, "key", "create", "--role", "write"))
+		t.apiKey, err = output(command(ctx, t.settings(), t.binary(), "key", "create", "--role", "write"))
 	}
 	if err != nil {
 		t.server.end(syscall.SIGKILL)
