@@ -140,8 +140,8 @@ describe("the client", { concurrency: true }, () => {
     for (const event of [verifyWebhook(secret, body, new Headers(headers)), verifyWebhook(secret, Buffer.from(body), headers)]) {
       if (event.type !== "refund.failed") assert.fail(event.type);
       assert.equal(event.data.refund_no, "退款-1");
-      // @ts-expect-error A refund has no items.
-      assert.equal(event.data.items, undefined);
+      // @ts-expect-error A refund has no checkout URL.
+      assert.equal(event.data.checkout_url, undefined);
     }
     assert.throws(() => verifyWebhook(secret, `${body} `, headers), WebhookVerificationError);
     assert.throws(() => verifyWebhook(secret, body, signedAt(new Date(Date.now() - 600_000))), WebhookVerificationError);
