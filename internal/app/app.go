@@ -61,7 +61,6 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	}
 	s.PublicURL = cmp.Or(s.PublicURL, ownURL(s.Listen))
 	a := &App{Settings: s, Log: log, client: outboundClient()}
-	s.warnOfWeakSecrets(log)
 	a.tracer = tracing.FromEnvironment(ctx, log)
 	if a.tracer != nil {
 		a.tracer.TraceCalls(a.client)
@@ -145,6 +144,7 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 		EraseAfter:  s.EraseAfter,
 	}
 	a.Metrics = metrics.New(a.Health)
+	s.warnOfWeakSecrets(log) // It comes last, so that a start that is refused prints one line.
 	return a, nil
 }
 
