@@ -24,6 +24,15 @@ func Find(q *gorm.DB, orderNo string) (o Order, found bool, err error) {
 	return db.Find[Order](q.Where("order_no = ?", orderNo))
 }
 
+// FindShared is Find for a hot path. Readers who wait at the same moment share one query.
+func FindShared(ctx context.Context, d *db.DB, orderNo string) (o Order, found bool, err error) {
+	orders, err := db.ReadShared(ctx, d, "order_no", func(o Order) string { return o.OrderNo }, orderNo)
+	if len(orders) == 0 {
+		return o, false, err
+	}
+	return orders[0], true, err
+}
+
 // Lock holds an order still until the transaction ends. It is for a flow that decides from other rows
 // too, such as the order's refunds, whose changes the order's version does not count.
 func Lock(tx *db.Tx, orderNo string) (Order, error) { return Read(tx.ForUpdate(), orderNo) }

@@ -43,7 +43,7 @@ func (s *Service) recordPayment(ctx context.Context, n Notice, attempt Attempt) 
 	// The version. The order is read without a lock. If a cancel or an edit commits first, the update
 	// finds no row, and all of this is decided again from the order as it is then.
 	err := order.RetryIfStale(func() error {
-		o, found, err := order.Find(s.DB.Read(ctx), p.OrderNo)
+		o, found, err := order.FindShared(ctx, s.DB, p.OrderNo)
 		if err != nil {
 			return err
 		}
