@@ -7,6 +7,7 @@ package workload
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -41,24 +42,51 @@ type Workload struct {
 
 	intents, findings, restocked, buyers atomic.Int64
 
+	// upgraded is set once every instance knows the features that came after the first release.
+	upgraded atomic.Bool
+
 	mu      sync.Mutex
 	stories []*story
+	counts  map[string]int64
 }
 
-// Start runs so many clients until Finish. The seed fixes what each of them sets out to do.
+// Start runs so many clients until Finish, with every feature. The seed fixes their dice.
 func Start(t testing.TB, d *rig.Deployment, seed uint64, clients int) *Workload {
+	w := StartAsReleased(t, d, seed, clients)
+	w.UseNewFeatures()
+	return w
+}
+
+// StartAsReleased is Start with only the requests that the first release (27815bb) serves well.
+func StartAsReleased(t testing.TB, d *rig.Deployment, seed uint64, clients int) *Workload {
 	// A statement exists only for a day that is over, and none is given out before its books are complete.
 	d.Provider.Backdate(24 * time.Hour)
 	d.Provider.Inject(gatewaytest.OpStatement, gatewaytest.Refusal, 1<<30)
 	d.Stock(scarce, firstScarce)
 	d.Stock(plentiful, firstPlentiful)
-	w := &Workload{t: t, d: d, began: time.Now()}
+	w := &Workload{t: t, d: d, began: time.Now(), counts: map[string]int64{}}
 	w.ctx, w.abort = context.WithCancel(t.Context())
 	t.Cleanup(w.clients.Wait)
 	for client := range clients {
 		w.clients.Go(func() { w.play(client, rand.New(rand.NewPCG(seed, uint64(client)))) })
 	}
 	return w
+}
+
+// UseNewFeatures lets the clients use every feature. Call it once the last old instance has gone.
+func (w *Workload) UseNewFeatures() { w.upgraded.Store(true) }
+
+// Stories says how often each kind of story, and each notable turn of one, has happened.
+func (w *Workload) Stories() map[string]int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return maps.Clone(w.counts)
+}
+
+func (w *Workload) count(what string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.counts[what]++
 }
 
 func (w *Workload) play(client int, seeds *rand.Rand) {
@@ -68,6 +96,7 @@ func (w *Workload) play(client int, seeds *rand.Rand) {
 		w.mu.Lock()
 		w.stories = append(w.stories, s)
 		w.mu.Unlock()
+		w.count("order")
 		s.tell()
 		answered = append(answered, s.receipts...)
 		s.replay(answered)
