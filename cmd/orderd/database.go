@@ -11,6 +11,7 @@ import (
 )
 
 type migrateCommand struct {
+	Compact bool        `help:"Also switch to the compact format, for good. No instance of the first release may run from then on."`
 	Storage app.Storage `embed:""`
 }
 
@@ -19,8 +20,16 @@ func (c migrateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer d.Close()
 	fmt.Println("The schema is up to date.")
-	return d.Close()
+	if !c.Compact {
+		return nil
+	}
+	if err := d.SwitchToCompact(ctx); err != nil {
+		return err
+	}
+	fmt.Println("Each instance writes the compact format from its next start.")
+	return nil
 }
 
 type backupCommand struct {

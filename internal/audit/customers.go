@@ -1,8 +1,14 @@
 package audit
 
 import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
 	"gorm.io/gorm"
 
+	"orderd/internal/event"
 	"orderd/internal/order/search"
 )
 
@@ -11,8 +17,7 @@ var erasedAndIndexed = []check{
 		AND (email <> '' OR return_url <> '' OR shipping IS NOT NULL OR metadata IS NOT NULL)`),
 	none("order %q is erased, but has a note", `SELECT DISTINCT o.order_no AS name FROM order_notes n
 		JOIN orders o ON o.order_no = n.order_no WHERE o.erased_at IS NOT NULL`),
-	none("order %q is erased, but an event has its personal data", `SELECT DISTINCT o.order_no AS name FROM orders o
-		JOIN events e ON e.order_no = o.order_no WHERE o.erased_at IS NOT NULL AND `+showsPersonalData("e.data")),
+	eventsAreErased,
 	// Until the erasure's job has ended, a request that was running may have stored one more answer.
 	none("order %q is erased, but a stored answer has its personal data", `SELECT DISTINCT o.order_no AS name FROM orders o
 		JOIN idempotent_record i ON i.effect = CONCAT('order:', o.order_no) WHERE o.erased_at IS NOT NULL AND `+showsPersonalData("i.response")+`
@@ -20,16 +25,43 @@ var erasedAndIndexed = []check{
 	// A case that clears itself has a note in orderd's own words, which may stay.
 	none("order %q is erased, but a case has a person's note", `SELECT DISTINCT o.order_no AS name FROM cases c
 		JOIN orders o ON o.order_no = c.order_no WHERE o.erased_at IS NOT NULL AND c.actor <> 'system' AND c.note <> ''`),
-	none("order %q is erased, but a case's event has a person's note", `SELECT DISTINCT o.order_no AS name FROM orders o
-		JOIN events e ON e.order_no = o.order_no WHERE o.erased_at IS NOT NULL AND e.type = 'case.resolved'
-		AND e.actor <> 'system' AND INSTR(e.data, '"note":"') > 0`),
 	none("order %q is erased, but a case's stored answer has a person's note", `SELECT DISTINCT o.order_no AS name FROM cases c
 		JOIN orders o ON o.order_no = c.order_no JOIN idempotent_record i ON i.effect = CONCAT('case:', c.case_no)
 		WHERE o.erased_at IS NOT NULL AND INSTR(i.response, '"note":"') > 0`),
 	func(q *gorm.DB) ([]string, error) { return search.Audit(q, findingsMax) },
 }
 
-// showsPersonalData tests an order's JSON. Quotes inside a string are escaped, so only a field can match.
+// personalFields start the personal data in an order's JSON. Quotes inside a string are escaped, so only a field can match.
+var personalFields = []string{`"email":"`, `"shipping":{`, `"metadata":{"`}
+
 func showsPersonalData(column string) string {
-	return `(INSTR(` + column + `, '"email":"') > 0 OR INSTR(` + column + `, '"shipping":{') > 0 OR INSTR(` + column + `, '"metadata":{"') > 0)`
+	var tests []string
+	for _, field := range personalFields {
+		tests = append(tests, "INSTR("+column+", '"+field+"') > 0")
+	}
+	return "(" + strings.Join(tests, " OR ") + ")"
+}
+
+// eventsAreErased reads the events one by one, because SQL cannot look into one that is packed.
+func eventsAreErased(q *gorm.DB) (findings []string, err error) {
+	rows, err := q.Raw(`SELECT e.order_no, e.type, e.actor, e.data FROM orders o
+		JOIN events e ON e.order_no = o.order_no WHERE o.erased_at IS NOT NULL`).Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() && len(findings) < findingsMax {
+		var e event.Event
+		if err := rows.Scan(&e.OrderNo, &e.Type, &e.Actor, &e.Data); err != nil {
+			return nil, err
+		}
+		has := func(field string) bool { return bytes.Contains(e.Data, []byte(field)) }
+		if slices.ContainsFunc(personalFields, has) {
+			findings = append(findings, fmt.Sprintf("order %q is erased, but an event has its personal data", e.OrderNo))
+		}
+		if e.Type == event.CaseResolved && e.Actor != event.System && has(`"note":"`) {
+			findings = append(findings, fmt.Sprintf("order %q is erased, but a case's event has a person's note", e.OrderNo))
+		}
+	}
+	return slices.Compact(findings), rows.Err()
 }

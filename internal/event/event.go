@@ -3,6 +3,7 @@ package event
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -55,7 +56,7 @@ type Event struct {
 	OrderNo      string
 	OrderVersion int64 // Only the events of the order itself have one.
 	Actor        string
-	Data         []byte // This is the whole object after the change, as JSON.
+	Data         Data // This is the whole object after the change, as JSON.
 	CreatedAt    time.Time
 }
 
@@ -69,6 +70,9 @@ func Add(tx *db.Tx, e Event) error {
 func Step(e Event) db.Step { return db.NewStep("insert events", insert, e) }
 
 func insert(tx *db.Tx, events []Event) error {
+	for i := range events {
+		events[i].Data = events[i].Data.stored(tx.Compact)
+	}
 	if err := tx.Create(&events).Error; err != nil {
 		return err
 	}
@@ -91,7 +95,7 @@ func (e Event) View() api.Event {
 		OrderVersion: api.OrNull(e.OrderVersion),
 		Actor:        e.Actor,
 		CreatedAt:    e.CreatedAt,
-		Data:         e.Data,
+		Data:         json.RawMessage(e.Data),
 	}
 }
 

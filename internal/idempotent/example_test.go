@@ -58,7 +58,7 @@ func Example() {
 	client, err := kv.Open(redis.URL, slog.New(slog.DiscardHandler))
 	check(err)
 	defer client.Close()
-	store := idempotent.New(database, client, 24*time.Hour)
+	store := idempotent.New(database, client, 24*time.Hour, nil)
 
 	send := func(keyName, seat string) {
 		answer, err := book(ctx, database, store, keyName, seat)

@@ -26,6 +26,8 @@ type Answer struct {
 	Status int
 	ETag   string
 	Body   []byte
+	// BodyAt is set if the effect stores these very bytes itself. The record then keeps this reference, and no copy.
+	BodyAt string
 	// Effect names the row that the request made or changed, as "kind:name", for the audit and for erasure.
 	Effect string
 	// Replayed is set if the request changed nothing, because what it asks for was so already.
@@ -39,11 +41,15 @@ type Store struct {
 	db       *db.DB
 	redis    *kv.Client
 	cacheTTL time.Duration
+	readBody BodyReader
 }
 
-// New returns a store that caches answers for cacheTTL.
-func New(d *db.DB, client *kv.Client, cacheTTL time.Duration) *Store {
-	return &Store{db: d, redis: client, cacheTTL: cacheTTL}
+// BodyReader returns the bytes that an answer's BodyAt names.
+type BodyReader func(ctx context.Context, bodyAt string) ([]byte, error)
+
+// New returns a store that caches answers for cacheTTL. If no answer has a BodyAt, readBody may be nil.
+func New(d *db.DB, client *kv.Client, cacheTTL time.Duration, readBody BodyReader) *Store {
+	return &Store{db: d, redis: client, cacheTTL: cacheTTL, readBody: readBody}
 }
 
 // Finish ends a claim with the result of the commit, and returns what to tell the caller. Only a

@@ -8,6 +8,7 @@ package idempotent
 // The unique index on the order's number, and the state machine, stand behind it.
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -24,6 +25,9 @@ const FormScope = "form."
 
 const findTimeout = 2 * time.Second
 
+// referenceSign starts a response that is an answer's BodyAt. No body starts with it.
+const referenceSign = "@"
+
 type record struct {
 	db.Serial
 	BizType     string
@@ -34,6 +38,8 @@ type record struct {
 	Etag        string
 	Response    []byte
 	CreatedAt   time.Time
+
+	bodyAt string
 }
 
 func (record) TableName() string { return "idempotent_record" }
@@ -48,6 +54,7 @@ func newRecord(key Key, answer Answer, now time.Time) record {
 		Etag:        answer.ETag,
 		Response:    answer.Body,
 		CreatedAt:   now,
+		bodyAt:      answer.BodyAt,
 	}
 }
 
@@ -63,6 +70,11 @@ func Record(answer Answer, now time.Time, keys ...Key) db.Step {
 // insert does not look first. If a duplicate has inserted the key and not yet committed, the index
 // makes this wait, and then refuses it or lets it through.
 func insert(tx *db.Tx, records []record) error {
+	for i, r := range records {
+		if tx.Compact && r.bodyAt != "" {
+			records[i].Response = []byte(referenceSign + r.bodyAt)
+		}
+	}
 	err := tx.Create(&records).Error // INSERT INTO idempotent_record …
 	if db.IsDuplicate(err) {
 		return ErrKeyTaken
@@ -84,7 +96,14 @@ func (s *Store) Recall(ctx context.Context, key Key) (answer Answer, found bool,
 func (s *Store) find(ctx context.Context, key Key) (first record, found bool, err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), findTimeout)
 	defer cancel()
-	return db.Find[record](s.db.Read(ctx).Where("biz_type = ? AND biz_key = ?", key.Scope, key.Name))
+	first, found, err = db.Find[record](s.db.Read(ctx).Where("biz_type = ? AND biz_key = ?", key.Scope, key.Name))
+	if !found {
+		return record{}, false, err
+	}
+	if bodyAt, isReference := bytes.CutPrefix(first.Response, []byte(referenceSign)); isReference {
+		first.Response, err = s.readBody(ctx, string(bodyAt))
+	}
+	return first, err == nil, err
 }
 
 // replay gives the first answer to a repeat, and refuses another request under the same key.

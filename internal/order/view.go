@@ -2,6 +2,7 @@ package order
 
 import (
 	"orderd/api"
+	"orderd/internal/event"
 	"orderd/internal/platform/render"
 )
 
@@ -67,4 +68,13 @@ func (s Service) JSON(o Order) []byte {
 		return o.rendered
 	}
 	return render.JSON(s.View(o))
+}
+
+// JSONAt names the event whose data is the order's JSON, if that event has just been made. Otherwise it is empty:
+// an older event may be another release's rendering.
+func (o Order) JSONAt() string {
+	if o.rendered == nil {
+		return ""
+	}
+	return event.Reference(o.OrderNo, o.Version)
 }

@@ -48,7 +48,13 @@ func newAnswer[View any](status int, view View, effect string) Answer {
 }
 
 func (s *Shop) orderAnswer(status int, o order.Order) Answer {
-	return Answer{Status: status, ETag: ETag(o.Version), Body: s.Orders.JSON(o), Effect: "order:" + o.OrderNo}
+	return Answer{
+		Status: status,
+		ETag:   ETag(o.Version),
+		Body:   s.Orders.JSON(o),
+		BodyAt: o.JSONAt(),
+		Effect: "order:" + o.OrderNo,
+	}
 }
 
 // repeatAnswer is for a request that found its work done, and names the layer that saw that.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
+
+	"orderd/internal/event"
 )
 
 // Traces looks through every row of every table, and every string in Redis, for text in any letter case.
@@ -22,6 +24,11 @@ func (d *Deployment) Traces(text string) (places []string) {
 		if has(fmt.Sprintf("%s", rows)) {
 			places = append(places, table)
 		}
+	}
+	var events []event.Event // Their data is packed, which hides its text from the search above.
+	require.NoError(d.t, d.DB().Read(ctx).Find(&events).Error)
+	if !slices.Contains(places, "events") && slices.ContainsFunc(events, func(e event.Event) bool { return has(string(e.Data)) }) {
+		places = append(places, "events")
 	}
 	redis := d.App().Redis
 	keys, err := redis.Keys(ctx, "*").Result()

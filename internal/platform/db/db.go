@@ -32,6 +32,9 @@ type DB struct {
 	ID string
 	// Secret is random and made once, so that every instance can verify what another signed.
 	Secret string
+	// Compact says to write the compact format, in which events are packed and an order's JSON is kept once.
+	// It is off in an upgraded database until its operator says that the first release's instances have gone.
+	Compact bool
 
 	pools
 	clock     func() time.Time
@@ -63,7 +66,7 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 		d.clock = time.Now
 	}
 	d.startGroups()
-	if err := d.loadIdentity(ctx); err != nil {
+	if err := d.loadMeta(ctx); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil

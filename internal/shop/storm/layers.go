@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"orderd/api"
+	"orderd/internal/event"
 	"orderd/internal/idempotent"
 	"orderd/internal/lock"
 	"orderd/internal/order"
@@ -130,7 +131,7 @@ func (t trial) shopWithoutCache() (*shop.Shop, error) {
 		return nil, err
 	}
 	uncached := *t.Shop
-	uncached.Keys = idempotent.New(t.Shop.DB, closed, time.Minute)
+	uncached.Keys = idempotent.New(t.Shop.DB, closed, time.Minute, event.Reader(t.Shop.DB))
 	return &uncached, closed.Close()
 }
 
