@@ -5,13 +5,16 @@
 package faults
 
 import (
-	"fmt"
+	"cmp"
 	"os"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"orderd/test/rig"
@@ -50,27 +53,52 @@ func number(t *testing.T, text string) uint64 {
 }
 
 func run(t *testing.T, seed uint64, least extent) {
-	s := startSite(t)
-	load, began := workload.Start(t, s.Deployment, seed, clients), time.Now()
-	struck := s.strikeUntil(seed, least.requests/max(least.faults, 50), func(faults int64) bool {
-		select {
-		case <-load.Failed():
-			return true
-		default:
-			return time.Since(began) >= least.length && s.Tally.Definite.Load() >= least.requests && faults >= least.faults
+	today, released := rig.Binary(t), releasedBinary(t, seed)
+	s := newStorm(startSite(t, cmp.Or(released, today)))
+	var r report
+	t.Cleanup(func() {
+		r.print(seed, s)
+		if t.Failed() {
+			s.keepEvidence(seed)
 		}
 	})
-	requests, retried, stormy := s.Tally.Definite.Load(), s.Tally.Indefinite.Load(), time.Since(began)
-	orders := load.Finish()
+	firstSchema, err := s.mysql.schemaVersion()
+	require.NoError(t, err)
 
-	verdict, faults := "ok", 0
-	if t.Failed() {
-		verdict = "BROKEN"
+	var load *workload.Workload
+	var upgrading sync.WaitGroup
+	var upgraded atomic.Bool
+	if released == "" {
+		load = workload.Start(t, s.Deployment, seed, clients)
+		upgraded.Store(true)
+	} else {
+		load = workload.StartAsReleased(t, s.Deployment, seed, clients)
+		upgrading.Go(func() {
+			stageAnswers := max(stageAnswersMin, least.requests/20)
+			assert.NoError(t, s.upgrade(seed, today, firstSchema, stageAnswers))
+			if t.Failed() {
+				return
+			}
+			s.note("the new features are in use")
+			load.UseNewFeatures()
+			s.awaitAnswers(3*stageAnswers, 3*stageMin, rig.Patience)
+			upgraded.Store(true)
+		})
 	}
-	for _, times := range struck {
-		faults += times
-	}
-	fmt.Printf("seed %d: %s, %d requests answered, %d faults, %d tries failed, %d intents, %d orders, %d lost commit replies; %.0f s of faults, %.0f s to settle and check\n",
-		seed, verdict, requests, faults, retried, load.Intents(), orders, s.relay.Lost.Load(), stormy.Seconds(), (time.Since(began) - stormy).Seconds())
-	t.Log(struck)
+
+	began := time.Now()
+	s.strikeUntil(seed, least.requests/max(least.faults, 50), func(faults int64) bool {
+		return upgraded.Load() && time.Since(began) >= least.length && s.Tally.Definite.Load() >= least.requests && faults >= least.faults
+	})
+	upgrading.Wait()
+	r.requests = s.Tally.Definite.Load()
+	r.failedTries = s.Tally.Indefinite.Load()
+	r.stormy = time.Since(began)
+
+	s.note("the faults have ended")
+	r.orders = load.Finish()
+	assert.NoError(t, s.mysql.awaitReplica())
+	r.intents = load.Intents()
+	r.stories = load.Stories()
+	r.settling = time.Since(began) - r.stormy
 }

@@ -17,20 +17,23 @@ import (
 type site struct {
 	*rig.Deployment
 	t                    *testing.T
-	mysql                *rig.MySQL
+	mysql                *database
 	redis                *rig.Redis
-	relay                *rig.Relay
 	mysqlLink, redisLink *toxiproxy.Proxy
 }
 
-func startSite(t *testing.T) *site {
-	s := &site{t: t, mysql: rig.StartMySQL(t, "--skip-log-bin", "--performance-schema=OFF"), redis: rig.StartRedis(t)}
-	s.mysql.CreateDatabase(t)
-	s.relay, s.mysqlLink, s.redisLink = rig.StartRelay(t, s.mysql.Addr), startLink(t, s.mysql.Addr), startLink(t, s.redis.Addr)
-	s.Deployment = rig.Deploy(t, rig.Env{"ORDERD_MYSQL": rig.DSN(s.mysql.Addr), "ORDERD_REDIS": s.redis.URL(), "ORDERD_EXPIRY_GRACE": "2s"})
-	s.Add(rig.Env{"ORDERD_MYSQL": rig.DSN(s.mysqlLink.Listen)})
-	s.Add(rig.Env{"ORDERD_MYSQL": rig.DSN(s.relay.Addr)})
-	s.Add(rig.Env{"ORDERD_REDIS": "redis://" + s.redisLink.Listen})
+func startSite(t *testing.T, binary string) *site {
+	s := &site{t: t, mysql: startDatabase(t), redis: rig.StartRedis(t)}
+	s.mysqlLink = startLink(t, s.mysql.address.Addr)
+	s.redisLink = startLink(t, s.redis.Addr)
+	s.Deployment = rig.Deploy(t, rig.Env{
+		"ORDERD_MYSQL":        dsn(s.mysql.address.Addr),
+		"ORDERD_REDIS":        s.redis.URL(),
+		"ORDERD_EXPIRY_GRACE": "2s",
+	})
+	s.AddBinary(binary, rig.Env{"ORDERD_MYSQL": dsn(s.mysqlLink.Listen)})
+	s.AddBinary(binary, rig.Env{"ORDERD_MYSQL": dsn(s.mysql.lossy.Addr)})
+	s.AddBinary(binary, rig.Env{"ORDERD_REDIS": "redis://" + s.redisLink.Listen})
 	return s
 }
 

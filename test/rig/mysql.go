@@ -23,7 +23,8 @@ import (
 // MySQL is a server of the test's own, which flushes its log at every commit.
 type MySQL struct {
 	*Process
-	Admin *sql.DB
+	Admin   *sql.DB
+	DataDir string
 }
 
 // DSN names the database that CreateDatabase makes, on a server or on a proxy before it.
@@ -78,7 +79,7 @@ func startSQLServer(t testing.TB, program, dir string, options []string) *MySQL 
 	require.NoError(t, err)
 	admin := sql.OpenDB(connector)
 	t.Cleanup(func() { _ = admin.Close() })
-	return &MySQL{Admin: admin, Process: startProcess(t, &Process{
+	return &MySQL{Admin: admin, DataDir: dir, Process: startProcess(t, &Process{
 		Addr: config.Addr, ready: func() bool { return admin.Ping() == nil },
 		command: slices.Concat([]string{program}, mysqldOptions(dir), options, []string{
 			"--bind-address=127.0.0.1", "--port=" + Port(config.Addr), "--socket=sql.sock", "--max-connections=1000",

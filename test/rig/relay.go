@@ -5,6 +5,7 @@ package rig
 import (
 	"bytes"
 	"net"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -23,7 +24,9 @@ type Relay struct {
 	// Lost counts those replies.
 	Lost atomic.Int64
 
-	upstream atomic.Pointer[string]
+	mu       sync.Mutex
+	upstream string
+	clients  map[net.Conn]bool
 }
 
 // StartRelay serves until the test ends.
@@ -32,8 +35,7 @@ func StartRelay(t testing.TB, upstream string) *Relay {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	r := &Relay{Addr: listener.Addr().String()}
-	r.PointAt(upstream)
+	r := &Relay{Addr: listener.Addr().String(), upstream: upstream, clients: map[net.Conn]bool{}}
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -47,10 +49,38 @@ func StartRelay(t testing.TB, upstream string) *Relay {
 }
 
 // PointAt sends new connections to another server.
-func (r *Relay) PointAt(upstream string) { r.upstream.Store(&upstream) }
+func (r *Relay) PointAt(upstream string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.upstream = upstream
+}
+
+// CloseConnections ends every connection that is open now.
+func (r *Relay) CloseConnections() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for client := range r.clients {
+		_ = client.Close()
+	}
+}
+
+// admit registers a client, and returns the server that it is to reach.
+func (r *Relay) admit(client net.Conn) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.clients[client] = true
+	return r.upstream
+}
+
+func (r *Relay) forget(client net.Conn) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.clients, client)
+}
 
 func (r *Relay) serve(client net.Conn) {
-	server, err := net.Dial("tcp", *r.upstream.Load())
+	defer r.forget(client)
+	server, err := net.Dial("tcp", r.admit(client))
 	if err != nil {
 		_ = client.Close()
 		return
