@@ -5,14 +5,18 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 
 	"orderd/internal/money"
 	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 	"orderd/internal/settlement/statement"
 )
 
@@ -113,6 +117,9 @@ func requireSound(t *testing.T, format, file string) []statement.Row {
 		require.Contains(t, []statement.Type{statement.Payment, statement.Refund}, row.Type)
 		require.True(t, row.Line > 1 && row.PayNo+row.SourceID != "" && row.Amount > 0 && money.InRange(row.Amount), row)
 		require.True(t, len(row.Currency) == 3 && len(row.FeeCurrency) == 3, row)
+		require.True(t, money.InRange(max(row.Fee, -row.Fee)), row)
+		require.NoError(t, valid.Time("occurred_at", row.OccurredAt), row)
+		require.True(t, utf8.ValidString(row.PayNo+" "+row.OrderNo+" "+row.RefundNo), row)
 	}
 	return rows
 }
@@ -141,12 +148,25 @@ func FuzzWorksheet(f *testing.F) {
 	})
 }
 
+var (
+	plainCell = regexp.MustCompile(`^[-+0-9.,' ()$]{1,15}$`)
+	notDigit  = regexp.MustCompile(`\D`)
+)
+
+func significantDigits(text string) string {
+	return strings.Trim(notDigit.ReplaceAllString(text, ""), "0")
+}
+
 func FuzzCells(f *testing.F) {
 	f.Add("1,234.50", "12/24/2026 2:30 PM")
 	f.Add("(1.2e3 $)", "46380.5")
 	f.Add("1 234,5", "2026年12月24日 09:30:00.5 +08:00")
 	f.Fuzz(func(t *testing.T, amount, time string) {
-		requireSound(t, "custom", header+`refund,P,R,A,"`+amount+`",USD,0,"`+time+"\"\n")
+		rows := requireSound(t, "custom", header+`refund,P,R,A,"`+amount+`",USD,0,"`+time+"\"\n")
+		// However its separators are read, an amount keeps its digits. Only a cell longer than a spreadsheet's 15 is rounded.
+		if len(rows) == 1 && plainCell.MatchString(amount) {
+			require.Equal(t, significantDigits(amount), significantDigits(strconv.FormatInt(rows[0].Amount, 10)))
+		}
 	})
 }
 
