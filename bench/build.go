@@ -9,6 +9,31 @@ import (
 	"path/filepath"
 )
 
+// buildContenders builds only what the chosen workloads run.
+func (r *rig) buildContenders(ctx context.Context, chosen []workload) (err error) {
+	needed := []contender{orderd}
+	if !r.finding {
+		needed = nil
+		for _, w := range chosen {
+			needed = append(needed, w.contenders...)
+		}
+	}
+	for _, c := range needed {
+		switch {
+		case c == orderd && r.orderd == "":
+			r.orderd, err = r.build(ctx, "orderd", "..", "./cmd/orderd")
+		case c == unbatched && r.unbatched == "":
+			r.unbatched, err = r.buildUnbatched(ctx)
+		case c.isPeer() && r.peer == "":
+			r.peer, err = r.build(ctx, "peer", ".", "./peer")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *rig) build(ctx context.Context, name, module string, args ...string) (string, error) {
 	binary := filepath.Join(r.dir, name)
 	_, err := output(command(ctx, nil, "go", append([]string{"build", "-C", module, "-o", binary}, args...)...))

@@ -23,16 +23,12 @@ func drawChart(chosen []workload, all results) string {
 	y := 26
 	text(16, y, `fill="#59636e"`, "Requests a second. A bar is the median and its line the range; each group has its own scale.")
 	for _, w := range chosen {
+		if w.once {
+			continue
+		}
 		y += rowHeight + 12
 		text(16, y, `font-weight="600"`, w.heading())
-		// A workload that only orderd can serve is drawn against the unprotected insert.
-		var cells []cell
-		for _, c := range w.contenders {
-			cells = append(cells, cell{w.name, c})
-		}
-		if base := (cell{"create", insert}); len(cells) == 1 && cells[0] != base && !w.watchesMemory && all[base] != nil {
-			cells = append(cells, base)
-		}
+		cells := all.compared(w)
 		var most float64
 		for _, c := range cells {
 			most = max(most, slices.Max(all[c].each(rate)))

@@ -31,7 +31,7 @@ var copies = map[string]map[string]string{
 // fill has orderd make one order, and copies its rows until there are t.filled.
 func (t *trial) fill(ctx context.Context) error {
 	log.Printf("storing %s orders", thousands(float64(t.filled)))
-	if err := t.call(http.MethodPost, ordersPath, orderBody(0, `"expires_in":86400,`+plainItem), http.StatusCreated); err != nil {
+	if err := t.call(http.MethodPost, ordersPath, t.orderBody(0, `"expires_in":86400,`+plainItem), http.StatusCreated); err != nil {
 		return err
 	}
 	if err := t.call(http.MethodGet, "/api/events", "", http.StatusOK); err != nil { // numbers the order's event

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -15,12 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	requestsPerSearch = 101
-	searchTarget      = 100 * time.Millisecond
-	growthTarget      = 2
-	exportTargetMiB   = 150
-)
+const requestsPerSearch = 101
 
 // shoppers makes each copied order another person's. One in 16 is a Smith, one in 16 a 王, and the rest
 // share 5,000 surnames. The orders span the year 2025, whatever their number.
@@ -58,10 +54,7 @@ var searches = []struct{ title, query string }{
 func measureFinding(ctx context.Context, r *rig) (report string, err error) {
 	var shops []*trial
 	for _, orders := range []int{r.stored / 10, r.stored} {
-		t := &trial{rig: r, workload: workload{filled: orders}, contender: orderd, database: fmt.Sprint("finding_", orders)}
-		if _, err := r.mysql.ExecContext(ctx, "CREATE DATABASE "+t.database); err != nil {
-			return "", err
-		}
+		t := r.newTrial(workload{name: fmt.Sprint("finding-", orders), filled: orders}, orderd, cmp.Or(r.pools.size(workload{}, orderd), defaultPool))
 		if err := t.startContender(ctx); err != nil {
 			return "", err
 		}
@@ -75,15 +68,14 @@ func measureFinding(ctx context.Context, r *rig) (report string, err error) {
 
 	var out strings.Builder
 	fmt.Fprintf(&out, "MySQL %s with a %s buffer pool. Medians of %d requests, one at a time.\n\n", r.mysqlVersion, r.bufferPool, requestsPerSearch)
-	fmt.Fprintf(&out, "| Search | %s orders (ms) | %s orders (ms) | Growth | Verdict |\n| --- | --: | --: | --: | --- |\n",
+	fmt.Fprintf(&out, "| Search | %s orders (ms) | %s orders (ms) | Growth |\n| --- | --: | --: | --: |\n",
 		thousands(float64(small.filled)), thousands(float64(large.filled)))
 	for _, search := range searches {
 		ms, err := timeInTurns(shops, ordersPath+"?"+search.query)
 		if err != nil {
 			return "", err
 		}
-		met := ms[1] < float64(searchTarget.Milliseconds()) && ms[1] <= growthTarget*ms[0]
-		fmt.Fprintf(&out, "| %s | %.1f | %.1f | %.2f× | %s |\n", search.title, ms[0], ms[1], ms[1]/ms[0], verdictWord(met))
+		fmt.Fprintf(&out, "| %s | %.1f | %.1f | %.2f× |\n", search.title, ms[0], ms[1], ms[1]/ms[0])
 	}
 
 	began := time.Now()
@@ -91,22 +83,15 @@ func measureFinding(ctx context.Context, r *rig) (report string, err error) {
 	if err != nil {
 		return "", err
 	}
-	fmt.Fprintf(&out, "\nThe export of %s orders took %s, with at most %.0f MiB resident: %s.\n",
-		thousands(float64(large.filled)), time.Since(began).Round(100*time.Millisecond), peakMiB, verdictWord(peakMiB < exportTargetMiB))
+	fmt.Fprintf(&out, "\nThe export of %s orders took %s, with at most %.0f MiB resident.\n",
+		thousands(float64(large.filled)), time.Since(began).Round(100*time.Millisecond), peakMiB)
 	return out.String(), nil
-}
-
-func verdictWord(met bool) string {
-	if met {
-		return "met"
-	}
-	return "**missed**"
 }
 
 // fillShoppers stores orders alone, without their events, and has orderd index them as it does after an upgrade.
 func (t *trial) fillShoppers(ctx context.Context) error {
 	log.Printf("storing %s orders", thousands(float64(t.filled)))
-	if err := t.call(http.MethodPost, ordersPath, orderBody(0, `"expires_in":86400,`+plainItem), http.StatusCreated); err != nil {
+	if err := t.call(http.MethodPost, ordersPath, t.orderBody(0, `"expires_in":86400,`+plainItem), http.StatusCreated); err != nil {
 		return err
 	}
 	db, err := t.openForFilling()

@@ -19,11 +19,16 @@ type rows string
 
 const (
 	orderRows   rows = "orders"
+	eventRows   rows = "events"
 	paymentRows rows = "payment_record WHERE disposition = 'applied'"
 )
 
+var errUnexpected = errors.New("unexpected answer")
+
 // traffic is a stream of requests, and the answer that each must get.
 type traffic struct {
+	// sent numbers the requests, so a stream that is sent again carries on where it stopped.
+	sent *atomic.Int64
 	// write makes the nth request. Requests with the same intent are duplicates.
 	write   func(n int64, r *fasthttp.Request) (intent int64)
 	limit   int64 // requests in all; 0 for no limit
@@ -32,106 +37,132 @@ type traffic struct {
 	adds    rows // one for each intent; empty for refusals
 	// overlaps lets a duplicate be told in_progress, which then counts for nothing.
 	overlaps bool
+	// then, if set, follows each answer with further requests. They all count, and are timed, as one.
+	then func(*caller) error
 }
 
-// tally is what one client saw.
-type tally struct {
-	intents   []int64
-	latencies []time.Duration
+// answer is one request that succeeded.
+type answer struct {
+	intent  int64
+	at      time.Time
+	latency time.Duration
 }
 
-// drive runs clients that each send a request as soon as their last is answered. Any wrong answer
-// ends the run. The rate counts the answers that came after warm and within span.
+// drive sends the load. The rate counts the answers that came after warm and within span.
 func (t *trial) drive(ctx context.Context, load traffic, warm, span time.Duration) (sample, error) {
-	var sent atomic.Int64
 	from := time.Now().Add(warm)
-	until := from.Add(span)
-	tallies := make([]tally, t.clients)
-	group, ctx := errgroup.WithContext(ctx)
-	for i := range tallies {
-		group.Go(func() error {
-			var request fasthttp.Request
-			var response fasthttp.Response
-			t.address(&request, fasthttp.MethodPost)
-			for mine := &tallies[i]; ctx.Err() == nil && time.Now().Before(until); {
-				n := sent.Add(1) - 1
-				if load.limit > 0 && n >= load.limit {
-					break
-				}
-				intent, began := load.write(n, &request), time.Now()
-				if err := t.client.Do(&request, &response); err != nil {
-					return err
-				}
-				if response.StatusCode() != load.status || !bytes.Contains(response.Body(), []byte(load.bodyHas)) {
-					if load.overlaps && bytes.Contains(response.Body(), []byte(`"in_progress"`)) {
-						continue
-					}
-					return unexpected(&request, &response)
-				}
-				mine.intents = append(mine.intents, intent)
-				if now := time.Now(); now.After(from) && now.Before(until) {
-					mine.latencies = append(mine.latencies, now.Sub(began))
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	answers, err := t.send(ctx, load, warm+span)
+	if err != nil {
 		return sample{}, err
 	}
 	span = min(span, time.Since(from))
 
-	var s sample
 	var latencies []time.Duration
-	for _, mine := range tallies {
-		s.requests += float64(len(mine.intents))
-		latencies = append(latencies, mine.latencies...)
-		if load.adds != "" {
-			t.acknowledge(load.adds, mine.intents...)
+	for _, a := range answers {
+		if a.at.After(from) && a.at.Before(from.Add(span)) {
+			latencies = append(latencies, a.latency)
 		}
 	}
 	if len(latencies) == 0 {
-		return s, errors.New("no answer came within the measured time")
+		return sample{}, errors.New("no answer came within the measured time")
 	}
-	slices.Sort(latencies)
-	millis := func(percent int) float64 { return latencies[len(latencies)*percent/100].Seconds() * 1000 }
-	s.rate, s.p50, s.p99 = float64(len(latencies))/span.Seconds(), millis(50), millis(99)
-	return s, nil
+	return sample{
+		pool:     t.pool,
+		rate:     float64(len(latencies)) / span.Seconds(),
+		latency:  percentilesOf(latencies),
+		requests: float64(len(answers)),
+	}, nil
 }
 
-func (t *trial) acknowledge(of rows, intents ...int64) {
+// send runs clients that each send a request as soon as their last is answered. Any wrong answer ends the run.
+func (t *trial) send(ctx context.Context, load traffic, span time.Duration) ([]answer, error) {
+	until := time.Now().Add(span)
+	ofClients := make([][]answer, t.clients)
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range ofClients {
+		group.Go(func() (err error) {
+			ofClients[i], err = (&caller{trial: t}).sendUntil(ctx, load, until)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	answers := slices.Concat(ofClients...)
+	if load.adds != "" {
+		for _, a := range answers {
+			t.acknowledge(load.adds, a.intent)
+		}
+	}
+	return answers, nil
+}
+
+func (t *trial) acknowledge(of rows, intent int64) {
 	if t.acknowledged[of] == nil {
 		t.acknowledged[of] = map[int64]bool{}
 	}
-	for _, intent := range intents {
-		t.acknowledged[of][intent] = true
-	}
+	t.acknowledged[of][intent] = true
 }
 
 // call sends one request that prepares a workload.
 func (t *trial) call(method, path, body string, status int) error {
-	var request fasthttp.Request
-	var response fasthttp.Response
-	t.address(&request, method)
-	request.SetRequestURI(path)
-	request.Header.Set(keyHeader, uuid.NewString())
-	request.SetBodyString(body)
-	if err := t.client.Do(&request, &response); err != nil {
+	c := caller{trial: t}
+	c.begin(method, path, body)
+	c.request.Header.Set(keyHeader, uuid.NewString())
+	return c.expect(status, "")
+}
+
+// caller is one client, with its latest request and answer.
+type caller struct {
+	trial    *trial
+	request  fasthttp.Request
+	response fasthttp.Response
+}
+
+func (c *caller) sendUntil(ctx context.Context, load traffic, until time.Time) (answers []answer, err error) {
+	for ctx.Err() == nil && time.Now().Before(until) {
+		n := load.sent.Add(1) - 1
+		if load.limit > 0 && n >= load.limit {
+			break
+		}
+		c.begin(fasthttp.MethodPost, "", "")
+		intent := load.write(n, &c.request)
+		began := time.Now()
+		err := c.expect(load.status, load.bodyHas)
+		if load.overlaps && errors.Is(err, errUnexpected) && c.answerHas(`"in_progress"`) {
+			continue
+		}
+		if err == nil && load.then != nil {
+			err = load.then(c)
+		}
+		if err != nil {
+			return nil, err
+		}
+		answers = append(answers, answer{intent: intent, at: time.Now(), latency: time.Since(began)})
+	}
+	return answers, ctx.Err()
+}
+
+// begin starts a new request.
+func (c *caller) begin(method, path, body string) {
+	c.request.Reset()
+	c.request.Header.SetMethod(method)
+	c.request.Header.SetHost(c.trial.client.Addr)
+	c.request.Header.SetContentType("application/json")
+	c.request.Header.Set("Authorization", "Bearer "+c.trial.apiKey)
+	c.request.SetRequestURI(path)
+	c.request.SetBodyString(body)
+}
+
+// expect sends the request, and checks its answer.
+func (c *caller) expect(status int, bodyHas string) error {
+	if err := c.trial.client.Do(&c.request, &c.response); err != nil {
 		return err
 	}
-	if response.StatusCode() != status {
-		return unexpected(&request, &response)
+	if c.response.StatusCode() != status || !c.answerHas(bodyHas) {
+		return fmt.Errorf("%w to %s: %d %s", errUnexpected, c.request.URI().Path(), c.response.StatusCode(), c.response.Body())
 	}
 	return nil
 }
 
-func (t *trial) address(r *fasthttp.Request, method string) {
-	r.Header.SetMethod(method)
-	r.Header.SetHost(t.client.Addr)
-	r.Header.SetContentType("application/json")
-	r.Header.Set("Authorization", "Bearer "+t.apiKey)
-}
-
-func unexpected(request *fasthttp.Request, response *fasthttp.Response) error {
-	return fmt.Errorf("%s was answered with %d: %s", request.URI().Path(), response.StatusCode(), response.Body())
-}
+func (c *caller) answerHas(text string) bool { return bytes.Contains(c.response.Body(), []byte(text)) }

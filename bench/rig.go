@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"log"
+	"net/http"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -22,35 +24,42 @@ type rig struct {
 	mysql                      *sql.DB
 	redis                      *redis.Client
 	servers                    []*process
+	omitsEmail                 bool
 }
 
-func (r *rig) start(ctx context.Context) (err error) {
+func (r *rig) start(ctx context.Context, chosen []workload) (err error) {
 	if r.dir, err = os.MkdirTemp("", "orderd-bench-"); err != nil {
 		return err
 	}
 	log.Print("building, and starting MySQL and Redis in ", r.dir)
-	if r.orderd == "" {
-		if r.orderd, err = r.build(ctx, "orderd", "..", "./cmd/orderd"); err != nil {
-			return err
-		}
-	}
-	if r.baseline == "" && !r.finding {
-		if err := r.buildPeers(ctx); err != nil {
-			return err
-		}
+	if err := r.buildContenders(ctx, chosen); err != nil {
+		return err
 	}
 	if err := r.startMySQL(ctx); err != nil {
 		return err
 	}
-	return r.startRedis(ctx)
-}
-
-func (r *rig) buildPeers(ctx context.Context) (err error) {
-	if r.peer, err = r.build(ctx, "peer", ".", "./peer"); err != nil {
+	if err := r.startRedis(ctx); err != nil {
 		return err
 	}
-	r.unbatched, err = r.buildUnbatched(ctx)
-	return err
+	if r.baseline == "" {
+		return nil
+	}
+	return r.askBaselineAboutEmail(ctx)
+}
+
+// askBaselineAboutEmail finds out whether that build takes an order's email. If not, no contender is sent one.
+func (r *rig) askBaselineAboutEmail(ctx context.Context) error {
+	t := r.newTrial(workload{name: "email"}, baseline, defaultPool)
+	if err := t.startContender(ctx); err != nil {
+		return err
+	}
+	defer t.server.end(syscall.SIGKILL)
+	err := t.call(http.MethodPost, ordersPath, r.orderBody(0, plainItem), http.StatusCreated)
+	if !errors.Is(err, errUnexpected) {
+		return err
+	}
+	r.omitsEmail = true
+	return t.call(http.MethodPost, ordersPath, r.orderBody(0, plainItem), http.StatusCreated)
 }
 
 func (r *rig) startMySQL(ctx context.Context) error {

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -12,28 +12,6 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/valyala/fasthttp"
-	"golang.org/x/sync/errgroup"
-)
-
-// contender is orderd, or a design that ./peer serves.
-type contender string
-
-const (
-	orderd    contender = "orderd"
-	unbatched contender = "unbatched" // orderd, patched to give each request a transaction of its own
-	baseline  contender = "baseline"  // another build of orderd, given by -baseline
-	insert    contender = "insert"
-	fiber     contender = "fiber"
-	textbook  contender = "textbook"
-)
-
-var titles = map[contender]string{orderd: "orderd", unbatched: "orderd without batching", baseline: "baseline build", insert: "unprotected insert", fiber: "Fiber", textbook: "textbook"}
-
-func (c contender) isPeer() bool { return c != orderd && c != unbatched && c != baseline }
-
-const (
-	idleSpan          = 1200 * time.Millisecond
-	memorySampleEvery = time.Second
 )
 
 // trial is one run of one contender: a new process, on an empty Redis.
@@ -41,34 +19,47 @@ type trial struct {
 	*rig
 	workload
 	contender contender
+	pool      int
+	span      time.Duration // how long the load is measured
 	database  string
 	apiKey    string
 	salt      uuid.UUID // makes this run's idempotency keys its own
 	server    *process
+	standIn   *standIn
 	client    *fasthttp.HostClient
 	// acknowledged holds, for each set of rows, the intents that were answered with success.
 	acknowledged map[rows]map[int64]bool
 }
 
-// runTrial uses a new database, except that one with stored orders is filled in the first round
-// and audited after the last.
-func runTrial(ctx context.Context, r *rig, w workload, c contender, round int) (s sample, err error) {
-	t := &trial{
-		rig: r, workload: w, contender: c, database: strings.ReplaceAll(w.name, "-", "_") + "_" + string(c),
-		salt: uuid.New(), acknowledged: map[rows]map[int64]bool{},
+func (r *rig) newTrial(w workload, c contender, pool int) *trial {
+	return &trial{
+		rig:          r,
+		workload:     w,
+		contender:    c,
+		pool:         pool,
+		span:         cmp.Or(w.length, r.measure),
+		database:     strings.ReplaceAll(w.name, "-", "_") + "_" + string(c),
+		salt:         uuid.New(),
+		acknowledged: map[rows]map[int64]bool{},
 	}
-	first, last := w.filled == 0 || round == 1, w.filled == 0 || round == r.rounds
-	if _, err := r.mysql.ExecContext(ctx, "CREATE DATABASE IF NOT EXISTS "+t.database); err != nil {
+}
+
+// run uses a new database, except that one with stored orders is filled in the first round
+// and audited after the last.
+func (t *trial) run(ctx context.Context, round int) (s sample, err error) {
+	first, last := t.filled == 0 || round == 1, t.filled == 0 || round == t.rounds
+	if t.standIn, err = startStandIn(); err != nil {
 		return s, err
 	}
-	if err := r.redis.FlushAll(ctx).Err(); err != nil {
+	defer t.standIn.listener.Close()
+	if err := t.redis.FlushAll(ctx).Err(); err != nil {
 		return s, err
 	}
 	if err := t.startContender(ctx); err != nil {
 		return s, err
 	}
 	defer t.server.end(syscall.SIGKILL)
-	if w.filled > 0 && first {
+	if t.filled > 0 && first {
 		if err := t.fill(ctx); err != nil {
 			return s, err
 		}
@@ -85,12 +76,12 @@ func runTrial(ctx context.Context, r *rig, w workload, c contender, round int) (
 	if err := t.compareRows(ctx, map[rows]int{orderRows: ordersBefore}); err != nil || !last {
 		return s, err
 	}
-	if !c.isPeer() {
+	if !t.contender.isPeer() {
 		if _, err := output(command(ctx, t.settings(), t.binary(), "check")); err != nil {
 			return s, err
 		}
 	}
-	_, err = r.mysql.ExecContext(ctx, "DROP DATABASE "+t.database)
+	_, err = t.mysql.ExecContext(ctx, "DROP DATABASE "+t.database)
 	return s, err
 }
 
@@ -107,13 +98,25 @@ func (t *trial) binary() string {
 }
 
 func (t *trial) settings() []string {
-	return append([]string{
-		"ORDERD_MYSQL=" + t.dsn(t.database), "ORDERD_MYSQL_POOL=" + strconv.Itoa(t.pool), "ORDERD_REDIS=redis://" + t.redisAddr,
+	settings := []string{
+		"ORDERD_MYSQL=" + t.dsn(t.database),
+		"ORDERD_MYSQL_POOL=" + strconv.Itoa(t.pool),
+		"ORDERD_REDIS=redis://" + t.redisAddr,
 		"ORDERD_SHUTDOWN_DELAY=0s",
-	}, t.env...)
+	}
+	if t.hasGateway {
+		settings = append(settings, "ORDERD_CUSTOM_GATEWAY_URL="+t.standIn.url+gatewayPath, "ORDERD_CUSTOM_GATEWAY_SECRET="+secret)
+	}
+	if t.hasReceiver {
+		settings = append(settings, "ORDERD_WEBHOOK_URLS="+t.standIn.url+receiverPath, "ORDERD_WEBHOOK_SECRET="+secret)
+	}
+	return settings
 }
 
 func (t *trial) startContender(ctx context.Context) error {
+	if _, err := t.mysql.ExecContext(ctx, "CREATE DATABASE IF NOT EXISTS "+t.database); err != nil {
+		return err
+	}
 	addr, _, err := freeAddr()
 	if err != nil {
 		return err
@@ -136,55 +139,15 @@ func (t *trial) startContender(ctx context.Context) error {
 	return err
 }
 
-func (t *trial) measureLoad(ctx context.Context) (s sample, err error) {
+func (t *trial) measureLoad(ctx context.Context) (sample, error) {
 	load, err := t.prepare(ctx, t)
-	switch {
-	case err != nil:
-		return s, err
-	case t.watchesMemory:
-		return t.driveWatchingMemory(ctx, load)
-	case t.countsSQL && t.contender == orderd:
-		return t.driveCountingSQL(ctx, load)
-	default:
-		return t.drive(ctx, load, t.warm, t.measure)
+	if err != nil {
+		return sample{}, err
 	}
-}
-
-// driveCountingSQL subtracts what orderd's workers ask MySQL while no request comes.
-func (t *trial) driveCountingSQL(ctx context.Context, load traffic) (s sample, err error) {
-	time.Sleep(idleSpan / 4) // for the workers to finish with the preparation
-	atRest, restErr := t.status(ctx, "Questions")
-	time.Sleep(idleSpan)
-	before, beforeErr := t.status(ctx, "Questions")
-	began := time.Now()
-	s, err = t.drive(ctx, load, t.warm, t.measure)
-	after, afterErr := t.status(ctx, "Questions")
-	s.statements, s.idleStatements = after-before, (before-atRest)*time.Since(began).Seconds()/idleSpan.Seconds()
-	return s, errors.Join(err, restErr, beforeErr, afterErr)
-}
-
-func (t *trial) driveWatchingMemory(ctx context.Context, load traffic) (s sample, err error) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		s, err = t.drive(ctx, load, 0, t.memoryFor)
-		return err
-	})
-	var resident []float64
-	group.Go(func() error {
-		ticks := time.Tick(memorySampleEvery)
-		for range t.memoryFor / memorySampleEvery {
-			<-ticks
-			mib, err := t.server.residentMiB(ctx)
-			if err != nil {
-				return err
-			}
-			resident = append(resident, mib)
-		}
-		return nil
-	})
-	err = group.Wait()
-	s.residentMiB = resident
-	return s, err
+	if t.driver != nil {
+		return t.driver(t, ctx, load)
+	}
+	return t.drive(ctx, load, t.warm, t.span)
 }
 
 func (t *trial) count(ctx context.Context, of rows) (count int, err error) {

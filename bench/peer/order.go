@@ -14,6 +14,7 @@ type order struct {
 	ID         int64             `json:"-"`
 	OrderNo    string            `json:"order_no" gorm:"type:varbinary(64);uniqueIndex"`
 	CustomerID string            `json:"customer_id" gorm:"type:varbinary(512);index:ix_customer"`
+	Email      string            `json:"email" gorm:"type:varchar(254)"`
 	Status     string            `json:"status" gorm:"type:varbinary(16);index:ix_expiry"`
 	Currency   string            `json:"currency" gorm:"type:varbinary(3)"`
 	Items      []item            `json:"items" gorm:"type:text;serializer:json"`
