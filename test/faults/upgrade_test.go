@@ -50,6 +50,16 @@ func (s *storm) upgrade(seed uint64, binary string, releasedSchema int, stageAns
 		}
 	}
 	s.count("upgrade from " + rig.Release)
+	return s.switchToCompact()
+}
+
+// switchToCompact restarts no instance. Each takes up the format after its next kill, so for a while both are written.
+func (s *storm) switchToCompact() error {
+	s.targets[mysqlTarget].Lock()
+	defer s.targets[mysqlTarget].Unlock()
+	if output, err := s.Command("migrate", "--compact"); err != nil {
+		return fmt.Errorf("orderd migrate --compact: %w: %s", err, output)
+	}
 	return nil
 }
 

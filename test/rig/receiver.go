@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"sync"
@@ -17,6 +18,9 @@ import (
 )
 
 const webhookSecret = "whsec_dGhlIHJpZydzIHdlYmhvb2sgcmVjZWl2ZXIncyBrZXk="
+
+// Erasable is the email of customers who will be erased. An event that has it may come again without it.
+const Erasable = "forget.me@example.com"
 
 // Receiver takes webhooks. It fails the test on a bad signature, or on one id with two bodies.
 type Receiver struct {
@@ -42,7 +46,8 @@ func startReceiver(t testing.TB) *Receiver {
 		id := request.Header.Get(standardwebhooks.HeaderWebhookID)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if first, repeat := r.bodies[id]; repeat {
+		first, repeat := r.bodies[id]
+		if repeat && !bytes.Contains(first, []byte(Erasable)) && !bytes.Contains(body, []byte(Erasable)) {
 			assert.Equal(t, string(first), string(body), "webhook %s came with two bodies", id)
 		}
 		r.bodies[id] = body

@@ -124,12 +124,13 @@ type Ledger struct {
 	books    Books
 	endpoint string
 	hold     bool
+	declined map[string]bool // by payment
 	backdate time.Duration
 }
 
 // NewLedger takes the formats of the gateway's own numbers, each with one %d, such as "pi_%024d".
 func NewLedger(payFormat, refundFormat string) *Ledger {
-	return &Ledger{payFormat: payFormat, refundFormat: refundFormat}
+	return &Ledger{payFormat: payFormat, refundFormat: refundFormat, declined: map[string]bool{}}
 }
 
 // Books returns a copy of the books.
@@ -165,6 +166,13 @@ func (l *Ledger) HoldRefunds(hold bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.hold = hold
+}
+
+// DeclineRefund makes the next refund of a payment fail.
+func (l *Ledger) DeclineRefund(payNo string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.declined[payNo] = true
 }
 
 // Backdate stamps payments and refunds from now on that much earlier, to fill a day that is over.
@@ -314,6 +322,10 @@ func (l *Ledger) refund(refundNo, payNo string, amount int64, hold bool) (Refund
 	}
 	if hold {
 		r.Status = payment.RefundPending
+	}
+	if l.declined[p.PayNo] {
+		delete(l.declined, p.PayNo)
+		r.Status = payment.RefundFailed
 	}
 	l.books.Refunds = append(l.books.Refunds, r)
 	return r, nil

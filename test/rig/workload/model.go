@@ -145,7 +145,7 @@ func (s *story) checkHistory() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A history that a finding cut short lacks steps.
-	if s.ctx.Err() != nil || porcupine.CheckOperations(modelOf(s.order.Amount), s.history) {
+	if s.ctx.Err() != nil || s.plot != "" || porcupine.CheckOperations(modelOf(s.order.Amount), s.history) {
 		return
 	}
 	var lines strings.Builder

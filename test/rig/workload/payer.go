@@ -11,12 +11,15 @@ import (
 	"orderd/test/rig"
 )
 
-// outside starts the number of a payment that the shop's own checkout took.
-const outside = "outside-"
+const (
+	gateway = "custom"
+	// outside starts the number of a payment that the shop's own checkout took.
+	outside = "outside-"
+)
 
 // pay starts an attempt and pays it. Its callback may be dropped, since orderd polls.
 func (s *story) pay() {
-	first, ok := s.write(rig.Post(orderPath(s.order)+"/attempts", api.NewAttempt{Gateway: "custom"}), "invalid_transition").success()
+	first, ok := s.write(rig.Post(orderPath(s.order)+"/attempts", api.NewAttempt{Gateway: gateway}), "invalid_transition").success()
 	if !ok {
 		return
 	}
@@ -85,7 +88,12 @@ func noticeOf(kind string, p gatewaytest.Payment) gatewaytest.Object {
 
 // deliver sends copies of a callback, and returns when the first was acknowledged.
 func (s *story) deliver(notice gatewaytest.Object) int64 {
-	first, _ := s.write(rig.Callback(customtest.Sign(gatewaytest.JSON(notice), customtest.Secret, time.Now()))).success()
+	return s.pass(customtest.Sign(gatewaytest.JSON(notice), customtest.Secret, time.Now()))
+}
+
+// pass is deliver for a callback that the provider has signed.
+func (s *story) pass(callback gatewaytest.Callback) int64 {
+	first, _ := s.write(rig.Callback(callback)).success()
 	return first.answered
 }
 

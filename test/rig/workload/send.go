@@ -35,6 +35,8 @@ func (all replies) success() (first reply, ok bool) {
 	return first, ok
 }
 
+func (all replies) succeeded() bool { return slices.ContainsFunc(all, reply.OK) }
+
 func (all replies) doubtful() bool {
 	return slices.ContainsFunc(all, func(r reply) bool { return r.Doubtful })
 }
@@ -82,8 +84,9 @@ func (s *story) writeOnce(request rig.Request, refusals ...api.ProblemCode) repl
 		return all
 	}
 	for _, r := range all {
-		// These two refusals never go away, so beside a success they can only be the twin's doing.
-		if r.OK() && !bytes.Equal(r.Body, first.Body) || r.Code == "version_conflict" || r.Code == "refund_exceeds_payment" {
+		// The cause of these refusals never goes away, so beside a success they can only be the twin's doing.
+		lasting := r.Code == "version_conflict" || r.Code == "refund_exceeds_payment" || r.Code == "exceeds_order"
+		if r.OK() && !bytes.Equal(r.Body, first.Body) || lasting {
 			s.found("one key had two answers: %s was answered %s and %s", request, first.Answer, r.Answer)
 		}
 	}
@@ -91,6 +94,12 @@ func (s *story) writeOnce(request rig.Request, refusals ...api.ProblemCode) repl
 	defer s.mu.Unlock()
 	s.receipts = append(s.receipts, receipt{request, first.Status, first.Body})
 	return all
+}
+
+func (s *story) receiptsSoFar() []receipt {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.receipts)
 }
 
 // replay sends old requests again, from before any number of crashes and flushes.

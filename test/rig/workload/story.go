@@ -23,6 +23,8 @@ type story struct {
 	order   api.Order // as it was created; zero if it was refused
 	inDoubt bool      // it was refused, but a try that had no answer may still make it
 	expires bool
+	// plot is empty for a story that the model of an order explains. Any other has endings instead.
+	plot string
 
 	mu       sync.Mutex
 	dice     *rand.Rand
@@ -30,6 +32,7 @@ type story struct {
 	history  []porcupine.Operation
 	receipts []receipt
 	refunds  []api.Refund
+	endings  []func(final api.Order)
 }
 
 func (s *story) roll(sides int) int {
@@ -188,18 +191,28 @@ func (s *story) mover(move kind) func() {
 func (s *story) refund() {
 	half := s.order.Amount / 2
 	amount := []int64{half, s.order.Amount - half, s.order.Amount, half / 2}[s.roll(4)]
-	all := s.writeOnce(rig.Post(orderPath(s.order)+"/refunds", api.NewRefund{Amount: &amount}).Keyed(s.newKey()), "refund_exceeds_payment")
+	refund, all := s.askRefund(api.NewRefund{Amount: &amount}, "refund_exceeds_payment")
 	s.noteOnce(step{kind: reserved, amount: amount}, all)
 	first, ok := all.success()
 	if !ok {
 		return
 	}
 	s.notePending(step{kind: returned, amount: amount}, first.sent)
-	refund := rig.Decode[api.Refund](first.Answer)
-	s.mu.Lock()
-	s.refunds = append(s.refunds, refund)
-	s.mu.Unlock()
 	if s.oneIn(3) {
 		s.reportRefund(refund)
 	}
+}
+
+// askRefund returns the refund if it was made. Its reason is its key, so that a doubled refund is seen.
+func (s *story) askRefund(wanted api.NewRefund, refusals ...api.ProblemCode) (refund api.Refund, all replies) {
+	wanted.Reason = s.newKey()
+	all = s.writeOnce(rig.Post(orderPath(s.order)+"/refunds", wanted).Keyed(wanted.Reason), refusals...)
+	s.promise(refundEffect(s.order.OrderNo, wanted.Reason), all)
+	if first, ok := all.success(); ok {
+		refund = rig.Decode[api.Refund](first.Answer)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.refunds = append(s.refunds, refund)
+	}
+	return refund, all
 }

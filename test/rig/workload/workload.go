@@ -21,6 +21,7 @@ import (
 
 const (
 	scarce, plentiful = "scarce", "plentiful"
+	returnable        = "returnable" // Only orders that are shipped and returned by line have it.
 	firstScarce       = 5
 	firstPlentiful    = 1_000_000_000
 	saleUnits         = 5
@@ -48,6 +49,10 @@ type Workload struct {
 	mu      sync.Mutex
 	stories []*story
 	counts  map[string]int64
+	// promised says how often each effect must be in the books, by what its client was told.
+	promised map[effect]bounds
+	// disputed is the provider's record of what is under dispute or lost, by payment.
+	disputed map[string]int64
 }
 
 // Start runs so many clients until Finish, with every feature. The seed fixes their dice.
@@ -59,12 +64,13 @@ func Start(t testing.TB, d *rig.Deployment, seed uint64, clients int) *Workload 
 
 // StartAsReleased is Start with only the requests that the first release (27815bb) serves well.
 func StartAsReleased(t testing.TB, d *rig.Deployment, seed uint64, clients int) *Workload {
-	// A statement exists only for a day that is over, and none is given out before its books are complete.
+	// A statement exists only for a day that is over. None is given out until UseNewFeatures.
 	d.Provider.Backdate(24 * time.Hour)
 	d.Provider.Inject(gatewaytest.OpStatement, gatewaytest.Refusal, 1<<30)
 	d.Stock(scarce, firstScarce)
 	d.Stock(plentiful, firstPlentiful)
-	w := &Workload{t: t, d: d, began: time.Now(), counts: map[string]int64{}}
+	d.Stock(returnable, firstPlentiful)
+	w := &Workload{t: t, d: d, began: time.Now(), counts: map[string]int64{}, promised: map[effect]bounds{}, disputed: map[string]int64{}}
 	w.ctx, w.abort = context.WithCancel(t.Context())
 	t.Cleanup(w.clients.Wait)
 	for client := range clients {
@@ -74,7 +80,11 @@ func StartAsReleased(t testing.TB, d *rig.Deployment, seed uint64, clients int) 
 }
 
 // UseNewFeatures lets the clients use every feature. Call it once the last old instance has gone.
-func (w *Workload) UseNewFeatures() { w.upgraded.Store(true) }
+func (w *Workload) UseNewFeatures() {
+	w.upgraded.Store(true)
+	w.d.Provider.Inject(gatewaytest.OpStatement, gatewaytest.Refusal, 0)
+	w.clients.Go(w.keepSettling)
+}
 
 // Stories says how often each kind of story, and each notable turn of one, has happened.
 func (w *Workload) Stories() map[string]int64 {
@@ -96,9 +106,13 @@ func (w *Workload) play(client int, seeds *rand.Rand) {
 		w.mu.Lock()
 		w.stories = append(w.stories, s)
 		w.mu.Unlock()
-		w.count("order")
-		s.tell()
-		answered = append(answered, s.receipts...)
+		if w.upgraded.Load() && s.oneIn(2) {
+			s.tellPlot(plots[s.roll(len(plots))])
+		} else {
+			w.count("plain order")
+			s.tell()
+		}
+		answered = append(answered, s.receiptsSoFar()...)
 		s.replay(answered)
 		s.checkHistory()
 		if internal := w.d.Tally.Internal.Load(); internal != nil {
@@ -128,6 +142,7 @@ func (w *Workload) Finish() int {
 	w.compare(ours)
 	w.d.Check()
 	w.reconcile()
+	w.checkCases(ours)
 	return len(ours.orders)
 }
 
