@@ -21,12 +21,27 @@ func migrate(ctx context.Context, conns *sql.DB, dialect goose.Dialect, folder s
 		return err
 	}
 	if apply {
-		_, err = migrator.Up(ctx)
-		return err
+		return migrateUp(ctx, migrator)
 	}
 	pending, err := migrator.HasPending(ctx)
 	if err == nil && pending {
 		return errors.New("the schema is older than this orderd; run orderd migrate")
 	}
 	return err
+}
+
+// migrateUp goes on if a migration failed because another process had just applied it. SQLite has no
+// named lock to take turns under, and rolls the loser back.
+func migrateUp(ctx context.Context, migrator *goose.Provider) error {
+	for {
+		_, failure := migrator.Up(ctx)
+		partial, ok := errors.AsType[*goose.PartialError](failure)
+		if !ok {
+			return failure
+		}
+		reached, err := migrator.GetDBVersion(ctx)
+		if err != nil || reached < partial.Failed.Source.Version {
+			return failure
+		}
+	}
 }
