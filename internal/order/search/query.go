@@ -64,7 +64,7 @@ func (q Query) parse() (criteria, error) {
 		email:   strings.TrimSpace(q.Email),
 		amounts: q.Amounts,
 	}
-	c.blank = (q.Text != "" && c.text == "") || (q.Email != "" && c.email == "")
+	c.blank = (q.Text != "" && c.text == "") || (q.Email != "" && fold(c.email) == "")
 
 	// The index is read for the criterion that is likely to name the fewest orders.
 	switch {
