@@ -64,7 +64,11 @@ func (s *Shop) ShipOrder(ctx context.Context, r Request, orderNo string, with ap
 		if o.Passed(order.ActionShip) {
 			return s.repeatAnswer(o, errs.LayerState), checkSameTracking(o, with)
 		}
-		shipment, err := o.Pack(ident.New("shp_"), api.NewParcel{Carrier: with.Carrier, TrackingNo: with.TrackingNo}, returns, tx.Now)
+		shipmentNo, repeated, err := shipmentNoOfShip(tx, orderNo, with)
+		if err != nil || repeated {
+			return s.repeatAnswer(o, errs.LayerUniqueIndex), err
+		}
+		shipment, err := o.Pack(shipmentNo, api.NewParcel{Carrier: with.Carrier, TrackingNo: with.TrackingNo}, returns, tx.Now)
 		if errs.CodeOf(err) == errs.ExceedsOrder {
 			return s.shipNothing(o, with)
 		}
@@ -77,6 +81,17 @@ func (s *Shop) ShipOrder(ctx context.Context, r Request, orderNo string, with ap
 		o, err = s.Orders.Ship(tx, o, shipment, r.By.Actor)
 		return s.orderAnswer(http.StatusOK, o), err
 	})
+}
+
+// shipmentNoOfShip lets a tracking number stand in for a key. A late repeat would otherwise take the
+// units that a failed refund has freed since.
+func shipmentNoOfShip(tx *db.Tx, orderNo string, with api.Shipment) (shipmentNo string, repeated bool, err error) {
+	if with.TrackingNo == "" {
+		return ident.New("shp_"), false, nil
+	}
+	shipmentNo = ident.Derive("shp_", orderNo, "tracking", with.Carrier, with.TrackingNo)
+	_, repeated, err = db.Find[order.Shipment](tx.Where("shipment_no = ?", shipmentNo))
+	return shipmentNo, repeated, err
 }
 
 // shipNothing answers for an order whose last units wait for their refund to end.

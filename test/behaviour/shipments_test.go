@@ -266,3 +266,24 @@ func TestEveryParcelIsFoundByItsTrackingNumber(t *testing.T) {
 	d.Await("the correction is found", func() bool { return found("dhl1") == 1 })
 	require.Zero(t, found("sf1"))
 }
+
+func TestALateRepeatOfShipLeavesAFreedUnitAlone(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Provider.HoldRefunds(true)
+	p := newStockedOrder(t, d, "cup")
+	ship := func(trackingNo string) Reply {
+		return d.Post("/api/orders/"+p.orderNo+"/ship", Object{"carrier": "SF", "tracking_no": trackingNo}).Is(200)
+	}
+	refundNo := p.refund(ofLine(1, 1))
+	ship("SF1")
+	p.end(refundNo, payment.RefundFailed)
+	p.correct(p.parcels()[0].ID, Object{"tracking_no": "SF11"}).Is(200)
+
+	repeat := ship("SF1")
+	p.shows(api.OrderStatusPAID, 1, 0, 0)
+	require.True(t, repeat.Replayed())
+
+	require.False(t, ship("SF2").Replayed())
+	p.shows(api.OrderStatusSHIPPED, 2, 0, 0)
+}
