@@ -33,7 +33,7 @@ func TestAnEventThatCommitsLateIsNotSkipped(t *testing.T) {
 	d.Callback(paid(d, "P", "nowhere", 1, "CNY")).Is(200)
 	start := feed(d, "")
 	end := holdOpen(t, d, func(tx *db.Tx) {
-		assert.NoError(t, event.Add(tx, event.Event{Type: event.Type(start.Data[0].Type), Actor: "slow", Data: start.Data[0].Data}))
+		assert.NoError(t, event.Add(tx, event.Event{Type: event.Type(start.Data[0].Type), Actor: "slow", Data: event.Data(start.Data[0].Data)}))
 	})
 	d.Create()
 	early := feed(d, start.NextCursor)
