@@ -39,6 +39,7 @@ func (o Order) Pack(shipmentNo string, wanted api.NewParcel, returns Returns, no
 	shipment := Shipment{
 		ShipmentNo: shipmentNo,
 		OrderNo:    o.OrderNo,
+		Position:   o.Version,
 		Items:      o.LeftToShip(returns),
 		Carrier:    wanted.Carrier,
 		TrackingNo: wanted.TrackingNo,

@@ -19,6 +19,7 @@ type Shipment struct {
 	db.Serial
 	ShipmentNo string
 	OrderNo    string
+	Position   int64       // This is the order's version when it was packed. Ids may be in no order.
 	Items      []LineUnits `gorm:"serializer:json"`
 	Carrier    string
 	TrackingNo string
@@ -45,7 +46,7 @@ func ReadShipments(q *gorm.DB, o Order) ([]Shipment, error) {
 		return nil, nil
 	}
 	var shipments []Shipment
-	if err := q.Where("order_no = ?", o.OrderNo).Order("id").Find(&shipments).Error; err != nil {
+	if err := q.Where("order_no = ?", o.OrderNo).Order("position, id").Find(&shipments).Error; err != nil {
 		return nil, err
 	}
 	unrecorded := unrecordedUnits(o, shipments)
@@ -61,6 +62,7 @@ func ReadShipments(q *gorm.DB, o Order) ([]Shipment, error) {
 	return append(shipments, Shipment{
 		ShipmentNo: lastShipmentNo(o.OrderNo),
 		OrderNo:    o.OrderNo,
+		Position:   o.Version,
 		Items:      unrecorded,
 		Carrier:    o.Carrier,
 		TrackingNo: o.TrackingNo,

@@ -26,7 +26,7 @@ func (s *Service) HasWaiting(ctx context.Context, orderNo string) (bool, error) 
 // ApplyWaiting gives an order the payments that arrived before it, oldest first.
 func (s *Service) ApplyWaiting(tx *db.Tx, orderNo string) error {
 	var arrived []Payment
-	if err := tx.Where("order_no = ?", orderNo).Order("id").Find(&arrived).Error; err != nil {
+	if err := tx.Where("order_no = ?", orderNo).Order("created_at, id").Find(&arrived).Error; err != nil {
 		return err
 	}
 	for _, p := range arrived {

@@ -48,6 +48,10 @@ type Refund struct {
 	CreatedAt    time.Time
 	SucceededAt  *time.Time
 	FailedAt     *time.Time
+	// Position is the refund's place among its payment's, from 1.
+	Position int64
+	// RefundsAtFailure is how many refunds the payment had when this one failed.
+	RefundsAtFailure int64
 }
 
 // refundNoOf derives the number from the cause, so that even a database restored from backup
@@ -143,6 +147,6 @@ func lockRefund(tx *db.Tx, stale Refund) (Payment, Refund, error) {
 
 // refundsOf returns the refunds of a locked payment, oldest first.
 func refundsOf(tx *db.Tx, gateway, payNo string) (all []Refund, err error) {
-	err = tx.Where("gateway = ? AND pay_no = ?", gateway, payNo).Order("id").Find(&all).Error
+	err = tx.Where("gateway = ? AND pay_no = ?", gateway, payNo).Order(oldestFirst).Find(&all).Error
 	return all, err
 }

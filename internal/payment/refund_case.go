@@ -1,12 +1,10 @@
 package payment
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"orderd/api"
 	"orderd/internal/cases"
-	"orderd/internal/event"
 	"orderd/internal/money"
 	"orderd/internal/order"
 	"orderd/internal/platform/db"
@@ -92,11 +90,11 @@ func refundToRetry(tx *db.Tx, c cases.Case) (Refund, error) {
 
 // refundSinceFailure finds a pending or succeeded refund of the same payment that was made after one failed.
 func refundSinceFailure(tx *db.Tx, failed Refund) (other Refund, found bool, err error) {
-	madeSince, err := refundsMadeSinceFailure(tx, failed)
+	all, err := refundsOf(tx, failed.Gateway, failed.PayNo)
 	if err != nil {
 		return other, false, err
 	}
-	all, err := refundsOf(tx, failed.Gateway, failed.PayNo)
+	madeSince, err := refundsMadeSinceFailure(tx, failed, all)
 	if err != nil {
 		return other, false, err
 	}
@@ -113,31 +111,6 @@ func refundSinceFailure(tx *db.Tx, failed Refund) (other Refund, found bool, err
 		}
 	}
 	return other, false, nil
-}
-
-// refundsMadeSinceFailure goes by the order of events, which are added under the payment's lock. Times
-// would not do, since the clocks of two instances may differ.
-func refundsMadeSinceFailure(tx *db.Tx, failed Refund) (map[string]bool, error) {
-	var newestFirst []event.Event
-	err := tx.Where("order_no = ? AND type IN ?", failed.OrderNo, []event.Type{event.RefundCreated, event.RefundFailed}).
-		Order("id DESC").Find(&newestFirst).Error
-	if err != nil {
-		return nil, err
-	}
-	madeSince := map[string]bool{}
-	for _, e := range newestFirst {
-		var r api.Refund
-		if err := json.Unmarshal(e.Data, &r); err != nil {
-			return nil, err
-		}
-		if r.RefundNo == failed.RefundNo {
-			break
-		}
-		if e.Type == event.RefundCreated {
-			madeSince[r.RefundNo] = true
-		}
-	}
-	return madeSince, nil
 }
 
 // contradictFailure has a person look at a failed refund that the gateway reports as succeeded or

@@ -70,6 +70,11 @@ func insertRefund(tx *db.Tx, p Payment, r Refund) (Refund, error) {
 	r.Currency = p.Currency
 	r.Status = RefundPending
 	r.CreatedAt = tx.Now
+	earlier, err := countRefunds(tx, r)
+	if err != nil {
+		return r, err
+	}
+	r.Position = earlier + 1
 	if err := tx.Create(&r).Error; err != nil {
 		return r, err
 	}
@@ -121,7 +126,7 @@ func (s *Service) endRefund(tx *db.Tx, p *Payment, before Refund, report RefundR
 }
 
 // saveEnd writes the refund's own row, and its event.
-func saveEnd(tx *db.Tx, r Refund, report RefundReport, actor string) (Refund, error) {
+func saveEnd(tx *db.Tx, r Refund, report RefundReport, actor string) (_ Refund, err error) {
 	at := db.Stamp(cmp.Or(report.OccurredAt, tx.Now))
 	r.Status = report.Status
 	r.GatewayRefundNo = cmp.Or(r.GatewayRefundNo, report.GatewayRefundNo)
@@ -134,8 +139,11 @@ func saveEnd(tx *db.Tx, r Refund, report RefundReport, actor string) (Refund, er
 		what, timeColumn = event.RefundFailed, "failed_at"
 		r.FailedAt = &at
 		r.LastError = cmp.Or(report.Reason, "the gateway gave no reason")
+		if r.RefundsAtFailure, err = countRefunds(tx, r); err != nil {
+			return r, err
+		}
 	}
-	if err := tx.Select("status", "gateway_refund_no", "last_error", timeColumn).Updates(&r).Error; err != nil {
+	if err := tx.Select("status", "gateway_refund_no", "last_error", "refunds_at_failure", timeColumn).Updates(&r).Error; err != nil {
 		return r, err
 	}
 	return r, r.announce(tx, what, actor)

@@ -30,7 +30,7 @@ func (f Funds) returns(q *gorm.DB) (returns order.Returns, err error) {
 	var refunds []Refund
 	err = q.Table(db.UsingIndex(q, "refunds", "ix_refunds_order")).
 		Where("order_no = ? AND gateway = ? AND pay_no = ?", f.order.OrderNo, f.payment.Gateway, f.payment.PayNo).
-		Order("id").Find(&refunds).Error
+		Order(oldestFirst).Find(&refunds).Error
 	for _, r := range refunds {
 		returned := order.Return{
 			Goods:     r.goods(),

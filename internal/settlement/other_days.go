@@ -153,8 +153,8 @@ func (c *comparison) storeWrongStatement(ctx context.Context) (Report, error) {
 }
 
 func (c *comparison) replaceWholeDayDifference(tx *db.Tx) error {
-	var earlier []Difference
-	if err := tx.Where("settlement_id = ? AND type = ?", c.day.ID, wholeDay).Find(&earlier).Error; err != nil {
+	var earlier []int64
+	if err := tx.Model(&Difference{}).Where("settlement_id = ? AND type = ?", c.day.ID, wholeDay).Pluck("id", &earlier).Error; err != nil {
 		return err
 	}
 	d := Difference{

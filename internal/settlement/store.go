@@ -59,11 +59,12 @@ func (c *comparison) gather(healed []statement.Row) {
 
 // storeDifferences adds this run's differences, and only then retires those of earlier runs.
 func (c *comparison) storeDifferences(ctx context.Context) error {
-	var lastEarlier, done int64
-	err := c.DB.Read(ctx).Model(&Difference{}).Where("settlement_id = ?", c.day.ID).Select("COALESCE(MAX(id), 0)").Scan(&lastEarlier).Error
-	if err != nil {
+	// The earlier ones are listed first, since a new row need not have a higher id.
+	var earlierIDs []int64
+	if err := c.DB.Read(ctx).Model(&Difference{}).Where("settlement_id = ?", c.day.ID).Pluck("id", &earlierIDs).Error; err != nil {
 		return err
 	}
+	var done int64
 	for chunk := range slices.Chunk(c.differences, casesPerTx) {
 		err := c.claim.tx(ctx, func(tx *db.Tx) error {
 			for i := range chunk {
@@ -85,24 +86,23 @@ func (c *comparison) storeDifferences(ctx context.Context) error {
 		done += int64(len(chunk))
 		c.progress(StageCases, done, int64(len(c.differences)))
 	}
-	for {
-		var earlier []Difference
-		err := c.DB.Read(ctx).Where("settlement_id = ? AND id <= ?", c.day.ID, lastEarlier).Order("id").Limit(casesPerTx).Find(&earlier).Error
-		if err != nil {
-			return err
-		}
-		if len(earlier) == 0 {
-			return nil
-		}
-		if err := c.claim.tx(ctx, func(tx *db.Tx) error { return c.retire(tx, earlier) }); err != nil {
+	for ids := range slices.Chunk(earlierIDs, casesPerTx) {
+		if err := c.claim.tx(ctx, func(tx *db.Tx) error { return c.retire(tx, ids) }); err != nil {
 			return err
 		}
 	}
+	// A report's next page goes on by id.
+	slices.SortFunc(c.differences, func(a, b Difference) int { return cmp.Compare(a.ID, b.ID) })
+	return nil
 }
 
 // retire deletes differences of an earlier run, and clears the cases of those that are gone.
-func (c *comparison) retire(tx *db.Tx, earlier []Difference) error {
-	if err := tx.Delete(earlier).Error; err != nil {
+func (c *comparison) retire(tx *db.Tx, ids []int64) error {
+	var earlier []Difference
+	if err := tx.Where("id IN ?", ids).Find(&earlier).Error; err != nil {
+		return err
+	}
+	if err := tx.Delete(&Difference{}, ids).Error; err != nil {
 		return err
 	}
 	var caseNos []string

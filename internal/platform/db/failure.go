@@ -34,6 +34,9 @@ var mysqlOutages = []uint16{
 	3100, 3101, // The replication group rolled the transaction back.
 }
 
+// tidbConflicts say that TiDB has rolled a transaction back, even at its commit, and that it may run again.
+var tidbConflicts = []uint16{8002, 8022, 8028, 9007}
+
 var errCommitUnknown = errors.New("the commit was not confirmed, but may have happened")
 
 // IsDuplicate reports that a unique index refused a row. The transaction can go on without it.
@@ -43,7 +46,7 @@ func IsDuplicate(err error) bool {
 
 // lostRace reports that another transaction got there first. A rerun will see what it did.
 func lostRace(err error) bool {
-	return IsDuplicate(err) || isMySQL(err, mysqlDeadlock)
+	return IsDuplicate(err) || isMySQL(err, mysqlDeadlock) || isMySQL(err, tidbConflicts...)
 }
 
 // Blocked reports that time ran out, most likely while waiting for another transaction.

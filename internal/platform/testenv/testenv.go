@@ -20,12 +20,17 @@ import (
 // HasMySQL reports whether this run has a real MySQL.
 func HasMySQL() bool { return os.Getenv("ORDERD_TEST_MYSQL") != "" }
 
-// MySQL returns the DSN of a new, empty database, or skips the test.
-func MySQL(t testing.TB) string {
+func needMySQL(t testing.TB) {
 	t.Helper()
 	if !HasMySQL() {
 		t.Skip("needs ORDERD_TEST_MYSQL")
 	}
+}
+
+// MySQL returns the DSN of a new, empty database, or skips the test.
+func MySQL(t testing.TB) string {
+	t.Helper()
+	needMySQL(t)
 	config, err := mysql.ParseDSN(os.Getenv("ORDERD_TEST_MYSQL"))
 	require.NoError(t, err)
 	admin, err := sql.Open("mysql", config.FormatDSN())

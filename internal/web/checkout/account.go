@@ -99,7 +99,7 @@ func mayBePaid(a payment.Attempt) bool {
 func readAccount(ctx context.Context, d *db.DB, o order.Order, attempts []payment.Attempt) (account, error) {
 	a := account{underWay: slices.ContainsFunc(attempts, mayBePaid)}
 	var payments []payment.Payment
-	if err := d.Read(ctx).Where("order_no = ?", o.OrderNo).Order("id").Find(&payments).Error; err != nil {
+	if err := d.Read(ctx).Where("order_no = ?", o.OrderNo).Order("created_at, id").Find(&payments).Error; err != nil {
 		return account{}, err
 	}
 	if o.AmountDue() == 0 {
@@ -178,6 +178,6 @@ func isFollowed(ctx context.Context, d *db.DB, failed payment.Refund, all []paym
 	if err != nil {
 		return false, err
 	}
-	isLater := func(r payment.Refund) bool { return r.ID > failed.ID && !r.CreatedAt.Before(failure.CreatedAt) }
+	isLater := func(r payment.Refund) bool { return r.IsNewerThan(failed) && !r.CreatedAt.Before(failure.CreatedAt) }
 	return slices.ContainsFunc(all, isLater), nil
 }
