@@ -105,12 +105,13 @@ func Get(ctx context.Context, d *db.DB, publicID string) (Event, error) {
 	if _, err := fmt.Sscanf(publicID, idFormat, &id, &micros); err != nil {
 		return Event{}, db.NotFound("event", publicID)
 	}
-	e, found, err := db.Find[Event](d.Read(ctx).Where("id = ?", id))
+	// Webhooks that are sent side by side share one query.
+	found, err := db.ReadShared(ctx, d, "id", func(e Event) string { return fmt.Sprint(e.ID) }, fmt.Sprint(id))
 	if err != nil {
-		return e, err
+		return Event{}, err
 	}
-	if !found || e.PublicID() != publicID {
-		return e, db.NotFound("event", publicID)
+	if len(found) == 0 || found[0].PublicID() != publicID {
+		return Event{}, db.NotFound("event", publicID)
 	}
-	return e, nil
+	return found[0], nil
 }
