@@ -14,7 +14,8 @@ import (
 
 const (
 	copiesMax       = 4
-	replaysPerStory = 30
+	replaysPerStory = 80
+	replaysAtOnce   = 4
 )
 
 // reply is the definite answer to one copy of a request, and when that copy was under way.
@@ -104,10 +105,12 @@ func (s *story) receiptsSoFar() []receipt {
 
 // replay sends old requests again, from before any number of crashes and flushes.
 func (s *story) replay(answered []receipt) {
-	for range min(replaysPerStory, 4*len(answered)) {
+	for range min(replaysPerStory/replaysAtOnce, 2*len(answered)) {
 		old := answered[s.roll(len(answered))]
-		if again := s.race(old.request, 1)[0]; again.Status != old.status || !bytes.Equal(again.Body, old.body) {
-			s.found("one key had two answers: %s was answered %s and later %s", old.request, old.body, again.Answer)
+		for _, again := range s.race(old.request, replaysAtOnce) {
+			if again.Status != old.status || !bytes.Equal(again.Body, old.body) {
+				s.found("one key had two answers: %s was answered %s and later %s", old.request, old.body, again.Answer)
+			}
 		}
 	}
 }
