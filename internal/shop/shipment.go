@@ -65,8 +65,11 @@ func (s *Shop) ShipOrder(ctx context.Context, r Request, orderNo string, with ap
 			return s.repeatAnswer(o, errs.LayerState), checkSameTracking(o, with)
 		}
 		shipmentNo, repeated, err := shipmentNoOfShip(tx, orderNo, with)
-		if err != nil || repeated {
-			return s.repeatAnswer(o, errs.LayerUniqueIndex), err
+		if err != nil {
+			return Answer{}, err
+		}
+		if repeated {
+			return s.repeatAnswer(o, errs.LayerUniqueIndex), nil
 		}
 		shipment, err := o.Pack(shipmentNo, api.NewParcel{Carrier: with.Carrier, TrackingNo: with.TrackingNo}, returns, tx.Now)
 		if errs.CodeOf(err) == errs.ExceedsOrder {
@@ -89,7 +92,7 @@ func shipmentNoOfShip(tx *db.Tx, orderNo string, with api.Shipment) (shipmentNo 
 	if with.TrackingNo == "" {
 		return ident.New("shp_"), false, nil
 	}
-	shipmentNo = ident.Derive("shp_", orderNo, "tracking", with.Carrier, with.TrackingNo)
+	shipmentNo = ident.Derive("shp_", orderNo, "tracking", with.TrackingNo)
 	_, repeated, err = db.Find[order.Shipment](tx.Where("shipment_no = ?", shipmentNo))
 	return shipmentNo, repeated, err
 }

@@ -280,7 +280,7 @@ func TestALateRepeatOfShipLeavesAFreedUnitAlone(t *testing.T) {
 	p.end(refundNo, payment.RefundFailed)
 	p.correct(p.parcels()[0].ID, Object{"tracking_no": "SF11"}).Is(200)
 
-	repeat := ship("SF1")
+	repeat := d.Post("/api/orders/"+p.orderNo+"/ship", Object{"tracking_no": "SF1"}).Is(200)
 	p.shows(api.OrderStatusPAID, 1, 0, 0)
 	require.True(t, repeat.Replayed())
 
