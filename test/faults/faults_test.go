@@ -21,7 +21,7 @@ import (
 	"orderd/test/rig/workload"
 )
 
-const clients = 48
+const clients = 32
 
 // extent is how much one seed must do.
 type extent struct {

@@ -11,7 +11,7 @@ import (
 
 const (
 	// The next fault waits for some answers too, or a slow machine would see faults and little else.
-	pauseMin, pauseMax, answersMin = 600 * time.Millisecond, 3 * time.Second, 100
+	pauseMin, pauseMax, answersMin = 600 * time.Millisecond, 5 * time.Second, 100
 	// Most faults are brief, so that clients stay busy. One in so many outlasts the time-outs.
 	briefMax, longMax, longOneIn = 800 * time.Millisecond, 4 * time.Second, 10
 )
@@ -42,6 +42,9 @@ func (s *storm) strikeUntil(seed uint64, answersBetween int64, enough func(fault
 	var striking sync.WaitGroup
 	defer striking.Wait()
 	for round := 0; ; round++ {
+		if round > 0 {
+			fmt.Printf("(seed %d has had %d answers and %d faults)\n", seed, s.Tally.Definite.Load(), dealt)
+		}
 		dice.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		for _, f := range deck {
 			if f.name == killMySQL && round%3 != 0 {

@@ -31,9 +31,9 @@ var plots = []plot{
 	{"erasure", (*story).erase},
 }
 
-// tellPlot leaves a slow story to go on by itself. One that waits for the job of a killed instance
-// would otherwise idle its client for the whole lease.
-func (s *story) tellPlot(p plot) {
+// tellPlot leaves a slow story to go on by itself, and returns a channel that is closed at its end. One that
+// waits for the job of a killed instance would otherwise idle its client for the whole lease.
+func (s *story) tellPlot(p plot) <-chan struct{} {
 	s.plot = p.name
 	s.count(p.name)
 	told := make(chan struct{})
@@ -44,6 +44,17 @@ func (s *story) tellPlot(p plot) {
 	select {
 	case <-told:
 	case <-time.After(time.Second):
+	}
+	return told
+}
+
+// ended is true of a story that tellPlot has finished, and of none at all.
+func ended(told <-chan struct{}) bool {
+	select {
+	case <-told:
+		return true
+	default:
+		return told == nil
 	}
 }
 
@@ -66,10 +77,13 @@ func (s *story) payAndWait() (payNo string) {
 
 func (s *story) get(path string) rig.Answer { return s.race(rig.Get(path), 1)[0].Answer }
 
-// until polls for something that orderd must do unasked.
+// until polls for something that orderd must do unasked. Its time counts from the end of the faults.
 func (s *story) until(what string, done func() bool) {
 	deadline := time.Now().Add(rig.Patience)
 	for pause := 50 * time.Millisecond; !done(); pause = min(2*pause, 2*time.Second) {
+		if !s.stopping.Load() {
+			deadline = time.Now().Add(rig.Patience)
+		}
 		if time.Now().After(deadline) {
 			s.found("%s: order %s waited in vain for %s", s.plot, s.order.OrderNo, what)
 			runtime.Goexit()

@@ -14,7 +14,7 @@ import (
 
 const (
 	copiesMax       = 4
-	replaysPerStory = 80
+	replaysPerStory = 120
 	replaysAtOnce   = 4
 )
 

@@ -101,13 +101,15 @@ func (w *Workload) count(what string) {
 
 func (w *Workload) play(client int, seeds *rand.Rand) {
 	var answered []receipt
+	var lastPlot <-chan struct{}
 	for n := 0; !w.stopping.Load() && w.ctx.Err() == nil; n++ {
 		s := &story{Workload: w, name: fmt.Sprintf("c%d-%d", client, n), dice: rand.New(rand.NewPCG(seeds.Uint64(), 0))}
 		w.mu.Lock()
 		w.stories = append(w.stories, s)
 		w.mu.Unlock()
-		if w.upgraded.Load() && s.oneIn(2) {
-			s.tellPlot(plots[s.roll(len(plots))])
+		// A client has one plot at a time, or a slow site would be given ever more of them.
+		if w.upgraded.Load() && ended(lastPlot) && !s.oneIn(3) {
+			lastPlot = s.tellPlot(plots[s.roll(len(plots))])
 		} else {
 			w.count("plain order")
 			s.tell()
