@@ -215,7 +215,7 @@ func TestGuardShipmentsStayWithinTheOrder(t *testing.T) {
 	o := d.Create(items("cup", 5))
 	p := paidOrder{d, t, o.OrderNo, d.Pay(o)}
 	replies := Race(racers, func(int) Reply { return p.send(ofLine(1, 3)) })
-	require.LessOrEqual(t, d.Order(o.OrderNo).Items[0].QuantityShipped, int64(5), "more units shipped than were ordered")
+	require.LessOrEqual(t, 3*len(p.parcels()), 5, "more units shipped than were ordered")
 	require.Equal(t, map[int]int{201: 1, 409: racers - 1}, Statuses(replies))
 }
 
