@@ -3,9 +3,9 @@
 package rig
 
 import (
-	"bytes"
 	"io"
 	"net/http"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -19,10 +19,13 @@ import (
 
 const webhookSecret = "whsec_dGhlIHJpZydzIHdlYmhvb2sgcmVjZWl2ZXIncyBrZXk="
 
-// Erasable is the email of customers who will be erased. An event that has it may come again without it.
+// Erasable is the email of customers who will be erased.
 const Erasable = "forget.me@example.com"
 
-// Receiver takes webhooks. It fails the test on a bad signature, or on one id with two bodies.
+// erasable matches what an erasure takes out of an event: that email, and the note of a case.
+var erasable = regexp.MustCompile(`"email":"` + regexp.QuoteMeta(Erasable) + `",|"note":"[^"]*",`)
+
+// Receiver takes webhooks. It fails the test on a bad signature, or on one id with two bodies that no erasure explains.
 type Receiver struct {
 	URL string
 	// Down makes it answer 503 and keep nothing.
@@ -46,9 +49,9 @@ func startReceiver(t testing.TB) *Receiver {
 		id := request.Header.Get(standardwebhooks.HeaderWebhookID)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		first, repeat := r.bodies[id]
-		if repeat && !bytes.Contains(first, []byte(Erasable)) && !bytes.Contains(body, []byte(Erasable)) {
-			assert.Equal(t, string(first), string(body), "webhook %s came with two bodies", id)
+		body = erasable.ReplaceAll(body, nil)
+		if first, repeat := r.bodies[id]; repeat {
+			assert.JSONEq(t, string(first), string(body), "webhook %s came with two bodies", id)
 		}
 		r.bodies[id] = body
 		r.times[id]++

@@ -19,11 +19,17 @@ const (
 
 // pay starts an attempt and pays it. Its callback may be dropped, since orderd polls.
 func (s *story) pay() {
-	first, ok := s.write(rig.Post(orderPath(s.order)+"/attempts", api.NewAttempt{Gateway: gateway}), "invalid_transition").success()
+	all := s.write(rig.Post(orderPath(s.order)+"/attempts", api.NewAttempt{Gateway: gateway}), "invalid_transition")
+	first, ok := all.success()
 	if !ok {
 		return
 	}
 	attemptNo, paying := rig.Decode[api.Attempt](first.Answer).AttemptNo, s.now()
+	for _, r := range all {
+		if r.OK() && rig.Decode[api.Attempt](r.Answer).AttemptNo != attemptNo {
+			s.found("order %s gave its customer two attempts: %s and %s", s.order.OrderNo, first.Body, r.Body)
+		}
+	}
 	p, err := s.d.Provider.BookPayment(attemptNo)
 	if err != nil {
 		return // closed meanwhile
