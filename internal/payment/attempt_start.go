@@ -84,13 +84,14 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 	if err := s.checkCanHold(o, r.Gateway); err != nil {
 		return a, false, err
 	}
-	expiresAt := AttemptExpiry(o, tx.Now)
-	if !expiresAt.After(tx.Now) {
-		return a, false, errs.New(errs.InvalidTransition, "cannot pay an order that has expired").By(errs.LayerState)
-	}
 	var all []Attempt
 	if err := tx.Where("order_no = ?", orderNo).Find(&all).Error; err != nil {
 		return a, false, err
+	}
+	// The clock is read again, since the order and its attempts may have expired during the wait for the lock.
+	expiresAt := AttemptExpiry(o, tx.Now)
+	if !expiresAt.After(s.DB.Now()) {
+		return a, false, errs.New(errs.InvalidTransition, "cannot pay an order that has expired").By(errs.LayerState)
 	}
 	for _, a := range all {
 		if s.serves(a, r, tx.Now) {

@@ -55,6 +55,22 @@ func TestALockedOrderThatIsEndingHoldsNoProduct(t *testing.T) {
 	require.EqualValues(t, 2, stockOf(d, "cup"))
 }
 
+func TestAnOrderThatExpiresWhileAnAttemptWaitsForItGetsNoAttempt(t *testing.T) {
+	t.Parallel()
+	needMySQL(t)
+	d := Start(t)
+	o := d.Create(Object{"expires_in": 60})
+	end := hold(t, d, "UPDATE orders SET version = version")
+	started := make(chan Reply, 1)
+	go func() { started <- d.Post("/api/orders/"+o.OrderNo+"/attempts", Object{"gateway": "custom"}) }()
+	awaitLockWait(d, "`orders`")
+	d.Advance(2 * time.Minute)
+	end(false)
+
+	(<-started).Refused(errs.InvalidTransition)
+	require.Zero(t, d.Count("attempts"))
+}
+
 func TestAStaleEditIsRefusedWithoutWaitingForALock(t *testing.T) {
 	t.Parallel()
 	needMySQL(t)

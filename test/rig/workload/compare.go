@@ -18,7 +18,7 @@ func (w *Workload) compare(ours books) {
 	theirs := w.d.Provider.Books()
 	w.compareWithClients(ours)
 	w.compareEffects(ours)
-	w.compareAttempts(ours, theirs)
+	w.compareAttempts(theirs)
 	w.compareRefunds(ours, theirs)
 	w.comparePayments(ours, theirs)
 	w.compareStock(ours)
@@ -66,16 +66,10 @@ func (s *story) compare(final api.Order, refunds []api.Refund) {
 	}
 }
 
-// compareAttempts leaves out the orders that expired. A copy that waited for the order's lock while
-// the expiry closed the first attempt starts another, which is closed without being shown to anyone.
-func (w *Workload) compareAttempts(ours books, theirs gatewaytest.Books) {
-	expired := map[string]bool{}
-	for _, o := range ours.orders {
-		expired[o.OrderNo] = api.OrZero(o.CancelReason) == "expired"
-	}
+func (w *Workload) compareAttempts(theirs gatewaytest.Books) {
 	for orderNo, attempts := range group(theirs.Attempts, func(a gatewaytest.Attempt) string { return a.OrderNo }) {
 		started := slices.DeleteFunc(attempts, func(a gatewaytest.Attempt) bool { return strings.HasPrefix(a.AttemptNo, outside) })
-		if len(started) > 1 && !expired[orderNo] {
+		if len(started) > 1 {
 			w.found("order %s has %d attempts at the provider", orderNo, len(started))
 		}
 	}
