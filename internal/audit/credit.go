@@ -23,15 +23,15 @@ var creditedByRefunds = creditOfRefunds("r.succeeded_at IS NOT NULL")
 
 // creditOfRefunds sums the credit parts of those refunds of order o that meet a condition.
 func creditOfRefunds(condition string) string {
-	return "(SELECT COALESCE(SUM(CASE WHEN " + condition + " THEN r.credit_amount END), 0) FROM refunds r WHERE r.order_no = o.order_no)"
+	return "(SELECT COALESCE(SUM(CASE WHEN " + condition + " THEN r.credit_amount END), 0) FROM " + refundsOfOrder + ")"
 }
 
 // creditOfOrder sums the movements of one kind that order o caused.
 func creditOfOrder(kind string) string {
-	return "(SELECT COALESCE(SUM(m.amount), 0) FROM credit_movements m WHERE m.order_no = o.order_no AND m.kind = '" + kind + "')"
+	return "(SELECT COALESCE(SUM(m.amount), 0) FROM " + movementsOfOrder + " AND m.kind = '" + kind + "')"
 }
 
 // ofAppliedPayment is a column of the payment that paid order o, or 0 if none did.
 func ofAppliedPayment(column string) string {
-	return "(SELECT COALESCE(SUM(CASE WHEN p.disposition = 'applied' THEN p." + column + " END), 0) FROM payment_record p WHERE p.order_no = o.order_no)"
+	return "(SELECT COALESCE(SUM(CASE WHEN p.disposition = 'applied' THEN p." + column + " END), 0) FROM " + paymentsOfOrder + ")"
 }

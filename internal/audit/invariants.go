@@ -26,7 +26,7 @@ var invariants = []struct {
 	}},
 	{"A paid order has exactly one applied payment, of its amount due or what was captured of it; any other has none", []check{
 		none("order %q has the wrong number of applied payments", `SELECT o.order_no AS name FROM orders o
-			WHERE (SELECT COUNT(CASE WHEN p.disposition = 'applied' THEN 1 END) FROM payment_record p WHERE p.order_no = o.order_no)
+			WHERE (SELECT COUNT(CASE WHEN p.disposition = 'applied' THEN 1 END) FROM `+paymentsOfOrder+`)
 				<> CASE WHEN o.paid_at IS NULL OR o.amount = o.credit_amount THEN 0 ELSE 1 END`),
 		none("order %q shows the wrong amount_paid", `SELECT order_no AS name FROM orders
 			WHERE amount_paid NOT BETWEEN CASE WHEN paid_at IS NULL THEN 0 WHEN payment_terms = 'authorize' THEN credit_amount ELSE amount END
@@ -82,6 +82,14 @@ var invariants = []struct {
 const (
 	ownRefund     = "r.status <> 'failed' AND r.origin <> 'gateway'"
 	liveSaleOrder = "sale_id <> '' AND status NOT IN ('CANCELLED', 'REFUNDED')"
+)
+
+// These are read once for each order. While MySQL's statistics still say that a table is empty, it would
+// scan all of it each time, so the index is named in a comment that only MySQL reads.
+const (
+	paymentsOfOrder  = "payment_record p /*! FORCE INDEX (ix_payments_order) */ WHERE p.order_no = o.order_no"
+	refundsOfOrder   = "refunds r /*! FORCE INDEX (ix_refunds_order) */ WHERE r.order_no = o.order_no"
+	movementsOfOrder = "credit_movements m /*! FORCE INDEX (ix_credit_order) */ WHERE m.order_no = o.order_no"
 )
 
 // refundsOfPayment sums what those refunds of payment p that meet a condition take from it.
