@@ -28,22 +28,31 @@ const (
 // seeds make the orders numbered {first} onwards, over 30 days. Four in five are paid, and one in a
 // hundred has a refund and a case. Each row is like a real one, but the books would fail the audit.
 var seeds = []string{
-	`INSERT INTO orders SELECT n, CONCAT('B-', {n}), CONCAT('c-', n % 50000), ELT(n % 5 + 1, 'CANCELLED', 'PAID', 'SHIPPED', 'COMPLETED', 'PAID'), 2,
+	`INSERT INTO orders (id, order_no, customer_id, status, version, currency, items, shipping_amount, tax_amount, discount_amount, amount,
+		amount_paid, amount_refunded, shipping, metadata, carrier, tracking_no, sale_id, cancel_reason, content_hash, checkout_token,
+		created_at, updated_at, expires_at, paid_at)
+		SELECT n, CONCAT('B-', {n}), CONCAT('c-', n % 50000), ELT(n % 5 + 1, 'CANCELLED', 'PAID', 'SHIPPED', 'COMPLETED', 'PAID'), 2,
 		{currency}, '[{"name":"Oolong","unit_amount":1250,"quantity":2}]', 0, 0, 0, 2500, IF(n % 5, 2500, 0), 0, NULL, NULL, '', '', '', '', '', 'token',
 		at, at, at, IF(n % 5, at, NULL) FROM {rows}`,
 	`INSERT INTO events SELECT 2 * n + k, IF(k = 0, 'order.created', IF(n % 5, 'order.paid', 'order.cancelled')), CONCAT('B-', {n}), k + 1, 'key:admin',
 		'{"amount":2500,"currency":"USD"}', at FROM {rows}, (SELECT 0 AS k UNION SELECT 1) versions ORDER BY 1`,
-	`INSERT INTO payment_record SELECT n, 'custom', CONCAT('P-', {n}), CONCAT('B-', {n}), '', 'applied', 2500, {currency}, 0, 0, 0, 0, at, at FROM {rows} WHERE n % 5`,
-	`INSERT INTO attempts SELECT n, CONCAT('att_', {n}), CONCAT('B-', {n}), 'custom', 'page', 'paid', NULL, 2500, {currency}, 'Oolong', '', '', '', NULL, '', at, at
+	`INSERT INTO payment_record (id, gateway, pay_no, order_no, attempt_no, disposition, amount, currency,
+		amount_reserved, amount_external, amount_refunded, amount_disputed, paid_at, created_at)
+		SELECT n, 'custom', CONCAT('P-', {n}), CONCAT('B-', {n}), '', 'applied', 2500, {currency}, 0, 0, 0, 0, at, at FROM {rows} WHERE n % 5`,
+	`INSERT INTO attempts (id, attempt_no, order_no, gateway, method, status, closing_at, amount, currency, subject,
+		return_url, payer_id, client_ip, checkout, last_error, created_at, expires_at)
+		SELECT n, CONCAT('att_', {n}), CONCAT('B-', {n}), 'custom', 'page', 'paid', NULL, 2500, {currency}, 'Oolong', '', '', '', NULL, '', at, at
 		FROM {rows} WHERE n % 5`,
-	`INSERT INTO refunds SELECT n, CONCAT('ref_', {n}), CONCAT('B-', {n}), 'custom', CONCAT('P-', {n}), '', '', 'succeeded', 100, {currency}, 'shop', FALSE, '', '', '',
+	`INSERT INTO refunds (id, refund_no, order_no, gateway, pay_no, merchant_no, gateway_refund_no, status, amount, currency,
+		origin, offline, reason, actor, last_error, created_at, succeeded_at, failed_at)
+		SELECT n, CONCAT('ref_', {n}), CONCAT('B-', {n}), 'custom', CONCAT('P-', {n}), '', '', 'succeeded', 100, {currency}, 'shop', FALSE, '', '', '',
 		at, at, NULL FROM {rows} WHERE n % 100 = 1`,
 	`INSERT INTO cases SELECT n, CONCAT('cas_', {n}), 'dispute', IF(n % 1000 = 1, 'open', 'resolved'), 'Seeded', CONCAT('B-', {n}), 'custom', CONCAT('P-', {n}), '', '',
 		'["dismiss"]', '', '', '', at, NULL FROM {rows} WHERE n % 100 = 1`,
 	`INSERT INTO webhook_deliveries SELECT n, 'whe_1', CONCAT('evt_', {n}), 'order.paid', CONCAT('B-', {n}), 'delivered', 1, '', at, at FROM {rows} WHERE n % 10 = 1`,
 }
 
-func seed(b *testing.B, d *apptest.Deployment, orders int) {
+func seed(b testing.TB, d *apptest.Deployment, orders int) {
 	d.Exec(`CREATE TABLE numbers (i INT PRIMARY KEY) WITH RECURSIVE h (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM h WHERE i < 99)
 		SELECT a.i * 100 + b.i AS i FROM h a, h b`)
 	const span = 29 * 24 * time.Hour
@@ -62,6 +71,18 @@ func seed(b *testing.B, d *apptest.Deployment, orders int) {
 	for err := job.ErrMore; err != nil; err = tally.CountOrders(b.Context(), d.DB()) {
 		require.True(b, errors.Is(err, job.ErrMore), err)
 	}
+}
+
+// CI runs no benchmark, so this is what notices a migration that the seeds no longer fit.
+func TestTheBenchmarksSeedsFitTheSchema(t *testing.T) {
+	t.Parallel()
+	if !testenv.HasMySQL() {
+		t.Skip("needs ORDERD_TEST_MYSQL")
+	}
+	d := apptest.Start(t, withSandbox)
+	d.Damaged = true
+	seed(t, d, 10)
+	signedIn(t, d, "boss", auth.Admin).get("/console/orders/B-000000001").says(t, http.StatusOK, "Oolong")
 }
 
 // BenchmarkPagesAndLists prints the slowest answer of each page and list route, the first included.
