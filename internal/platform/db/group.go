@@ -11,7 +11,7 @@ import (
 	"orderd/internal/platform/tracing"
 )
 
-// Group commit is why safety is cheap. Writes of one shape that wait at the same moment share one
+// Group commit is what makes safety affordable. Writes of one shape that wait at the same moment share one
 // transaction, one statement for each step, and one flush to disk. Nothing waits on a timer.
 
 const (
