@@ -149,6 +149,7 @@ func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 	start := time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 	var all []stored
 	var rows []string
+	var times []any
 	for i := range 2500 {
 		o := stored{
 			orderNo:  fmt.Sprintf("%s-%d", pick("N", "N", "N", "N", "N", "N", "N", "5"), i),
@@ -160,12 +161,13 @@ func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 			at:       start.Add(time.Duration(i) * time.Hour),
 		}
 		all = append(all, o)
-		rows = append(rows, fmt.Sprintf(`(%d, '%s', '%s', '%s', 1, 'CNY', '[]', %d, '{"name":"%s","phone":"%s"}', '', '', '%[8]s', '%[8]s', '%[8]s')`,
-			1+i+i/600*600*50+max(0, i-2300)*2000, o.orderNo, o.customer, o.status, o.amount, o.name, o.phone, o.at.Format("2006-01-02 15:04:05-07:00")))
+		rows = append(rows, fmt.Sprintf(`(%d, '%s', '%s', '%s', 1, 'CNY', '[]', %d, '{"name":"%s","phone":"%s"}', '', '', ?, ?, ?)`,
+			1+i+i/600*600*50+max(0, i-2300)*2000, o.orderNo, o.customer, o.status, o.amount, o.name, o.phone))
+		times = append(times, o.at, o.at, o.at)
 	}
 	slices.Reverse(all)
 	d.Exec(`INSERT INTO orders (id, order_no, customer_id, status, version, currency, items, amount, shipping, content_hash, checkout_token,
-		created_at, updated_at, expires_at) VALUES ` + strings.Join(rows, ","))
+		created_at, updated_at, expires_at) VALUES `+strings.Join(rows, ","), times...)
 	d.Exec("UPDATE search_cursor SET backlog_id = (SELECT MAX(id) FROM orders)")
 	awaitIndexed(d)
 
@@ -222,11 +224,10 @@ func TestLongNamesAreIndexedInBoundedBatches(t *testing.T) {
 		for place := range name {
 			name[place] = '一' + rune(i*29+place*place)%20000
 		}
-		rows = append(rows, fmt.Sprintf(`('L%d', 'c', 'COMPLETED', 1, 'CNY', '[]', 1, '{"name":"%s"}', '', '', '%[3]s', '%[3]s', '%[3]s')`,
-			i, string(name), "2025-01-01 00:00:00+00:00"))
+		rows = append(rows, fmt.Sprintf(`('L%d', 'c', 'COMPLETED', 1, 'CNY', '[]', 1, '{"name":"%s"}', '', '', ?, ?, ?)`, i, string(name)))
 	}
 	d.Exec(`INSERT INTO orders (order_no, customer_id, status, version, currency, items, amount, shipping, content_hash, checkout_token,
-		created_at, updated_at, expires_at) VALUES ` + strings.Join(rows, ","))
+		created_at, updated_at, expires_at) VALUES `+strings.Join(rows, ","), slices.Repeat([]any{time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)}, 3*orders)...)
 
 	// With no instance at work, each round of the indexer can be seen.
 	idle, err := app.Open(t.Context(), d.App().Settings, slog.New(slog.DiscardHandler))

@@ -38,7 +38,7 @@ func DropChecks(t testing.TB, q *gorm.DB) {
 	t.Helper()
 	needMySQL(t)
 	var statements []string
-	err := q.Raw(`SELECT CONCAT('ALTER TABLE ', table_name, ' DROP CHECK ', constraint_name) FROM information_schema.table_constraints
+	err := q.Raw(`SELECT CONCAT('ALTER TABLE ', table_name, ' DROP CONSTRAINT ', constraint_name) FROM information_schema.table_constraints
 		WHERE table_schema = DATABASE() AND constraint_type = 'CHECK'`).Scan(&statements).Error
 	require.NoError(t, err)
 	require.NotEmpty(t, statements)
