@@ -11,7 +11,6 @@ import (
 )
 
 type migrateCommand struct {
-	Compact bool        `help:"Also switch to the compact format, for good. No instance of the first release may run from then on."`
 	Storage app.Storage `embed:""`
 }
 
@@ -22,13 +21,6 @@ func (c migrateCommand) Run(ctx context.Context) error {
 	}
 	defer d.Close()
 	fmt.Println("The schema is up to date.")
-	if !c.Compact {
-		return nil
-	}
-	if err := d.SwitchToCompact(ctx); err != nil {
-		return err
-	}
-	fmt.Println("Each instance writes the compact format from its next start.")
 	return nil
 }
 

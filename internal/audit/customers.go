@@ -44,7 +44,7 @@ func showsPersonalData(column string) string {
 
 // eventsAreErased reads the events one by one, because SQL cannot look into one that is packed.
 func eventsAreErased(q *gorm.DB) (findings []string, err error) {
-	rows, err := q.Raw(`SELECT e.order_no, e.type, e.actor, e.data FROM orders o
+	rows, err := q.Raw(`SELECT e.order_no, e.type, e.actor, e.payload FROM orders o
 		JOIN events e ON e.order_no = o.order_no WHERE o.erased_at IS NOT NULL`).Rows()
 	if err != nil {
 		return nil, err

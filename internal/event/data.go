@@ -1,6 +1,6 @@
 package event
 
-// In the compact format an event's JSON is stored as a Zstandard frame. Most of that JSON is the names
+// An event's JSON is stored as a Zstandard frame. Most of that JSON is the names
 // of its fields, so a dictionary that has them leaves little but the values.
 
 import (
@@ -45,13 +45,8 @@ var (
 	decoder, _ = zstd.NewReader(nil, zstd.WithDecoderDictRaw(dictionaryID, []byte(dictionary)))
 )
 
-// stored is what the column is to hold.
-func (d Data) stored(compact bool) []byte {
-	if !compact {
-		return d
-	}
-	return encoder.EncodeAll(d, nil)
-}
+// packed is what the column is to hold.
+func (d Data) packed() []byte { return encoder.EncodeAll(d, nil) }
 
 // Scan reads the column, in either format.
 func (d *Data) Scan(column any) (err error) {

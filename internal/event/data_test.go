@@ -24,7 +24,7 @@ func TestAPackedEventStaysReadable(t *testing.T) {
 }
 
 func TestADamagedEventIsAnError(t *testing.T) {
-	stored := Data(sample).stored(true)
+	stored := Data(sample).packed()
 	stored[len(stored)/2]++
 	var data Data
 	require.Error(t, data.Scan(stored))

@@ -56,22 +56,23 @@ type Event struct {
 	OrderNo      string
 	OrderVersion int64 // Only the events of the order itself have one.
 	Actor        string
-	Data         Data // This is the whole object after the change, as JSON.
+	Data         Data `gorm:"column:payload"` // This is the whole object after the change, as JSON.
 	CreatedAt    time.Time
 }
 
 // Add joins the caller's transaction: the change and its event last or vanish together.
 func Add(tx *db.Tx, e Event) error {
 	e.CreatedAt = tx.Now
-	return insert(tx, []Event{e})
+	return Insert(tx, []Event{e})
 }
 
 // Step is Add for a db.Write.
-func Step(e Event) db.Step { return db.NewStep("insert events", insert, e) }
+func Step(e Event) db.Step { return db.NewStep("insert events", Insert, e) }
 
-func insert(tx *db.Tx, events []Event) error {
+// Insert adds events that have their times already. It packs their data in place.
+func Insert(tx *db.Tx, events []Event) error {
 	for i := range events {
-		events[i].Data = events[i].Data.stored(tx.Compact)
+		events[i].Data = events[i].Data.packed()
 	}
 	if err := tx.Create(&events).Error; err != nil {
 		return err

@@ -19,7 +19,7 @@ func Reader(d *db.DB) func(ctx context.Context, reference string) ([]byte, error
 	return func(ctx context.Context, reference string) ([]byte, error) {
 		version, orderNo, _ := strings.Cut(reference, " ")
 		var e Event
-		err := d.Read(ctx).Select("data").Where("order_no = ? AND order_version = ?", orderNo, version).Take(&e).Error
+		err := d.Read(ctx).Select("payload").Where("order_no = ? AND order_version = ?", orderNo, version).Take(&e).Error
 		if err != nil {
 			return nil, fmt.Errorf("read the event of version %s of order %s: %w", version, orderNo, err)
 		}

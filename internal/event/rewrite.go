@@ -22,7 +22,7 @@ func Rewrite(tx *db.Tx, orderNos []string, rewrite func([]byte) ([]byte, error))
 		if bytes.Equal(data, e.Data) {
 			continue
 		}
-		if err := tx.Exec("UPDATE events SET data = ? WHERE id = ?", Data(data).stored(tx.Compact), e.ID).Error; err != nil {
+		if err := tx.Exec("UPDATE events SET payload = ? WHERE id = ?", Data(data).packed(), e.ID).Error; err != nil {
 			return nil, err
 		}
 	}

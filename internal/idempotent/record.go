@@ -71,7 +71,7 @@ func Record(answer Answer, now time.Time, keys ...Key) db.Step {
 // makes this wait, and then refuses it or lets it through.
 func insert(tx *db.Tx, records []record) error {
 	for i, r := range records {
-		if tx.Compact && r.bodyAt != "" {
+		if r.bodyAt != "" {
 			records[i].Response = []byte(referenceSign + r.bodyAt)
 		}
 	}

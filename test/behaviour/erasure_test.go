@@ -299,7 +299,7 @@ func TestACaseOfAnErasedOrderIsResolvedWithoutItsNote(t *testing.T) {
 	d.Damaged = true
 	for statement, finding := range map[string]string{
 		"UPDATE cases SET note = 'x'":                                          "a case has",
-		`UPDATE events SET data = '{"note":"x"}' WHERE type = 'case.resolved'`: "a case's event has",
+		`UPDATE events SET payload = '{"note":"x"}' WHERE type = 'case.resolved'`: "a case's event has",
 		`UPDATE idempotent_record SET response = '{"note":"x"}'`:               "a case's stored answer has",
 	} {
 		d.Exec(statement)
@@ -320,7 +320,7 @@ func TestTheAuditReportsWhatErasureOrTheIndexMissed(t *testing.T) {
 	d.Audit()
 	for _, damage := range [][2]string{
 		{"UPDATE orders SET return_url = 'x'", "has personal data"},
-		{`UPDATE events SET data = '{"email":"a@example.com"}'`, "an event has"},
+		{`UPDATE events SET payload = '{"email":"a@example.com"}'`, "an event has"},
 		{`UPDATE idempotent_record SET response = '{"shipping":{"name":"A"}}'`, "a stored answer has"},
 		{"INSERT INTO order_notes (note_no, order_no, text, actor, created_at) SELECT 'n', 'A', 'x', 'a', created_at FROM orders", "has a note"},
 		{"INSERT INTO search_terms (block, term, first_id, members) SELECT 0, 'ada', 0, 1 << id FROM orders", "still has its data"},

@@ -2,7 +2,6 @@ package behaviour
 
 import (
 	"context"
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,9 +12,9 @@ import (
 	"orderd/internal/platform/testenv"
 )
 
-// The first release reads only plain JSON, in events and in stored answers.
+// These select the rows that hold plain JSON.
 const (
-	plainEvents  = "events WHERE HEX(SUBSTR(data, 1, 1)) = '7B'"
+	plainEvents  = "events WHERE HEX(SUBSTR(payload, 1, 1)) = '7B'"
 	plainAnswers = "idempotent_record WHERE HEX(SUBSTR(response, 1, 1)) = '7B'"
 )
 
@@ -40,30 +39,6 @@ func TestANewDatabaseKeepsAnOrdersJSONOnceAndPacked(t *testing.T) {
 	again := replayFromRecord(d, create)
 	require.Equal(t, string(first.Body), string(again.Body))
 	require.JSONEq(t, string(first.Body), string(List[api.Event](d.Client, "/api/events")[0].Data))
-}
-
-func TestAnUpgradedDatabaseStaysPlainUntilItIsSwitched(t *testing.T) {
-	t.Parallel()
-	d := startWithOwnRedis(t)
-	restart := func() {
-		d.Stop()
-		d.AddInstance()
-	}
-	create := func(n int) func() Reply {
-		return func() Reply { return d.Post("/api/orders", NewOrder(), "Idempotency-Key", fmt.Sprint(n)).Is(201) }
-	}
-	d.Exec("DELETE FROM meta WHERE name = 'format'")
-	restart()
-	plain := create(1)()
-	require.NoError(t, d.DB().SwitchToCompact(t.Context()))
-	restart()
-	compact := create(2)()
-
-	require.Equal(t, 1, d.Count(plainEvents))
-	require.Equal(t, 1, d.Count(plainAnswers))
-	require.Equal(t, plain.Body, replayFromRecord(d, create(1)).Body)
-	require.Equal(t, compact.Body, replayFromRecord(d, create(2)).Body)
-	require.Len(t, List[api.Event](d.Client, "/api/events"), 2)
 }
 
 // replayFromRecord empties the cache first.

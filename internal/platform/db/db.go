@@ -32,9 +32,6 @@ type DB struct {
 	ID string
 	// Secret is random and made once, so that every instance can verify what another signed.
 	Secret string
-	// Compact says to write the compact format, in which events are packed and an order's JSON is kept once.
-	// It is off in an upgraded database until its operator says that the first release's instances have gone.
-	Compact bool
 
 	pools
 	clock     func() time.Time

@@ -8,40 +8,17 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// compactFormat is the format of stored data that the first release cannot read.
-const compactFormat = "2"
-
 // metaRow is a fact about the whole database. It is set once, and never changes.
 type metaRow struct{ Name, Value string }
 
-func (metaRow) TableName() string { return "meta" }
+func (metaRow) TableName() string { return "facts" }
 
-// loadMeta reads ID, Secret and Compact. The first instance to miss them makes them for all.
-func (d *DB) loadMeta(ctx context.Context) error {
-	id, err := d.readMeta(ctx, "id")
-	if err != nil {
-		return err
-	}
-	if id == "" {
-		// The database is new, so no instance of the first release is using it.
-		if err := d.SwitchToCompact(ctx); err != nil {
-			return err
-		}
-	}
+// loadMeta reads ID and Secret. The first instance to miss them makes them for all.
+func (d *DB) loadMeta(ctx context.Context) (err error) {
 	if d.ID, err = d.ensureMeta(ctx, "id", rand.Text()); err != nil {
 		return err
 	}
-	if d.Secret, err = d.ensureMeta(ctx, "secret", rand.Text()); err != nil {
-		return err
-	}
-	format, err := d.readMeta(ctx, "format")
-	d.Compact = format == compactFormat
-	return err
-}
-
-// SwitchToCompact has every instance that starts from now on write the compact format. All of them read both.
-func (d *DB) SwitchToCompact(ctx context.Context) error {
-	_, err := d.ensureMeta(ctx, "format", compactFormat)
+	d.Secret, err = d.ensureMeta(ctx, "secret", rand.Text())
 	return err
 }
 

@@ -17,8 +17,6 @@ type Tx struct {
 	*gorm.DB
 	// Now is read once, so that every row of one change carries the same time.
 	Now time.Time
-	// Compact is DB.Compact.
-	Compact bool
 
 	signals []signal
 }
@@ -50,7 +48,7 @@ func (d *DB) transact(ctx context.Context, pool *gorm.DB, fn func(*Tx) error) ([
 	}
 	defer begun.Rollback() // This does nothing after a commit.
 
-	tx := &Tx{DB: begun, Now: d.Now(), Compact: d.Compact}
+	tx := &Tx{DB: begun, Now: d.Now()}
 	if err := fn(tx); err != nil {
 		return nil, err
 	}
