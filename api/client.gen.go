@@ -314,7 +314,7 @@ type ClientInterface interface {
 
 	// StartAttemptWithBody Start paying an order on a gateway
 	//
-	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
 	// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 	//
 	// Takes any type of body and a specified content type.
@@ -324,7 +324,7 @@ type ClientInterface interface {
 
 	// StartAttempt Start paying an order on a gateway
 	//
-	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
 	// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 	//
 	// Takes a body of the `application/json` content type.
@@ -1169,7 +1169,7 @@ func (c *Client) EditOrder(ctx context.Context, orderNo OrderNo, params *EditOrd
 
 // StartAttemptWithBody Start paying an order on a gateway
 //
-// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
 // Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 //
 // Takes any type of body and a specified content type.
@@ -1189,7 +1189,7 @@ func (c *Client) StartAttemptWithBody(ctx context.Context, orderNo OrderNo, cont
 
 // StartAttempt Start paying an order on a gateway
 //
-// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
 // Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 //
 // Takes a body of the `application/json` content type.
@@ -5193,7 +5193,7 @@ type ClientWithResponsesInterface interface {
 
 	// StartAttemptWithBodyWithResponse Start paying an order on a gateway
 	//
-	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
 	// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -5203,7 +5203,7 @@ type ClientWithResponsesInterface interface {
 
 	// StartAttemptWithResponse Start paying an order on a gateway
 	//
-	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+	// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
 	// Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -8889,7 +8889,7 @@ func (c *ClientWithResponses) EditOrderWithResponse(ctx context.Context, orderNo
 
 // StartAttemptWithBodyWithResponse Start paying an order on a gateway
 //
-// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
 // Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -8905,7 +8905,7 @@ func (c *ClientWithResponses) StartAttemptWithBodyWithResponse(ctx context.Conte
 
 // StartAttemptWithResponse Start paying an order on a gateway
 //
-// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+// Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
 // Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).

@@ -629,6 +629,7 @@ const (
 	ProblemCodeExceedsOrder          ProblemCode = "exceeds_order"
 	ProblemCodeForbidden             ProblemCode = "forbidden"
 	ProblemCodeGatewayError          ProblemCode = "gateway_error"
+	ProblemCodeGatewayRefused        ProblemCode = "gateway_refused"
 	ProblemCodeIdempotencyKeyMissing ProblemCode = "idempotency_key_missing"
 	ProblemCodeIdempotencyKeyReused  ProblemCode = "idempotency_key_reused"
 	ProblemCodeInProgress            ProblemCode = "in_progress"
@@ -662,6 +663,8 @@ func (e ProblemCode) Valid() bool {
 	case ProblemCodeForbidden:
 		return true
 	case ProblemCodeGatewayError:
+		return true
+	case ProblemCodeGatewayRefused:
 		return true
 	case ProblemCodeIdempotencyKeyMissing:
 		return true
@@ -2450,6 +2453,9 @@ type SaleID = string
 
 // SKU defines model for Sku.
 type SKU = string
+
+// AttemptRefused defines model for AttemptRefused.
+type AttemptRefused = Problem
 
 // BadRequest defines model for BadRequest.
 type BadRequest = Problem

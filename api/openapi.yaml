@@ -498,7 +498,7 @@ paths:
       operationId: startAttempt
       summary: Start paying an order on a gateway
       description: |
-        Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+        Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
         Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
       x-callers: [write, admin, customer]
       x-scope: pay
@@ -520,7 +520,7 @@ paths:
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
-        "422": { $ref: "#/components/responses/KeyReused" }
+        "422": { $ref: "#/components/responses/AttemptRefused" }
         "429": { $ref: "#/components/responses/RateLimited" }
         "502": { $ref: "#/components/responses/TryLater" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
@@ -1395,6 +1395,14 @@ components:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
           example: { type: "about:blank", title: Unprocessable Entity, status: 422, code: idempotency_key_reused, detail: this Idempotency-Key was used for another request }
+    AttemptRefused:
+      description: "`gateway_refused`: the gateway will not take this payment, and asking again will not help. Or `idempotency_key_reused`."
+      headers:
+        Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example: { type: "about:blank", title: Unprocessable Entity, status: 422, code: gateway_refused, detail: "the gateway refused: the amount is under its minimum" }
     VersionRequired:
       description: "`version_required`: send `If-Match`."
       content:
@@ -1507,7 +1515,7 @@ components:
           enum: [invalid_request, idempotency_key_missing, token_invalid, signature_invalid, unauthorized, forbidden, not_found,
             method_not_allowed, in_progress, token_used, order_no_taken, invalid_transition, refund_exceeds_payment, out_of_stock,
             exceeds_order, sold_out, sale_closed, version_conflict, version_required, too_large, idempotency_key_reused, rate_limited,
-            gateway_error, unavailable, internal, insufficient_credit]
+            gateway_error, gateway_refused, unavailable, internal, insufficient_credit]
         detail: { type: string, description: Names the field or the cause. }
         request_id: { type: string, description: Also in `X-Request-Id` and in the log. }
       example:

@@ -81,6 +81,11 @@ type Traits struct {
 	ConfirmRows bool
 	// ReleasesAsRefunds is set where the release of a hold may be reported as if it were a refund.
 	ReleasesAsRefunds bool
+	// RefundLag is how long after a refund was last sent the gateway's "no such refund" can be believed.
+	// It counts from the start of that call, so it includes the time that the call may take.
+	RefundLag time.Duration
+	// RefundGap is the least time between sending two refunds of one payment.
+	RefundGap time.Duration
 }
 
 // Method is the way a customer is led to pay.
@@ -160,6 +165,8 @@ type RefundRequest struct {
 	CallbackURL   string
 	CreatedAt     time.Time
 	Resend        bool // An earlier call may have reached the gateway.
+	// LastSentAt is when the latest of those earlier calls began.
+	LastSentAt time.Time
 	// GatewayRefundNo lets QueryRefund find a refund that was made in the gateway's dashboard.
 	GatewayRefundNo string
 	// MayBeRelease has QueryRefund make sure that what it finds is a refund, and not the release of a hold.

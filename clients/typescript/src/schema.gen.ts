@@ -300,7 +300,7 @@ export interface paths {
         put?: never;
         /**
          * Start paying an order on a gateway
-         * @description Safe to repeat. After `gateway_error`, send it again; it continues the same attempt.
+         * @description Safe to repeat. After `gateway_error`, send it again; it continues the same attempt. `gateway_refused` is final.
          *     Honours an `Idempotency-Key` header. A repeat gets the first answer, even once that attempt has ended.
          */
         post: operations["startAttempt"];
@@ -866,7 +866,7 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "invalid_request" | "idempotency_key_missing" | "token_invalid" | "signature_invalid" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "in_progress" | "token_used" | "order_no_taken" | "invalid_transition" | "refund_exceeds_payment" | "out_of_stock" | "exceeds_order" | "sold_out" | "sale_closed" | "version_conflict" | "version_required" | "too_large" | "idempotency_key_reused" | "rate_limited" | "gateway_error" | "unavailable" | "internal" | "insufficient_credit";
+            code: "invalid_request" | "idempotency_key_missing" | "token_invalid" | "signature_invalid" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "in_progress" | "token_used" | "order_no_taken" | "invalid_transition" | "refund_exceeds_payment" | "out_of_stock" | "exceeds_order" | "sold_out" | "sale_closed" | "version_conflict" | "version_required" | "too_large" | "idempotency_key_reused" | "rate_limited" | "gateway_error" | "gateway_refused" | "unavailable" | "internal" | "insufficient_credit";
             /** @description Names the field or the cause. */
             detail: string;
             /** @description Also in `X-Request-Id` and in the log. */
@@ -3201,6 +3201,25 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
+        /** @description `gateway_refused`: the gateway will not take this payment, and asking again will not help. Or `idempotency_key_reused`. */
+        AttemptRefused: {
+            headers: {
+                "Idempotency-Layer": components["headers"]["Layer"];
+                [name: string]: unknown;
+            };
+            content: {
+                /**
+                 * @example {
+                 *       "type": "about:blank",
+                 *       "title": "Unprocessable Entity",
+                 *       "status": 422,
+                 *       "code": "gateway_refused",
+                 *       "detail": "the gateway refused: the amount is under its minimum"
+                 *     }
+                 */
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
         /** @description `version_required`: send `If-Match`. */
         VersionRequired: {
             headers: {
@@ -3986,7 +4005,7 @@ export interface operations {
             404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
             413: components["responses"]["TooLarge"];
-            422: components["responses"]["KeyReused"];
+            422: components["responses"]["AttemptRefused"];
             429: components["responses"]["RateLimited"];
             502: components["responses"]["TryLater"];
             default: components["responses"]["ProblemAnswer"];

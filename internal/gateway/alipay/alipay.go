@@ -120,5 +120,6 @@ func (g *Gateway) Traits() payment.Traits {
 		Zone:            wire.China,
 		StatementFormat: name,
 		ConfirmRows:     true,
+		RefundLag:       refundLag,
 	}
 }

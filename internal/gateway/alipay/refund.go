@@ -12,6 +12,9 @@ import (
 	"orderd/internal/payment"
 )
 
+// refundLag is the 10 s that Alipay's refund query lags, the 10 s that a call may take, and a margin.
+const refundLag = 30 * time.Second
+
 // queryLag is how long after its creation a refund may still be missing from Alipay's refund query:
 // the 10 s that the query lags, a call that timed out, and the first retries.
 const queryLag = 2 * time.Minute
@@ -67,7 +70,7 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 		return report, err
 	case !refused: // Alipay took the request, and the query does not show it yet.
 		return payment.RefundReport{Status: payment.RefundPending}, nil
-	case r.Resend && isRecent(r): // An earlier request may have gone through.
+	case r.Resend && (isRecent(r) || time.Since(r.LastSentAt) < refundLag): // An earlier request may have gone through.
 		return payment.RefundReport{Status: payment.RefundPending}, nil
 	default:
 		return payment.RefundReport{Status: payment.RefundFailed, Reason: sendErr.Error()}, nil

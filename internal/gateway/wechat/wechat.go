@@ -160,5 +160,9 @@ func (g *Gateway) Traits() payment.Traits {
 		ConfirmRows:     true,
 		// WeChat Pay keeps a wap link valid for five minutes, and the customer needs one to pay.
 		LinkLife: map[payment.Method]time.Duration{payment.MethodWAP: 4 * time.Minute},
+		// It advises a minute before a refund is queried, and between two refunds of one order. Each has
+		// the 10 s added that a call may take to arrive.
+		RefundLag: 70 * time.Second,
+		RefundGap: 70 * time.Second,
 	}
 }

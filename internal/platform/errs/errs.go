@@ -36,6 +36,7 @@ const (
 	KeyReused            Code = "idempotency_key_reused"
 	RateLimited          Code = "rate_limited"
 	GatewayError         Code = "gateway_error"
+	GatewayRefused       Code = "gateway_refused"
 	Unavailable          Code = "unavailable"
 	Internal             Code = "internal"
 )

@@ -24,7 +24,7 @@ func (c Code) Status() int {
 		return http.StatusPreconditionRequired
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge
-	case KeyReused:
+	case KeyReused, GatewayRefused:
 		return http.StatusUnprocessableEntity
 	case RateLimited:
 		return http.StatusTooManyRequests
