@@ -1,5 +1,4 @@
-// Package sql embeds the schema migrations, one folder per engine. A released migration is never
-// edited, and a new one only adds, so that the previous release keeps running beside it.
+// Package sql embeds the schema migrations, one folder per engine. A released migration is never edited.
 package sql
 
 import "embed"

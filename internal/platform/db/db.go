@@ -2,9 +2,11 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +24,7 @@ type Options struct {
 	PoolSize int              // MySQL connections for reading, and as many for writing
 	Migrate  bool             // The schema is created or upgraded, instead of required.
 	Clock    func() time.Time // It is time.Now unless set.
+	Log      *slog.Logger     // It shows the progress of migrations, and is the default one unless set.
 
 	Certificates Certificates // They are for TLS to MySQL.
 }
@@ -46,10 +49,12 @@ type DB struct {
 type pools struct {
 	read, write, shared *gorm.DB
 	mysql               bool
+	version             int64 // This is the schema's, as this binary knows it.
 }
 
 // Open connects, and brings the schema up to date or checks that it is.
 func Open(ctx context.Context, o Options) (*DB, error) {
+	o.Log = cmp.Or(o.Log, slog.Default())
 	open := openSQLite
 	if o.MySQL != "" {
 		open = openMySQL
@@ -63,7 +68,7 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 		d.clock = time.Now
 	}
 	d.startGroups()
-	if err := d.loadMeta(ctx); err != nil {
+	if err := d.loadIdentity(ctx); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
@@ -97,10 +102,18 @@ func (d *DB) Snapshot(ctx context.Context, fn func(*gorm.DB) error) error {
 // Ping reports whether the database answers.
 func (d *DB) Ping(ctx context.Context) error { return d.Read(ctx).Exec("SELECT 1").Error }
 
-// CheckWritable says why the database would not take a write now, without making one.
+// CheckWritable says why this binary could not write to the database now, without trying to.
 func (d *DB) CheckWritable(ctx context.Context) error {
-	if !d.mysql {
-		return d.Ping(ctx)
+	version, err := storedVersion(d.Read(ctx))
+	switch {
+	case err != nil:
+		return err
+	case version > d.version:
+		return errNewerSchema
+	case version < d.version:
+		return errOlderSchema
+	case !d.mysql:
+		return nil
 	}
 	conns, err := d.read.DB()
 	if err != nil {
@@ -117,6 +130,20 @@ func (d *DB) Use(plugin gorm.Plugin) error {
 		}
 	}
 	return nil
+}
+
+// PoolStats says how busy the pools of connections are, by their names.
+func (d *DB) PoolStats() map[string]sql.DBStats {
+	named := map[string]*gorm.DB{"read": d.read, "write": d.write}
+	if d.shared != d.write {
+		named["batch"] = d.shared
+	}
+	stats := map[string]sql.DBStats{}
+	for name, pool := range named {
+		conns, _ := pool.DB()
+		stats[name] = conns.Stats()
+	}
+	return stats
 }
 
 // Close ends all connections.

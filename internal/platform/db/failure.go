@@ -28,6 +28,7 @@ var mysqlOutages = []uint16{
 	1040, 1203, 1226, // It has no connection left, or none for this user.
 	1021, 1037, 1041, 1114, 1135, // It is out of disk, memory or threads.
 	1047, 1053, 3032, // It is not ready, shutting down or offline.
+	1044, 1142, 1143, // It has taken the user's rights away.
 	1290, 1836, // It is read-only.
 	1665,                         // The server's binlog_format has become STATEMENT.
 	1317, 1927, 1969, 3024, 4031, // The statement or the connection was killed, or timed out.
@@ -38,6 +39,9 @@ var mysqlOutages = []uint16{
 var tidbConflicts = []uint16{8002, 8022, 8028, 9007}
 
 var errCommitUnknown = errors.New("the commit was not confirmed, but may have happened")
+
+// errNoConnection is an outage whatever its cause, such as a password that has changed.
+var errNoConnection = errors.New("no connection")
 
 // IsDuplicate reports that a unique index refused a row. The transaction can go on without it.
 func IsDuplicate(err error) bool {
@@ -59,7 +63,7 @@ func Blocked(err error) bool {
 func Transient(err error) bool {
 	_, network := errors.AsType[net.Error](err)
 	return network || lostRace(err) || Blocked(err) || isMySQL(err, mysqlOutages...) ||
-		errors.Is(err, errCommitUnknown) || errors.Is(err, context.Canceled) ||
+		errors.Is(err, errNoConnection) || errors.Is(err, errCommitUnknown) || errors.Is(err, context.Canceled) ||
 		errors.Is(err, driver.ErrBadConn) || errors.Is(err, mysql.ErrInvalidConn)
 }
 

@@ -4,44 +4,95 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
+	"log/slog"
 
 	"github.com/pressly/goose/v3"
+	"gorm.io/gorm"
 
 	schema "orderd/sql"
 )
 
-func migrate(ctx context.Context, conns *sql.DB, dialect goose.Dialect, folder string, apply bool) error {
-	files, err := fs.Sub(schema.Migrations, folder)
-	if err != nil {
-		return err
-	}
-	migrator, err := goose.NewProvider(dialect, conns, files, goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	if apply {
-		return migrateUp(ctx, migrator)
-	}
-	pending, err := migrator.HasPending(ctx)
-	if err == nil && pending {
-		return errors.New("the schema is older than this orderd; run orderd migrate")
-	}
-	return err
+var (
+	errNoSchema    = errors.New("there is no database of orderd's here; check the setting, or make one with orderd migrate")
+	errOlderSchema = errors.New("the schema is older than this orderd; stop every instance, and run orderd migrate")
+	errNewerSchema = errors.New("a newer orderd has migrated this database; run that release, or restore a backup from before it")
+)
+
+// migrator knows the migrations, and the database that they are for.
+type migrator struct {
+	db    *gorm.DB
+	goose *goose.Provider
 }
 
-// migrateUp goes on if a migration failed because another process had just applied it. SQLite has no
+func newMigrator(db *gorm.DB, dialect goose.Dialect, log *slog.Logger) (*migrator, error) {
+	conns, err := db.DB()
+	if err != nil {
+		return nil, err
+	}
+	files, err := fs.Sub(schema.Migrations, db.Name())
+	if err != nil {
+		return nil, err
+	}
+	var inGo []*goose.Migration
+	for version, migration := range schema.InGo {
+		run := func(ctx context.Context, _ *sql.DB) error {
+			return migration(ctx, db.WithContext(ctx), log.With("migration", version))
+		}
+		inGo = append(inGo, goose.NewGoMigration(version, &goose.GoFunc{RunDB: run}, nil))
+	}
+	provider, err := goose.NewProvider(dialect, conns, files, goose.WithDisableGlobalRegistry(true), goose.WithGoMigrations(inGo...))
+	return &migrator{db: db, goose: provider}, err
+}
+
+// latest is the number of the last migration that this binary has.
+func (m *migrator) latest() int64 {
+	sources := m.goose.ListSources()
+	return sources[len(sources)-1].Version
+}
+
+// pending reports whether there are migrations to apply. It refuses a database that this binary must
+// not use, or that it would have to migrate against the caller's will. It writes nothing.
+func (m *migrator) pending(ctx context.Context, mayMigrate bool) (bool, error) {
+	version, err := ownVersion(m.db.WithContext(ctx))
+	switch {
+	case err != nil:
+		return false, err
+	case version > m.latest():
+		return false, errNewerSchema
+	case version == m.latest():
+		return false, nil
+	case mayMigrate:
+		return true, nil
+	case version == 0:
+		return false, errNoSchema
+	default:
+		return false, errOlderSchema
+	}
+}
+
+// up goes on if a migration failed because another process had just applied it. SQLite has no
 // named lock to take turns under, and rolls the loser back.
-func migrateUp(ctx context.Context, migrator *goose.Provider) error {
+func (m *migrator) up(ctx context.Context) error {
 	for {
-		_, failure := migrator.Up(ctx)
+		_, failure := m.goose.Up(ctx)
 		partial, ok := errors.AsType[*goose.PartialError](failure)
 		if !ok {
 			return failure
 		}
-		reached, err := migrator.GetDBVersion(ctx)
+		reached, err := m.goose.GetDBVersion(ctx)
 		if err != nil || reached < partial.Failed.Source.Version {
 			return failure
 		}
 	}
+}
+
+// storedVersion is the number of the last migration that the database has had.
+func storedVersion(db *gorm.DB) (version int64, err error) {
+	err = db.Table(goose.DefaultTablename).Select("COALESCE(MAX(version_id), 0)").Scan(&version).Error
+	if err != nil {
+		return 0, fmt.Errorf("read the schema's version: %w", err)
+	}
+	return version, nil
 }

@@ -28,7 +28,8 @@ const (
 const (
 	// Without strict mode a value that is too long would be cut, and two keys could become one.
 	// lock_wait_timeout ends a wait for a table, such as behind a backup. MySQL's default is a year.
-	everySession = "SET SESSION autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 5"
+	// sql_safe_updates would refuse any update that MySQL chooses to make by a scan, as it does in a small table.
+	everySession = "SET SESSION autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 5, sql_safe_updates = 0"
 	// MySQL drops a writer that has been silent for 10 s, which frees the locks of a frozen instance.
 	writerSession = everySession + ", wait_timeout = 10, innodb_lock_wait_timeout = %d"
 )
@@ -38,7 +39,8 @@ func openMySQL(ctx context.Context, o Options) (pools, error) {
 	if err != nil {
 		return pools{}, err
 	}
-	if err := prepareMySQL(ctx, config, o.Migrate); err != nil {
+	version, err := prepareMySQL(ctx, config, o)
+	if err != nil {
 		return pools{}, fmt.Errorf("MySQL at %s: %w", config.Addr, err)
 	}
 
@@ -49,7 +51,7 @@ func openMySQL(ctx context.Context, o Options) (pools, error) {
 	read, readErr := mysqlPool(config, size, everySession)
 	write, writeErr := mysqlPool(writer, size, fmt.Sprintf(writerSession, 5))
 	shared, sharedErr := mysqlPool(writer, sharedPoolSize, fmt.Sprintf(writerSession, 1))
-	return pools{read: read, write: write, shared: shared, mysql: true}, errors.Join(readErr, writeErr, sharedErr)
+	return pools{read: read, write: write, shared: shared, mysql: true, version: version}, errors.Join(readErr, writeErr, sharedErr)
 }
 
 func mysqlConfig(o Options) (*mysql.Config, error) {
@@ -75,15 +77,24 @@ func mysqlConfig(o Options) (*mysql.Config, error) {
 func mysqlPool(config *mysql.Config, size int, session string) (*gorm.DB, error) {
 	config = config.Clone()
 	config.DialFunc = make(slots, size).dial
+	pool, err := connectMySQL(config, session)
+	if err != nil {
+		return nil, err
+	}
+	conns, _ := pool.DB()
+	conns.SetMaxOpenConns(size)
+	conns.SetMaxIdleConns(size)
+	conns.SetConnMaxLifetime(connectionLife)
+	return pool, nil
+}
+
+func connectMySQL(config *mysql.Config, setup ...string) (*gorm.DB, error) {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
 	}
-	setup := []string{session, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"}
+	setup = append(setup, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
 	conns := sql.OpenDB(sessionConnector{connector, setup, 2 * config.Timeout})
-	conns.SetMaxOpenConns(size)
-	conns.SetMaxIdleConns(size)
-	conns.SetConnMaxLifetime(connectionLife)
 	return gorm.Open(gormmysql.New(gormmysql.Config{Conn: conns, SkipInitializeWithVersion: true}), gormConfig())
 }
 
@@ -100,11 +111,11 @@ func (c sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	defer cancel()
 	conn, err := c.Connector.Connect(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", errNoConnection, err)
 	}
 	for _, statement := range c.setup {
 		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
-			return nil, errors.Join(err, conn.Close())
+			return nil, errors.Join(fmt.Errorf("%w: %w", errNoConnection, err), conn.Close())
 		}
 	}
 	return conn, nil

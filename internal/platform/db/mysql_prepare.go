@@ -18,47 +18,58 @@ const (
 
 var errReadOnly = errors.New("MySQL is read-only")
 
-// prepareMySQL refuses a server that orderd cannot work on, and sees to the schema.
-func prepareMySQL(ctx context.Context, config *mysql.Config, apply bool) error {
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return err
-	}
+// prepareMySQL refuses a server that orderd cannot work on, sees to the schema, and returns its version.
+func prepareMySQL(ctx context.Context, config *mysql.Config, o Options) (version int64, err error) {
 	// While an ALTER TABLE waits for a table, every other query of that table waits behind it.
-	conns := sql.OpenDB(sessionConnector{connector, []string{"SET SESSION lock_wait_timeout = 1"}, 2 * config.Timeout})
+	db, err := connectMySQL(config, everySession, "SET SESSION lock_wait_timeout = 1")
+	if err != nil {
+		return 0, err
+	}
+	conns, _ := db.DB()
 	defer conns.Close() // This also frees the lock.
 
 	// A server that is read-only may be in the middle of a switchover, and commands that only read can use it.
 	if err := checkWritable(ctx, conns); err != nil && !errors.Is(err, errReadOnly) {
-		return err
+		return 0, err
 	}
-	if schemaIsCurrent(ctx, conns) {
-		return nil
+	m, err := newMigrator(db, goose.DialectMySQL, o.Log)
+	if err != nil {
+		return 0, err
 	}
+	pending, err := m.pending(ctx, o.Migrate)
+	if pending {
+		err = migrateInTurn(ctx, conns, m, config.DBName)
+	}
+	return m.latest(), err
+}
 
-	// Instances may start together, so they take turns under a lock on the server.
+// migrateInTurn takes a lock on the server, since instances may start together.
+func migrateInTurn(ctx context.Context, conns *sql.DB, m *migrator, database string) error {
 	holder, err := conns.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer holder.Close()
 	var locked bool
-	err = holder.QueryRowContext(ctx, "SELECT GET_LOCK(?, 600)", fmt.Sprintf("orderd-migrate-%.48s", config.DBName)).Scan(&locked)
+	err = holder.QueryRowContext(ctx, "SELECT GET_LOCK(?, 600)", fmt.Sprintf("orderd-migrate-%.48s", database)).Scan(&locked)
 	if err != nil {
 		return err
 	}
 	if !locked {
 		return errors.New("another instance has been migrating for ten minutes")
 	}
-	return migrateInGaps(ctx, conns, apply)
+	if pending, err := m.pending(ctx, true); !pending {
+		return err // The instance whose turn it was has done the work, and may be a newer one.
+	}
+	return migrateInGaps(ctx, m)
 }
 
 // migrateInGaps tries again while a long transaction, such as a backup, has a table in use. The pauses
 // let the running instances work. Every statement of a migration is safe to repeat.
-func migrateInGaps(ctx context.Context, conns *sql.DB, apply bool) error {
+func migrateInGaps(ctx context.Context, m *migrator) error {
 	deadline := time.Now().Add(migrationPatience)
 	for {
-		err := migrate(ctx, conns, goose.DialectMySQL, "mysql", apply)
+		err := m.up(ctx)
 		if !isMySQL(err, mysqlLockWaitTimeout) {
 			return err
 		}
@@ -67,15 +78,6 @@ func migrateInGaps(ctx context.Context, conns *sql.DB, apply bool) error {
 		}
 		time.Sleep(migrationPause) // The next try notices if ctx has ended.
 	}
-}
-
-// schemaIsCurrent is false after any error, which then comes again under the lock.
-func schemaIsCurrent(ctx context.Context, conns *sql.DB) bool {
-	// goose would create its table if that were missing, and that needs the lock.
-	if _, err := conns.ExecContext(ctx, "SELECT 1 FROM "+goose.DefaultTablename+" LIMIT 1"); err != nil {
-		return false
-	}
-	return migrate(ctx, conns, goose.DialectMySQL, "mysql", false) == nil
 }
 
 // checkWritable says why a server that answers would still refuse every write.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,17 +19,19 @@ import (
 const FileName = "orderd.db"
 
 const (
+	sqliteBusyMillis = "5000"
 	// On macOS a plain fsync leaves a commit in the drive's cache. Other systems ignore fullfsync.
 	// secure_delete overwrites what is deleted, so that erased data does not linger in the file's free space.
-	sqlitePragmas = "?_pragma=secure_delete(ON)&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+	sqlitePragmas = "&_pragma=secure_delete(ON)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+	sqliteWriter  = sqlitePragmas + "&_txlock=immediate"
 	sqliteReaders = 8
 )
 
 func openSQLite(ctx context.Context, o Options) (p pools, err error) {
 	path := filepath.Join(o.Dir, FileName)
 	if o.Migrate {
-		if err := os.MkdirAll(o.Dir, 0o700); err != nil {
-			return p, fmt.Errorf("create the data folder: %w", err)
+		if err := createFile(path); err != nil {
+			return p, err
 		}
 	} else if _, err := os.Stat(path); err != nil {
 		return p, fmt.Errorf("there is no database at %s; set ORDERD_DATA or ORDERD_MYSQL, or run orderd migrate", path)
@@ -37,18 +41,73 @@ func openSQLite(ctx context.Context, o Options) (p pools, err error) {
 			err = errors.Join(fmt.Errorf("%s: %w", path, err), p.Close())
 		}
 	}()
-	dsn := "file:" + url.PathEscape(path) + sqlitePragmas
+	dsn := "file:" + url.PathEscape(path) + "?_pragma=busy_timeout(" + sqliteBusyMillis + ")"
+
+	// The first look is without the pragmas, which would change a file that is not orderd's.
+	var pending bool
+	err = withMigrator(dsn, o.Log, func(m *migrator) (err error) {
+		p.version = m.latest()
+		pending, err = m.pending(ctx, o.Migrate)
+		return err
+	})
+	if err != nil {
+		return p, err
+	}
+	if err := makePrivate(path); err != nil {
+		return p, err
+	}
+	if pending {
+		if err := withMigrator(dsn+sqliteWriter, o.Log, func(m *migrator) error { return m.up(ctx) }); err != nil {
+			return p, err
+		}
+	}
+
 	// Writers queue for one connection: with several, some would fail as busy.
-	if p.write, err = sqlitePool(dsn+"&_txlock=immediate", 1); err != nil {
+	if p.write, err = sqlitePool(dsn+sqliteWriter, 1); err != nil {
 		return p, err
 	}
 	p.shared = p.write
-	conns, _ := p.write.DB()
-	if err := migrate(ctx, conns, goose.DialectSQLite3, "sqlite", o.Migrate); err != nil {
-		return p, err
-	}
-	p.read, err = sqlitePool(dsn, sqliteReaders)
+	p.read, err = sqlitePool(dsn+sqlitePragmas, sqliteReaders)
 	return p, err
+}
+
+// createFile makes an empty database unless there is one. SQLite's own would be readable by every user.
+func createFile(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("create the data folder: %w", err)
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// makePrivate is for a database that was copied here. Files that belong to another user are theirs to guard.
+func makePrivate(path string) error {
+	for _, file := range []string{path, path + "-wal", path + "-shm"} {
+		err := os.Chmod(file, 0o600)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
+}
+
+func withMigrator(dsn string, log *slog.Logger, use func(*migrator) error) error {
+	pool, err := sqlitePool(dsn, sqliteReaders) // goose holds one connection while a migration in Go uses others.
+	if err != nil {
+		return err
+	}
+	defer pools{write: pool}.Close()
+	m, err := newMigrator(pool, goose.DialectSQLite3, log)
+	if err != nil {
+		return err
+	}
+	return use(m)
 }
 
 func sqlitePool(dsn string, size int) (*gorm.DB, error) {
@@ -65,11 +124,36 @@ func sqlitePool(dsn string, size int) (*gorm.DB, error) {
 	return pool, nil
 }
 
+// ScrubLog empties SQLite's write-ahead log, which keeps earlier versions of rows that have been erased.
+// It fails while a long read, such as a backup, still needs them.
+func (d *DB) ScrubLog(ctx context.Context) error {
+	if d.mysql {
+		return nil
+	}
+	return d.write.WithContext(ctx).Connection(func(conn *gorm.DB) error {
+		conn = conn.Session(&gorm.Session{})
+		// Writers wait while this waits for readers, so it gives up sooner than they do.
+		if err := conn.Exec("PRAGMA busy_timeout = 250").Error; err != nil {
+			return err
+		}
+		defer conn.WithContext(context.WithoutCancel(ctx)).Exec("PRAGMA busy_timeout = " + sqliteBusyMillis)
+
+		var result struct{ Busy bool }
+		if err := conn.Raw("PRAGMA wal_checkpoint(TRUNCATE)").Scan(&result).Error; err != nil {
+			return err
+		}
+		if result.Busy {
+			return errors.New("a long read still needs the write-ahead log")
+		}
+		return nil
+	})
+}
+
 // Backup writes a consistent copy of the embedded database to a new file, while writers carry on.
 // The file appears whole or not at all.
 func (d *DB) Backup(ctx context.Context, path string) error {
 	if d.mysql {
-		return errors.New("backup is for the embedded database; on MySQL use mysqldump --single-transaction")
+		return errors.New("backup is for the embedded database; on MySQL use mysqldump, as docs/operating.md shows")
 	}
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists already", path)
