@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"orderd/internal/auth"
-	"orderd/internal/event"
 	"orderd/internal/gateway/sandbox"
 	"orderd/internal/idempotent"
 	"orderd/internal/order"
@@ -118,7 +117,7 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	}
 	orders := order.Service{PublicURL: s.PublicURL, DefaultTTL: s.OrderTTL}
 	a.Auth = auth.New(a.DB, adminKeys...)
-	a.Keys = idempotent.New(a.DB, a.Redis, min(remember, s.KeyRetention), event.Reader(a.DB))
+	a.Keys = shop.NewKeys(a.DB, a.Redis, min(remember, s.KeyRetention))
 	a.Tokens = &token.Store{Redis: a.Redis, Namespace: a.DB.ID}
 	a.Payments = &payment.Service{
 		DB:          a.DB,

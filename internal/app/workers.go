@@ -78,7 +78,7 @@ func (a *App) purge(ctx context.Context) error {
 	work := func(ctx context.Context, _ lock.Grant) error {
 		retention := a.Settings.KeyRetention
 		formLife := max(a.Settings.TokenTTL, console.FormTTL) + formLifeMargin
-		return errors.Join(a.Keys.Purge(ctx, retention, formLife), webhook.Purge(ctx, a.DB, retention), a.Payments.ReviewEarlyNotices(ctx))
+		return errors.Join(a.Shop.PurgeKeys(ctx, retention, formLife), webhook.Purge(ctx, a.DB, retention), a.Payments.ReviewEarlyNotices(ctx))
 	}
 	switch err := a.Locker.Do(ctx, lock.Request{Names: []string{"job:purge"}}, work); {
 	case errors.Is(err, lock.ErrBusy):

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +19,6 @@ import (
 
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/ident"
-	"orderd/internal/platform/tracing"
 )
 
 const (
@@ -42,26 +42,31 @@ const replaceMark = `
 if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3]) end
 return 0`
 
+// Pipeline sends commands to Redis, perhaps in one round trip with those of other requests.
+type Pipeline interface {
+	// Post does not wait. The channel closes when each command has its reply or its error.
+	Post(commands func(context.Context, redis.Pipeliner)) <-chan struct{}
+}
+
 // Claim is what the cache knows of one request's key.
 type Claim struct {
 	key       Key
 	redisKey  string
 	mark      string
 	rivalMark string  // This is the mark of the request that was still running, if one was.
-	cached    *record // This is the first answer, if Redis has it.
+	cached    *Record // This is the first answer, if Redis has it.
 	duplicate bool    // Another request with this key is still running.
+	heard     bool    // Redis replied.
 }
 
 // Claim marks a key as being worked on, unless it has a mark or an answer already.
 func (s *Store) Claim(ctx context.Context, key Key) Claim {
-	if key.Name == "" {
-		return Claim{}
+	if key.Name == "" || s.Redis == nil {
+		return Claim{key: key}
 	}
-	_, span := tracing.Within(ctx, "Redis cache")
-	defer span.End()
 	claim := Claim{
 		key:      key,
-		redisKey: s.redisKey(key.Scope, key.Name),
+		redisKey: s.redisKey(key),
 		mark:     markPrefix + rand.Text(),
 	}
 	return s.setMark(ctx, claim, markWait)
@@ -80,10 +85,11 @@ func (s *Store) setMark(ctx context.Context, claim Claim, wait time.Duration) Cl
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		// SET key mark NX GET sets the mark if the key is free, and returns what was there.
 		var reply *redis.StatusCmd
-		s.redis.Share(func(ctx context.Context, p redis.Pipeliner) {
+		<-s.Redis.Post(func(ctx context.Context, p redis.Pipeliner) {
 			reply = p.SetArgs(ctx, claim.redisKey, claim.mark, redis.SetArgs{Mode: "NX", Get: true, TTL: markTTL})
 		})
-		before := reply.Val()
+		before, err := reply.Result()
+		claim.heard = err == nil || errors.Is(err, redis.Nil)
 
 		// The mark that is found can be our own, if the Redis client sent the command twice.
 		claim.duplicate = strings.HasPrefix(before, markPrefix) && before != claim.mark
@@ -102,6 +108,12 @@ func (s *Store) setMark(ctx context.Context, claim Claim, wait time.Duration) Cl
 // Answered reports whether the cache has the key's first answer.
 func (c Claim) Answered() bool { return c.cached != nil }
 
+// RedisReplied reports whether Redis could be asked. If it could not, even a recent repeat looks new.
+func (c Claim) RedisReplied() bool { return c.heard }
+
+// Duplicate reports whether another request with the key was still running when the wait for it ended.
+func (c Claim) Duplicate() bool { return c.duplicate }
+
 // Replay returns the cached answer, or refuses another request under the same key.
 func (c Claim) Replay() (Answer, error) { return c.cached.replay(c.key, errs.LayerCache) }
 
@@ -113,54 +125,85 @@ func (c Claim) Bound(ctx context.Context) (context.Context, context.CancelFunc) 
 	return context.WithTimeout(ctx, recordWait)
 }
 
-func (s *Store) redisKey(scope, name string) string {
-	return "idempotent:result:" + ident.Derive("", s.db.ID, scope, name)
+func (s *Store) redisKey(key Key) string {
+	return "idempotent:result:" + ident.Derive("", s.Namespace(), key.Scope, key.Name)
 }
 
 // cache replaces the mark with the answer. It does not wait: a repeat that gets there first finds the mark.
 // If the mark has gone it stores nothing, because an erasure may have removed it.
-func (s *Store) cache(claim Claim, first record) {
+func (s *Store) cache(claim Claim, first Record) {
 	ttl, worthCaching := s.lifeOf(first)
 	if !worthCaching {
 		s.release(claim)
 		return
 	}
 	value := encode(first)
-	s.redis.Post(func(ctx context.Context, p redis.Pipeliner) { p.SetXX(ctx, claim.redisKey, value, ttl) })
+	s.post(func(ctx context.Context, p redis.Pipeliner) { p.SetXX(ctx, claim.redisKey, value, ttl) })
 }
 
 // recache is cache for an answer that was read from the database. That may have been erased since, and
 // another repeat may have set a new mark, so only the mark that this request saw will do.
-func (s *Store) recache(claim Claim, first record) {
+func (s *Store) recache(claim Claim, first Record) {
 	ttl, worthCaching := s.lifeOf(first)
 	if !worthCaching {
 		s.release(claim)
 		return
 	}
 	seen := cmp.Or(claim.rivalMark, claim.mark)
-	s.redis.Post(func(ctx context.Context, p redis.Pipeliner) {
+	s.post(func(ctx context.Context, p redis.Pipeliner) {
 		p.Eval(ctx, replaceMark, []string{claim.redisKey}, seen, encode(first), ttl.Milliseconds())
 	})
 }
 
-func (s *Store) lifeOf(r record) (ttl time.Duration, worthCaching bool) {
-	ttl = s.cacheTTL - s.db.Now().Sub(r.CreatedAt)
+func (s *Store) lifeOf(r Record) (ttl time.Duration, worthCaching bool) {
+	ttl = s.CacheTTL - s.Now().Sub(r.CreatedAt)
 	return ttl, ttl >= time.Millisecond && len(r.Response) <= cachedBytesMax
 }
 
 func (s *Store) release(claim Claim) {
-	s.redis.Post(func(ctx context.Context, p redis.Pipeliner) {
+	s.post(func(ctx context.Context, p redis.Pipeliner) {
 		p.Eval(ctx, releaseMark, []string{claim.redisKey}, claim.mark)
 	})
 }
 
+func (s *Store) post(commands func(context.Context, redis.Pipeliner)) {
+	if s.Redis != nil {
+		s.Redis.Post(commands)
+	}
+}
+
+// Evict removes keys from the cache, so that their next repeat is answered from the database. It removes
+// marks too, which keeps a request that is still running from caching what it read earlier.
+func (s *Store) Evict(ctx context.Context, keys []Key) error {
+	if s.Redis == nil {
+		return nil
+	}
+	var replies []*redis.IntCmd
+	replied := s.Redis.Post(func(ctx context.Context, p redis.Pipeliner) {
+		for _, key := range keys {
+			replies = append(replies, p.Del(ctx, s.redisKey(key)))
+		}
+	})
+	select {
+	case <-replied:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for _, reply := range replies {
+		if reply.Err() != nil {
+			return reply.Err()
+		}
+	}
+	return nil
+}
+
 // encode writes an answer as its status, the request's hash, its ETag and its body, with spaces between.
-func encode(r record) string {
-	return strings.Join([]string{strconv.Itoa(r.Status), r.RequestHash, r.Etag, string(r.Response)}, " ")
+func encode(r Record) string {
+	return strings.Join([]string{strconv.Itoa(r.Status), r.Key.Hash, r.ETag, string(r.Response)}, " ")
 }
 
 // decode returns nil for anything that is not an answer.
-func decode(value string) *record {
+func decode(value string) *Record {
 	parts := strings.SplitN(value, " ", 4)
 	if len(parts) != 4 {
 		return nil
@@ -169,5 +212,5 @@ func decode(value string) *record {
 	if err != nil {
 		return nil
 	}
-	return &record{Status: status, RequestHash: parts[1], Etag: parts[2], Response: []byte(parts[3])}
+	return &Record{Status: status, Key: Key{Hash: parts[1]}, ETag: parts[2], Response: []byte(parts[3])}
 }

@@ -4,126 +4,104 @@ package idempotent
 // are inserted in the transaction of the effect, so all three last or vanish together. A repeat's
 // insert is refused by the unique index, which undoes its effect, and it gets the first answer.
 //
-// It cannot stop a caller who makes a new key for each try, and it forgets a key after the retention.
+// It cannot stop a caller who makes a new key for each try, and it forgets a key that is purged.
 // The unique index on the order's number, and the state machine, stand behind it.
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
-
-	"orderd/internal/platform/db"
-	"orderd/internal/platform/errs"
 )
 
-// ErrKeyTaken means that uk_biz_type_key refused the record.
+// ErrKeyTaken means that uk_biz_type_key refused a record. The transaction must then be rolled back.
 var ErrKeyTaken = errors.New("the key has an answer already")
 
-// FormScope starts the scope of every key that is a form's token.
-const FormScope = "form."
-
-const findTimeout = 2 * time.Second
-
-// referenceSign starts a response that is an answer's BodyAt. No body starts with it.
-const referenceSign = "@"
-
-type record struct {
-	db.Serial
-	BizType     string
-	BizKey      string
-	RequestHash string
-	Effect      string
-	Status      int
-	Etag        string
-	Response    []byte
-	CreatedAt   time.Time
-
-	bodyAt string
+// Record is a row of idempotent_record. This package stores its fields, and interprets only the key.
+type Record struct {
+	Key       Key
+	Effect    string
+	Status    int
+	ETag      string
+	Response  []byte
+	CreatedAt time.Time
 }
 
-func (record) TableName() string { return "idempotent_record" }
+const columns = "biz_type, biz_key, request_hash, effect, status, etag, response, created_at"
 
-func newRecord(key Key, answer Answer, now time.Time) record {
-	return record{
-		BizType:     key.Scope,
-		BizKey:      key.Name,
-		RequestHash: key.Hash,
-		Effect:      answer.Effect,
-		Status:      answer.Status,
-		Etag:        answer.ETag,
-		Response:    answer.Body,
-		CreatedAt:   now,
-		bodyAt:      answer.BodyAt,
-	}
-}
-
-// Record is the step that stores an answer under its keys. It must commit together with the effect.
-func Record(answer Answer, now time.Time, keys ...Key) db.Step {
-	var records []record
-	for _, key := range keys {
-		records = append(records, newRecord(key, answer, now))
-	}
-	return db.NewStep("insert records", insert, records...)
-}
-
-// insert does not look first. If a duplicate has inserted the key and not yet committed, the index
-// makes this wait, and then refuses it or lets it through.
-func insert(tx *db.Tx, records []record) error {
-	for i, r := range records {
-		if r.bodyAt != "" {
-			records[i].Response = []byte(referenceSign + r.bodyAt)
+// Insert stores records in the transaction of their effects. It does not look first. If a duplicate has
+// inserted a key and not yet committed, the index makes this wait, and then refuses it or lets it through.
+func (d Dialect) Insert(ctx context.Context, tx Conn, records ...Record) error {
+	// Transactions that take their keys in one order cannot wait for each other in a ring.
+	sorted := slices.SortedFunc(slices.Values(records), func(a, b Record) int {
+		return cmp.Or(strings.Compare(a.Key.Scope, b.Key.Scope), strings.Compare(a.Key.Name, b.Key.Name))
+	})
+	for _, rows := range statementsOf(sorted) {
+		var args []any
+		for _, r := range rows {
+			if err := r.checkSizes(); err != nil {
+				return err
+			}
+			args = append(args, d.exact(r.Key.Scope), d.exact(r.Key.Name), r.Key.Hash, r.Effect, r.Status, r.ETag, notNull(r.Response), r.CreatedAt)
 		}
-	}
-	err := tx.Create(&records).Error // INSERT INTO idempotent_record …
-	if db.IsDuplicate(err) {
-		return ErrKeyTaken
-	}
-	return err
-}
 
-// Recall returns the answer that is on record for a key, if it has one.
-func (s *Store) Recall(ctx context.Context, key Key) (answer Answer, found bool, err error) {
-	first, found, err := s.find(ctx, key)
-	if !found {
-		return Answer{}, false, err
-	}
-	answer, err = first.replay(key, errs.LayerRecord)
-	return answer, true, err
-}
-
-// find has time of its own, because it often follows a request whose time has run out.
-func (s *Store) find(ctx context.Context, key Key) (first record, found bool, err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), findTimeout)
-	defer cancel()
-	first, found, err = db.Find[record](s.db.Read(ctx).Where("biz_type = ? AND biz_key = ?", key.Scope, key.Name))
-	if !found {
-		return record{}, false, err
-	}
-	if bodyAt, isReference := bytes.CutPrefix(first.Response, []byte(referenceSign)); isReference {
-		first.Response, err = s.readBody(ctx, string(bodyAt))
-	}
-	return first, err == nil, err
-}
-
-// replay gives the first answer to a repeat, and refuses another request under the same key.
-func (first record) replay(key Key, layer errs.Layer) (Answer, error) {
-	if first.RequestHash != key.Hash {
-		return Answer{}, errs.New(errs.KeyReused, "this Idempotency-Key was used for another request").By(layer)
-	}
-	return Answer{Status: first.Status, ETag: first.Etag, Body: first.Response, Effect: first.Effect, Replayed: true, Layer: layer}, nil
-}
-
-// Purge forgets the keys that are older than retention, a few at a time. A form's record is kept
-// for formLife at least, because a token that outlived its record would act a second time.
-func (s *Store) Purge(ctx context.Context, retention, formLife time.Duration) error {
-	table := record{}.TableName()
-	now := s.db.Now()
-	if retention < formLife {
-		notAForm := "biz_type NOT LIKE '" + FormScope + "%'"
-		if err := s.db.Purge(ctx, table, "created_at", now.Add(-retention), notAForm); err != nil {
+		// Each driver reports a duplicate in its own way. So the index skips such a row, and the count shows it.
+		values := repeat("(?, ?, ?, ?, ?, ?, ?, ?)", ", ", len(rows))
+		query := "INSERT INTO idempotent_record (" + columns + ") VALUES " + values + " ON CONFLICT DO NOTHING"
+		if d == MySQL {
+			query = "INSERT IGNORE INTO idempotent_record (" + columns + ") VALUES " + values
+		}
+		inserted, err := d.exec(ctx, tx, query, args...)
+		if err != nil {
 			return err
 		}
+		if inserted < int64(len(rows)) {
+			return ErrKeyTaken
+		}
 	}
-	return s.db.Purge(ctx, table, "created_at", now.Add(-max(retention, formLife)), "")
+	return nil
+}
+
+// Find returns the record of each key that has one, whatever request made it. It takes one query for a
+// whole group of keys. A key that it does not find may be taken a moment later: only Insert decides.
+func (d Dialect) Find(ctx context.Context, db Conn, keys ...Key) (map[Key]Record, error) {
+	found := map[Key]Record{}
+	for some := range slices.Chunk(keys, statementRowsMax) {
+		var args []any
+		for _, key := range some {
+			args = append(args, d.exact(key.Scope), d.exact(key.Name))
+		}
+		records, err := d.selectRecords(ctx, db, repeat("(biz_type = ? AND biz_key = ?)", " OR ", len(some)), args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range records {
+			for _, key := range some {
+				if key.Name == r.Key.Name && key.Scope == r.Key.Scope {
+					found[key] = r
+				}
+			}
+		}
+	}
+	return found, nil
+}
+
+func (d Dialect) selectRecords(ctx context.Context, db Conn, where string, args ...any) ([]Record, error) {
+	rows, err := db.QueryContext(ctx, d.bind("SELECT "+columns+" FROM idempotent_record WHERE "+where), args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var records []Record
+	for rows.Next() {
+		var r Record
+		err := rows.Scan(&r.Key.Scope, &r.Key.Name, &r.Key.Hash, &r.Effect, &r.Status, &r.ETag, &r.Response, (*timestamp)(&r.CreatedAt))
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, r)
+	}
+	return records, rows.Err()
 }

@@ -27,7 +27,7 @@ func (s *Shop) CreateOrder(ctx context.Context, r Request, wanted api.NewOrder) 
 	}
 
 	// The cache. A repeat whose answer is in Redis ends here, without any SQL.
-	claim := s.Keys.Claim(ctx, r.key())
+	claim := s.claim(ctx, r.key())
 	if claim.Answered() {
 		answer, err := claim.Replay()
 		return s.finishForm(ctx, r, answer, err)

@@ -27,7 +27,7 @@ func (s *Shop) eraseCopies(tx *db.Tx, orders []order.Order) (keys []idempotent.K
 	}
 	for _, note := range notes {
 		// The key of a deleted note must go on stopping its repeats, so it passes to the order.
-		if err := idempotent.Reassign(tx, "note:"+note.NoteNo, "order:"+note.OrderNo); err != nil {
+		if err := reassignAnswers(tx, "note:"+note.NoteNo, "order:"+note.OrderNo); err != nil {
 			return nil, false, err
 		}
 	}
@@ -53,7 +53,7 @@ func (s *Shop) eraseCopies(tx *db.Tx, orders []order.Order) (keys []idempotent.K
 			effects = append(effects, kind+":"+name)
 		}
 	}
-	keys, err = idempotent.Rewrite(tx, effects, withoutPersonalData)
+	keys, err = rewriteAnswers(tx, effects, withoutPersonalData)
 	return keys, someLeft, err
 }
 

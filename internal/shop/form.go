@@ -73,7 +73,7 @@ func (s *Shop) storeUnderBoth(ctx context.Context, r Request, answer Answer) err
 		if found {
 			continue
 		}
-		err = s.DB.Commit(ctx, db.Write{idempotent.Record(answer, s.DB.Now(), key)})
+		err = s.DB.Commit(ctx, db.Write{RecordStep(answer, s.DB.Now(), key)})
 		if err != nil && !errors.Is(err, idempotent.ErrKeyTaken) {
 			return err
 		}

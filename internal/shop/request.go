@@ -53,7 +53,7 @@ func (r Request) record(answer Answer, now time.Time) (Answer, db.Step) {
 	if r.Redirect != "" {
 		answer = Answer{Status: http.StatusSeeOther, Body: []byte(r.Redirect), Effect: answer.Effect}
 	}
-	return answer, idempotent.Record(answer, now, r.keys()...)
+	return answer, RecordStep(answer, now, r.keys()...)
 }
 
 // once takes a write through the token and the cache, and then commits its effect and its record in one
@@ -94,7 +94,7 @@ func (s *Shop) unlessRepeat(ctx context.Context, r Request, write func(context.C
 	if err := s.spendToken(ctx, r); err != nil {
 		return s.finishForm(ctx, r, Answer{}, err)
 	}
-	claim := s.Keys.Claim(ctx, r.key())
+	claim := s.claim(ctx, r.key())
 	if claim.Answered() {
 		answer, err := claim.Replay()
 		return s.finishForm(ctx, r, answer, err)

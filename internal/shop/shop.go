@@ -52,7 +52,7 @@ func (s *Shop) orderAnswer(status int, o order.Order) Answer {
 		Status: status,
 		ETag:   ETag(o.Version),
 		Body:   s.Orders.JSON(o),
-		BodyAt: o.JSONAt(),
+		Stored: referenceTo(o.JSONAt()),
 		Effect: "order:" + o.OrderNo,
 	}
 }

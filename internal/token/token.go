@@ -18,6 +18,9 @@ import (
 	"orderd/internal/platform/ident"
 )
 
+// Scope starts the scope of every key that is a form's token.
+const Scope = "form."
+
 // A token's value is its owner, followed once it is spent by the hash of the form. Running either
 // script twice is the same as running it once, because a Redis client resends after a time-out.
 var (
@@ -88,7 +91,7 @@ func (f Form) WellFormed() bool { return uuid.Validate(f.Token) == nil }
 
 // Key is the form as the cache and the record know it.
 func (f Form) Key() idempotent.Key {
-	return idempotent.Key{Scope: idempotent.FormScope + f.BizType + " " + f.Caller, Name: f.Token, Hash: f.Hash}
+	return idempotent.Key{Scope: Scope + f.BizType + " " + f.Caller, Name: f.Token, Hash: f.Hash}
 }
 
 func (f Form) redisKey() string { return "idempotent:token:" + f.BizType + ":" + f.Token }

@@ -16,7 +16,7 @@ const (
 )
 
 // Commands adds commands to a pipeline. Each has its own reply and error.
-type Commands func(context.Context, redis.Pipeliner)
+type Commands = func(context.Context, redis.Pipeliner)
 
 // pipelineQueue collects the commands for one client's next round trip.
 type pipelineQueue = coalesce.Queue[redis.UniversalClient, queuedCommands]

@@ -3,19 +3,14 @@ package storm
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"orderd/api"
-	"orderd/internal/event"
-	"orderd/internal/idempotent"
 	"orderd/internal/lock"
 	"orderd/internal/order"
 	"orderd/internal/platform/errs"
-	"orderd/internal/platform/kv"
 	"orderd/internal/shop"
 	"orderd/internal/token"
 )
@@ -106,8 +101,7 @@ func (t trial) cache() (target, error) {
 	if t.withLayer {
 		return t.retrying(t.Shop, t.keyed()), nil
 	}
-	uncached, err := t.shopWithoutCache()
-	return t.retrying(uncached, t.keyed()), err
+	return t.retrying(t.shopWithoutCache(), t.keyed()), nil
 }
 
 func (t trial) record() (target, error) {
@@ -115,8 +109,7 @@ func (t trial) record() (target, error) {
 	if t.withLayer {
 		request = t.keyed()
 	}
-	uncached, err := t.shopWithoutCache()
-	return t.retrying(uncached, request), err
+	return t.retrying(t.shopWithoutCache(), request), nil
 }
 
 func (t trial) retrying(s *shop.Shop, request shop.Request) target {
@@ -124,15 +117,12 @@ func (t trial) retrying(s *shop.Shop, request shop.Request) target {
 }
 
 // shopWithoutCache is a copy of the shop, for this run alone, that behaves as it does when Redis is down.
-func (t trial) shopWithoutCache() (*shop.Shop, error) {
-	// A client that is closed before its first use never dials, and fails every command.
-	closed, err := kv.Open(strings.Replace(t.SandboxURL, "http", "redis", 1), slog.New(slog.DiscardHandler))
-	if err != nil {
-		return nil, err
-	}
+func (t trial) shopWithoutCache() *shop.Shop {
+	keys := *t.Shop.Keys
+	keys.Redis = nil
 	uncached := *t.Shop
-	uncached.Keys = idempotent.New(t.Shop.DB, closed, time.Minute, event.Reader(t.Shop.DB))
-	return &uncached, closed.Close()
+	uncached.Keys = &keys
+	return &uncached
 }
 
 func (t trial) uniqueIndex() (target, error) {
