@@ -128,7 +128,7 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 		ExpiryGrace: s.ExpiryGrace,
 	}
 	a.Payments.WaitingMax = max(1, s.MaxInFlight/2) // The other half is kept for callbacks and all else.
-	a.Settlement = &settlement.Service{DB: a.DB, Payments: a.Payments, Locks: a.Locker, Schedule: schedule, Log: log}
+	a.Settlement = &settlement.Service{DB: a.DB, Payments: a.Payments, Providers: gateways, Locks: a.Locker, Schedule: schedule, Log: log}
 	a.Gate = stock.NewGate(a.DB, a.Redis, a.Locker)
 	a.Shop = &shop.Shop{
 		DB:          a.DB,

@@ -21,7 +21,7 @@ func (s *Service) watchAwaited() func(context.Context) error {
 		if len(awaited) == keysPerQuery {
 			after = awaited[len(awaited)-1].ID
 		}
-		for name, gateway := range s.Payments.Gateways {
+		for name, gateway := range s.Providers {
 			var own []Difference
 			var rows []statement.Row
 			for _, d := range awaited {

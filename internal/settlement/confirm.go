@@ -21,14 +21,14 @@ const (
 // confirmer checks statement rows against the gateway's own query. A row is only a hint: it may list
 // a bank debit that is still pending or a refund that later failed, and a file is not signed.
 type confirmer struct {
-	payments *payment.Service
+	payments Payments
 	gateway  payment.Gateway
 	failures int              // It counts the queries that have failed in a row.
 	refunded map[string]int64 // It sums the refunds confirmed so far, by pay_no.
 }
 
-func newConfirmer(payments *payment.Service, gateway string) *confirmer {
-	return &confirmer{payments: payments, gateway: payments.Gateways[gateway], refunded: map[string]int64{}}
+func newConfirmer(payments Payments, gateway payment.Gateway) *confirmer {
+	return &confirmer{payments: payments, gateway: gateway, refunded: map[string]int64{}}
 }
 
 // doubt returns why a row must not be recorded, as sentences for its case. It returns "" if the

@@ -56,7 +56,8 @@ func newRig(t testing.TB, now string) *rig {
 	}
 	r.Service = &settlement.Service{
 		DB: d, Log: slog.New(slog.DiscardHandler), Schedule: gt.Must(settlement.ParseSchedule("02:00", "UTC")),
-		Payments: &payment.Service{DB: d, Orders: order.Service{DefaultTTL: time.Hour}, Gateways: gateways, AutoRefund: true},
+		Payments:  &payment.Service{DB: d, Orders: order.Service{DefaultTTL: time.Hour}, Gateways: gateways, AutoRefund: true},
+		Providers: gateways,
 	}
 	return r
 }
@@ -109,7 +110,7 @@ func (r *rig) withRedis() (stop func()) {
 
 // startInstance runs the background work of one more instance, until stop or the end of the test.
 func (r *rig) startInstance() (stop func()) {
-	s := &settlement.Service{DB: r.DB, Payments: r.Payments, Locks: r.Locks, Schedule: r.Schedule, Log: r.Log}
+	s := &settlement.Service{DB: r.DB, Payments: r.Payments, Providers: r.Providers, Locks: r.Locks, Schedule: r.Schedule, Log: r.Log}
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var workers sync.WaitGroup
 	workers.Go(func() {
@@ -133,7 +134,7 @@ func (r *rig) order(orderNo string, amount int64, currency string) {
 	draft := gt.Must(order.NewDraft(api.NewOrder{
 		OrderNo: &orderNo, CustomerID: "c", Currency: currency, Items: []api.NewItem{{Name: "tea", UnitAmount: &amount, Quantity: 1}},
 	}))
-	_, write, err := r.Payments.Orders.Create(draft, nil, "test", r.DB.Now())
+	_, write, err := order.Service{DefaultTTL: time.Hour}.Create(draft, nil, "test", r.DB.Now())
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.DB.Commit(r.t.Context(), write))
 }

@@ -15,7 +15,7 @@ const comparisonsMax = 3
 // compareAndHeal records the rows that orderd missed, if it fetched the statement itself and the gateway
 // confirms them. It then compares again, so that what counts as healed is what the books really hold.
 func (r *run) compareAndHeal(ctx context.Context) (c *comparison, healed []statement.Row, err error) {
-	confirm := newConfirmer(r.Payments, r.Gateway)
+	confirm := newConfirmer(r.Payments, r.Providers[r.Gateway])
 	r.doubts = map[name]string{}
 	tried := func(row statement.Row) bool {
 		_, asked := r.doubts[namesOf(row)[0]]

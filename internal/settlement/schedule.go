@@ -74,7 +74,7 @@ func (s Schedule) lastStart(now time.Time) time.Time {
 
 // Queue settles the days that are due. Each gateway is a lane, so one that fails holds up no other.
 func (s *Service) Queue() job.Queue {
-	return job.Queue{Name: queueName, Lanes: s.Payments.Callable(), Work: s.work}
+	return job.Queue{Name: queueName, Lanes: s.callable(), Work: s.work}
 }
 
 // Tasks keep the list of days, start those that are due, and watch for rows that were missing here.
@@ -93,7 +93,7 @@ func (s *Service) watchClock() func(context.Context) error {
 		start := s.Schedule.lastStart(now)
 		// A start that waits for its lock is for the days that were listed when it came.
 		if waiting := start.Equal(seen) && !start.Equal(started); !waiting {
-			for name, gateway := range s.Payments.Gateways {
+			for name, gateway := range s.Providers {
 				listed[name] = cmp.Or(listed[name], &calendar{})
 				if err := s.listDays(ctx, gateway.Traits(), listed[name], now); err != nil {
 					return err
@@ -169,9 +169,9 @@ func (s *Service) listDays(ctx context.Context, t payment.Traits, listed *calend
 
 // queueDays gives a job to each day that was over at the start, and is not settled.
 func (s *Service) queueDays(ctx context.Context, start time.Time) error {
-	for _, name := range s.Payments.Callable() {
+	for _, name := range s.callable() {
 		var dates []string
-		today := dateOf(start.In(s.Payments.Gateways[name].Traits().Zone))
+		today := dateOf(start.In(s.Providers[name].Traits().Zone))
 		err := s.DB.Read(ctx).Model(&Day{}).Where("gateway = ? AND date < ? AND NOT final", name, today).Order("date").Pluck("date", &dates).Error
 		if err != nil {
 			return err

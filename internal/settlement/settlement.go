@@ -24,11 +24,12 @@ import (
 
 // Service settles the days of every configured gateway.
 type Service struct {
-	DB       *db.DB
-	Payments *payment.Service
-	Locks    *lock.Locker
-	Schedule Schedule
-	Log      *slog.Logger
+	DB        *db.DB
+	Payments  Payments
+	Providers map[string]payment.Gateway // These are the configured gateways, by name.
+	Locks     *lock.Locker
+	Schedule  Schedule
+	Log       *slog.Logger
 
 	turns sync.Map // It holds a *sync.Mutex for each gateway, which its scheduled days queue for.
 }
@@ -187,13 +188,18 @@ func (d *Day) countOpenCases(ctx context.Context, database *db.DB) error {
 }
 
 // Gateways names the gateways that can be settled, in order.
-func (s *Service) Gateways() []string { return slices.Sorted(maps.Keys(s.Payments.Gateways)) }
+func (s *Service) Gateways() []string { return slices.Sorted(maps.Keys(s.Providers)) }
+
+// callable names the gateways whose statements orderd can fetch.
+func (s *Service) callable() []string {
+	return slices.DeleteFunc(s.Gateways(), func(name string) bool { return s.Providers[name].Traits().CallbacksOnly })
+}
 
 func (s *Service) gateway(name string) (payment.Gateway, error) {
 	if name == payment.GatewayOffline {
 		return nil, errs.Invalid("offline payments have no statement to settle against; compare the ledger with the bank's own")
 	}
-	gateway, configured := s.Payments.Gateways[name]
+	gateway, configured := s.Providers[name]
 	if !configured {
 		return nil, errs.Invalid("gateway %.40q is not configured; these are: [%s]", name, strings.Join(s.Gateways(), ", "))
 	}

@@ -69,7 +69,7 @@ func (c *comparison) fetchSources(ctx context.Context) error {
 		return err
 	}
 	defer spool.Close()
-	file, err := c.fetch(ctx, c.Payments.Gateways[c.Gateway], spool)
+	file, err := c.fetch(ctx, c.Providers[c.Gateway], spool)
 	if err != nil {
 		return err
 	}
