@@ -17,6 +17,7 @@ import (
 
 	"orderd/internal/app"
 	"orderd/internal/platform/testenv"
+	"orderd/test/release/changelog"
 )
 
 // commandLine is what a script can rely on: the facts of each command, argument and flag.
@@ -39,7 +40,7 @@ func TestTheCommandLineKeepsWhatWasReleased(t *testing.T) {
 			cells := strings.Split(strings.TrimSpace(line), "\t")
 			released[cells[0]] = cells[1:]
 		}
-		assert.Empty(t, released.lostIn(today), file)
+		assert.Empty(t, changelog.Since(t, filepath.Dir(file)).Unnamed(released.lostIn(today)), file)
 	}
 }
 
@@ -57,20 +58,35 @@ func TestRecord(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(folder, commandLineFile), content, 0o644))
 }
 
-func (released commandLine) lostIn(today commandLine) (losses []string) {
+func (released commandLine) lostIn(today commandLine) (losses []changelog.Break) {
 	for _, subject := range slices.Sorted(maps.Keys(released)) {
+		names := []string{released.nameOf(subject)}
 		facts, found := today[subject]
 		if !found {
-			losses = append(losses, subject+" is gone")
+			losses = append(losses, changelog.Break{What: subject + " is gone", Names: names})
 			continue
 		}
 		for _, fact := range released[subject] {
 			if !slices.Contains(facts, fact) {
-				losses = append(losses, subject+" has lost: "+fact)
+				losses = append(losses, changelog.Break{What: subject + " has lost: " + fact, Names: names})
 			}
 		}
 	}
 	return losses
+}
+
+// nameOf is what users call a subject: a flag by its variable if it has one, and an argument by its command.
+func (c commandLine) nameOf(subject string) string {
+	for _, fact := range c[subject] {
+		if strings.HasPrefix(fact, "ORDERD_") {
+			return fact
+		}
+	}
+	if _, flag, isFlag := strings.Cut(subject, " --"); isFlag {
+		return "--" + flag
+	}
+	command, _, _ := strings.Cut(subject, " argument ")
+	return command
 }
 
 func describe[Grammar any](t *testing.T, grammar *Grammar) commandLine {
@@ -183,12 +199,12 @@ func TestTheCommandLineGuardTellsBreaksFromAdditions(t *testing.T) {
 			Name    string
 		} `cmd:""`
 	}
-	assert.Equal(t, []string{
-		"orderd backup is gone",
-		"orderd serve has lost: requires []",
-		"orderd serve --delay has lost: duration",
-		"orderd serve --key has lost: ORDERD_KEY_FILE",
-		"orderd serve --listen is gone",
-		`orderd serve --pool has lost: default "24"`,
+	assert.Equal(t, []changelog.Break{
+		{What: "orderd backup is gone", Names: []string{"orderd backup"}},
+		{What: "orderd serve has lost: requires []", Names: []string{"orderd serve"}},
+		{What: "orderd serve --delay has lost: duration", Names: []string{"ORDERD_DELAY"}},
+		{What: "orderd serve --key has lost: ORDERD_KEY_FILE", Names: []string{"ORDERD_KEY"}},
+		{What: "orderd serve --listen is gone", Names: []string{"ORDERD_LISTEN"}},
+		{What: `orderd serve --pool has lost: default "24"`, Names: []string{"ORDERD_POOL"}},
 	}, describe(t, &before).lostIn(describe(t, &after)))
 }

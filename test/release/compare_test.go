@@ -5,17 +5,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"orderd/test/release/changelog"
 )
 
 // lost lists what a decoded JSON answer had in a release, and has no longer. New fields are no loss.
-func lost(path string, released, today any) (losses []string) {
+func lost(path string, released, today any) (losses []changelog.Break) {
 	switch released := released.(type) {
 	case map[string]any:
 		object, _ := today.(map[string]any)
 		for name, value := range released {
 			now, found := object[name]
 			if !found {
-				losses = append(losses, fmt.Sprintf("%s.%s is gone", path, name))
+				losses = append(losses, loss(path+"."+name, "is gone")...)
 				continue
 			}
 			losses = append(losses, lost(path+"."+name, value, now)...)
@@ -24,7 +26,7 @@ func lost(path string, released, today any) (losses []string) {
 	case []any:
 		list, isList := today.([]any)
 		if !isList {
-			return []string{path + " is no longer a list"}
+			return loss(path, "is no longer a list")
 		}
 		return lostFromList(path, released, list)
 	default:
@@ -33,18 +35,24 @@ func lost(path string, released, today any) (losses []string) {
 			return nil
 		}
 		if released != today {
-			return []string{fmt.Sprintf("%s was %v and is %v", path, released, today)}
+			return loss(path, fmt.Sprintf("was %v and is %v", released, today))
 		}
 		return nil
 	}
 }
 
-func lostFromList(path string, released, today []any) (losses []string) {
+// loss is named by the last field of its path.
+func loss(path, what string) []changelog.Break {
+	field, _, _ := strings.Cut(path[strings.LastIndex(path, ".")+1:], "[")
+	return []changelog.Break{{What: path + " " + what, Names: []string{field}}}
+}
+
+func lostFromList(path string, released, today []any) (losses []changelog.Break) {
 	if strings.HasSuffix(path, ".actions") { // a case may offer more than it did
 		today = slices.DeleteFunc(slices.Clone(today), func(action any) bool { return !slices.Contains(released, action) })
 	}
 	if len(today) != len(released) {
-		return []string{fmt.Sprintf("%s had %d rows and has %d", path, len(released), len(today))}
+		return loss(path, fmt.Sprintf("had %d rows and has %d", len(released), len(today)))
 	}
 	for i := range released {
 		losses = append(losses, lost(fmt.Sprintf("%s[%d]", path, i), released[i], today[i])...)

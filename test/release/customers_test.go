@@ -15,7 +15,7 @@ func (u upgrade) checkSearchAndErasure() {
 	u.Await("the stored orders are searchable", func() bool { return u.Count("search_cursor WHERE backlog_id = 0") == 1 })
 	found := apptest.List[api.Order](u.Client, "/api/orders?q=COMPLETE")
 	require.Len(u.t, found, 1)
-	require.Contains(u.t, u.Traces("Tea Street"), "idempotent_record")
+	require.Contains(u.t, u.Traces("Tea Street"), "events")
 
 	// The recorded customer has orders that are still open, so this one is given to another.
 	u.Exec("UPDATE orders SET customer_id = 'leaving' WHERE order_no = ?", found[0].OrderNo)

@@ -59,10 +59,18 @@ func (u upgrade) checkWaitingWork() {
 
 // checkWebhooks expects every event that the release had not delivered, and none that it had.
 func (u upgrade) checkWebhooks() {
-	events := apptest.List[api.Event](u.Client, "/api/events?limit=1000")
+	for _, c := range apptest.List[api.Case](u.Client, "/api/cases?status=open&limit=1000") {
+		if c.Kind == "webhook_dead" {
+			u.Post("/api/cases/"+c.ID+"/resolve", api.Resolution{Action: api.CaseActionRetry}).Is(http.StatusOK)
+		}
+	}
+	var due []string
+	for _, e := range apptest.List[api.Event](u.Client, "/api/events?limit=1000") {
+		due = append(due, deliveriesOf(e)...)
+	}
 	u.Await("every event is delivered", func() bool {
 		delivered := slices.Concat(u.released.Delivered, u.receiver.taken())
-		return !slices.ContainsFunc(events, func(e api.Event) bool { return !slices.Contains(delivered, e.ID) })
+		return !slices.ContainsFunc(due, func(delivery string) bool { return !slices.Contains(delivered, delivery) })
 	})
 	for _, id := range u.receiver.taken() {
 		assert.NotContains(u.t, u.released.Delivered, id, "an event was delivered again")

@@ -15,9 +15,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/exp/apidiff"
+
+	"orderd/test/release/changelog"
 )
 
 // newRouteMethod is the one incompatible change that is allowed. Every new route adds methods to the
@@ -30,16 +31,16 @@ func TestTheGoPackageKeepsWhatWasReleased(t *testing.T) {
 	today := typeCheck(t, imports, goSources(t, todaysAPI()))
 	eachRelease(t, func(t *testing.T, folder string) {
 		released := typeCheck(t, imports, goSources(t, releasedAPI(t, folder)))
-		for _, problem := range nameBreaks(released, today) {
-			assert.Fail(t, problem, `"Guarding releases" in docs/contributing.md says how to add without breaking`)
-		}
+		checkNamed(t, folder, nameBreaks(released, today))
 	})
 }
 
-func nameBreaks(released, today *types.Package) (breaks []string) {
+func nameBreaks(released, today *types.Package) (breaks []changelog.Break) {
 	for _, change := range apidiff.Changes(released, today).Changes {
 		if !change.Compatible && !newRouteMethod.MatchString(change.Message) {
-			breaks = append(breaks, change.Message)
+			subject, _, _ := strings.Cut(change.Message, ":")
+			name := subject[strings.LastIndex(subject, ".")+1:]
+			breaks = append(breaks, changelog.Break{What: change.Message, Names: []string{name}})
 		}
 	}
 	return breaks

@@ -24,7 +24,10 @@ func (r *recorder) readEverything() {
 	for _, o := range rig.List[api.Order](r.t, r.Deployment, "/api/orders") {
 		r.read("/api/orders/" + o.OrderNo)
 		r.read("/api/orders/" + o.OrderNo + "/notes")
-		r.readPage(strings.TrimPrefix(o.CheckoutURL, publicURL), o.OrderNo, nil)
+		r.read("/api/orders/" + o.OrderNo + "/shipments")
+		if page := strings.TrimPrefix(o.CheckoutURL, publicURL); !findsAPayment(page) {
+			r.readPage(page, o.OrderNo, nil)
+		}
 		r.readPage("/console/orders/"+o.OrderNo, o.CustomerID, r.session)
 	}
 	for _, refund := range rig.List[api.Refund](r.t, r.Deployment, "/api/refunds") {
@@ -37,7 +40,15 @@ func (r *recorder) readEverything() {
 		r.read("/api/settlements/" + day.Gateway + "/" + day.Date)
 		r.readSecondPage("/api/settlements/" + day.Gateway + "/" + day.Date + "?limit=1")
 	}
-	r.read("/api/products/cup")
+	for _, product := range rig.List[api.Product](r.t, r.Deployment, "/api/products") {
+		r.read("/api/products/" + product.SKU)
+		r.read("/api/products/" + product.SKU + "/movements")
+	}
+	for _, customerID := range []string{"c-credit", "c-friend", creditUnpaid, creditUnsent, creditOnly, refundedToCredit} {
+		r.read("/api/customers/" + customerID + "/credit")
+		r.read("/api/customers/" + customerID + "/credit/movements")
+	}
+	r.read("/api/sales/" + longSale)
 	r.read("/api/sales/ended")
 	r.read("/api/sales/ending")
 	r.read("/api/orders?status=PAID&customer_id=c-7")

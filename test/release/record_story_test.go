@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +33,12 @@ func (r *recorder) playStory() {
 	r.payInOtherWays()
 	r.eraseACustomer()
 	settledPayNo := r.settleYesterday()
+	r.leaveDeliveriesHalfDone()
 	r.takeWebhooksDown()
+	r.leaveGoodsHalfDone()
+	r.leaveASaleHalfDone()
+	r.leaveCreditHalfDone()
+	r.leaveHoldsHalfDone()
 	r.leaveCasesOpen()
 	r.leaveWorkUndone()
 	r.instance.Terminate()
@@ -44,8 +50,9 @@ func (r *recorder) makeCallers() {
 	r.reader = bearer(r.run("key", "create", "reports", "--role", "read"))
 	r.revoked = bearer(r.run("key", "create", "leaked"))
 	r.run("key", "revoke", "leaked")
-	// The story has no event of this type, so the receiver adds nothing to the deliveries that it counts.
-	r.run("webhook", "add", "warehouse", webhookURL+"/warehouse", "--types", "order.authorized")
+	r.run("webhook", "add", "warehouse", webhookURL+warehousePath, "--types", "shipment.*")
+	r.run("webhook", "add", "accounts", webhookURL+accountsPath, "--types", "credit.*")
+	r.receiver.accountsGone.Store(true)
 
 	minted := r.succeed(newRequest(http.MethodPost, "/api/customer-tokens", object{"customer_id": "客户-8"}))
 	r.customer = bearer(decode[api.Token](r.t, minted.Body).Token)
@@ -190,7 +197,13 @@ func (r *recorder) settleYesterday() (payNo string) {
 func (r *recorder) takeWebhooksDown() {
 	events := rig.List[api.Event](r.t, r.Deployment, "/api/events")
 	r.post("/api/events/"+events[0].ID+"/resend", nil)
-	rig.Await(r.t, "the events are delivered", func() bool { return r.count("webhook_deliveries") == r.count("events") })
+	for _, e := range events {
+		for _, delivery := range deliveriesOf(e) {
+			if !strings.HasSuffix(delivery, accountsPath) {
+				rig.Await(r.t, delivery+" has arrived", func() bool { return slices.Contains(r.receiver.taken(), delivery) })
+			}
+		}
+	}
 	r.awaitRest("webhooks")
 	r.receiver.down.Store(true)
 }

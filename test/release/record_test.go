@@ -4,6 +4,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"database/sql"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -56,8 +58,8 @@ func recordSQLite(t *testing.T, folder string) {
 	r.run("backup", backup)
 	stored, err := os.ReadFile(backup)
 	require.NoError(t, err)
-	writePacked(t, filepath.Join(folder, sqliteFile), stored)
-	r.finish(filepath.Join(folder, sqliteRecording))
+	writePacked(t, filepath.Join(folder, "sqlite"+sqliteSuffix), stored)
+	r.finish(filepath.Join(folder, "sqlite"+recordingSuffix))
 }
 
 func recordMySQL(t *testing.T, folder string) {
@@ -78,8 +80,8 @@ func recordMySQL(t *testing.T, folder string) {
 	dump.Stderr = t.Output()
 	stored, err := dump.Output()
 	require.NoError(t, err)
-	writePacked(t, filepath.Join(folder, mysqlFile), stored)
-	r.finish(filepath.Join(folder, mysqlRecording))
+	writePacked(t, filepath.Join(folder, "mysql"+mysqlSuffix), stored)
+	r.finish(filepath.Join(folder, "mysql"+recordingSuffix))
 }
 
 func newRecorder(t *testing.T, storage rig.Env, driver, dsn string) *recorder {
@@ -129,16 +131,27 @@ func (r *recorder) finish(path string) {
 
 func (r *recorder) noteProvider() {
 	books := r.Provider.Books()
-	for _, p := range books.Payments {
-		r.Attempts = append(r.Attempts, providerAttempt{AttemptNo: p.AttemptNo, OrderNo: p.OrderNo, Amount: p.Amount, Paid: true})
-	}
 	for _, a := range books.Attempts {
-		if _, paid := books.Payment(a.AttemptNo); !paid {
-			r.Attempts = append(r.Attempts, providerAttempt{AttemptNo: a.AttemptNo, OrderNo: a.OrderNo, Amount: a.Amount})
+		paid, isPaid := books.Payment(a.AttemptNo)
+		hold, isHeld := books.Hold(a.AttemptNo)
+		noted := providerAttempt{
+			AttemptNo: a.AttemptNo,
+			OrderNo:   a.OrderNo,
+			Amount:    a.Amount,
+			PayNo:     cmp.Or(paid.PayNo, hold.PayNo),
+			Paid:      isPaid && !isHeld,
+			Held:      isHeld,
 		}
+		if isHeld {
+			noted.Captured = paid.Amount
+		}
+		r.Attempts = append(r.Attempts, noted)
 	}
+	slices.SortStableFunc(r.Attempts, func(a, b providerAttempt) int {
+		return cmp.Or(cmp.Compare(len(a.PayNo), len(b.PayNo)), cmp.Compare(a.PayNo, b.PayNo))
+	})
 	for _, refund := range books.Refunds {
-		r.Refunds = append(r.Refunds, providerRefund{RefundNo: refund.RefundNo, PayNo: refund.PayNo, Amount: refund.Amount})
+		r.Refunds = append(r.Refunds, providerRefund{RefundNo: refund.RefundNo, PayNo: refund.PayNo, Amount: refund.Amount, Status: refund.Status})
 	}
 }
 

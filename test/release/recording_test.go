@@ -16,14 +16,16 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/require"
+
+	"orderd/internal/payment"
 )
 
-// The files that a release leaves for each database, beside its api.zip.
+// A release leaves each database with a recording of the same name, beside its api.zip. One that had a second
+// storage format leaves each once more, with a word added to its name.
 const (
-	sqliteFile      = "sqlite.db.gz"
-	sqliteRecording = "sqlite.json.gz"
-	mysqlFile       = "mysql.sql.gz"
-	mysqlRecording  = "mysql.json.gz"
+	sqliteSuffix    = ".db.gz"
+	mysqlSuffix     = ".sql.gz"
+	recordingSuffix = ".json.gz"
 )
 
 // publicURL is in stored answers. Nothing is ever sent to it.
@@ -49,13 +51,17 @@ type providerAttempt struct {
 	AttemptNo string
 	OrderNo   string
 	Amount    int64
+	PayNo     string
 	Paid      bool
+	Held      bool
+	Captured  int64
 }
 
 type providerRefund struct {
 	RefundNo string
 	PayNo    string
 	Amount   int64
+	Status   payment.RefundStatus
 }
 
 // The operator whom the recording leaves.

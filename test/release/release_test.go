@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/internal/platform/testenv"
+	"orderd/test/release/changelog"
 )
 
 // eachRelease runs a check on the folder of every recorded release.
@@ -23,6 +24,14 @@ func eachRelease(t *testing.T, check func(t *testing.T, folder string)) {
 	require.NotEmpty(t, releases)
 	for _, release := range releases {
 		t.Run(release.Name(), func(t *testing.T) { check(t, filepath.Join("testdata", release.Name())) })
+	}
+}
+
+// checkNamed fails the test for each break that the changelog does not name.
+func checkNamed(t *testing.T, folder string, breaks []changelog.Break) {
+	t.Helper()
+	if problems := changelog.Since(t, folder).Unnamed(breaks); len(problems) > 0 {
+		t.Error(strings.Join(problems[:min(len(problems), 20)], "\n"))
 	}
 }
 
@@ -61,11 +70,11 @@ func (p plant) apply(t *testing.T, text string) string {
 	return strings.ReplaceAll(text, p.from, p.to)
 }
 
-func (p plant) check(t *testing.T, breaks []string) {
+func (p plant) check(t *testing.T, breaks []changelog.Break) {
 	t.Helper()
 	if p.reported == "" {
 		require.Empty(t, breaks)
 		return
 	}
-	require.Contains(t, strings.Join(breaks, "\n"), p.reported)
+	require.Contains(t, strings.Join(changelog.Steps{}.Unnamed(breaks), "\n"), p.reported)
 }

@@ -1,16 +1,20 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/oasdiff/oasdiff/checker"
 	"github.com/oasdiff/oasdiff/diff"
 	"github.com/oasdiff/oasdiff/load"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"orderd/test/release/changelog"
 )
 
 // severities are where our promise differs from oasdiff's defaults.
@@ -27,13 +31,11 @@ func TestTheSpecKeepsWhatWasReleased(t *testing.T) {
 	eachRelease(t, func(t *testing.T, folder string) {
 		released := readText(t, releasedAPI(t, folder), "openapi.yaml")
 		today := readText(t, todaysAPI(), "openapi.yaml")
-		for _, problem := range specBreaks(t, released, today) {
-			assert.Fail(t, problem)
-		}
+		checkNamed(t, folder, specBreaks(t, released, today))
 	})
 }
 
-func specBreaks(t *testing.T, released, today string) (breaks []string) {
+func specBreaks(t *testing.T, released, today string) (breaks []changelog.Break) {
 	t.Helper()
 	before, after := parseSpec(t, released), parseSpec(t, today)
 	changes, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), before, after)
@@ -41,15 +43,34 @@ func specBreaks(t *testing.T, released, today string) (breaks []string) {
 	config := checker.NewConfig(checker.GetAllChecks(), checker.WithSeverityLevels(severities))
 	for _, change := range checker.CheckBackwardCompatibility(config, changes, sources) {
 		text := change.GetUncolorizedText(checker.NewDefaultLocalizer())
-		breaks = append(breaks, fmt.Sprintf("%s %s: %s (%s)", change.GetOperation(), change.GetPath(), text, change.GetId()))
+		route := change.GetOperation() + " " + change.GetPath()
+		breaks = append(breaks, changelog.Break{
+			What:  fmt.Sprintf("%s: %s (%s)", route, text, change.GetId()),
+			Names: []string{cmp.Or(subjectOf(change), route)},
+		})
 	}
 	stillAllowed := permissions(after.Spec)
-	for _, permission := range permissions(before.Spec) {
-		if !slices.Contains(stillAllowed, permission) {
-			breaks = append(breaks, "no longer true: "+permission)
+	for _, p := range permissions(before.Spec) {
+		if !slices.Contains(stillAllowed, p) {
+			what := fmt.Sprintf("no longer true: %s may call %s", p.caller, p.route)
+			breaks = append(breaks, changelog.Break{What: what, Names: []string{p.caller, p.route}})
 		}
 	}
 	return breaks
+}
+
+// subjectOf is the field or parameter that has changed, if one has. oasdiff gives a field with its path,
+// and a parameter after its place.
+func subjectOf(change checker.Change) string {
+	if !strings.Contains(change.GetId(), "property") && !strings.Contains(change.GetId(), "parameter") {
+		return ""
+	}
+	for _, argument := range change.GetArgs() {
+		if name := fmt.Sprint(argument); !slices.Contains([]string{"query", "header", "path"}, name) {
+			return path.Base(name)
+		}
+	}
+	return ""
 }
 
 func parseSpec(t *testing.T, text string) *load.SpecInfo {
@@ -59,13 +80,15 @@ func parseSpec(t *testing.T, text string) *load.SpecInfo {
 	return spec
 }
 
+type permission struct{ caller, route string }
+
 // permissions spells out x-callers, which means nothing to oasdiff.
-func permissions(spec *openapi3.T) (all []string) {
-	for path, item := range spec.Paths.Map() {
+func permissions(spec *openapi3.T) (all []permission) {
+	for pattern, item := range spec.Paths.Map() {
 		for method, operation := range item.Operations() {
 			callers, _ := operation.Extensions["x-callers"].([]any)
 			for _, caller := range callers {
-				all = append(all, fmt.Sprintf("%s may call %s %s", caller, method, path))
+				all = append(all, permission{fmt.Sprint(caller), method + " " + pattern})
 			}
 		}
 	}
@@ -83,9 +106,9 @@ func TestTheSpecGuardTellsBreaksFromAdditions(t *testing.T) {
 	)
 	for _, p := range []plant{
 		{"a renamed route", "/api/refunds:", "/api/paybacks:", "api-path-removed"},
-		{"a renamed filter", "name: disposition, in: query", "name: fate, in: query", "request-parameter-removed"},
+		{"a renamed filter", "name: disposition, in: query", "name: fate, in: query", "(request-parameter-removed); no upgrade step in CHANGELOG.md names `disposition`"},
 		{"a removed optional field", tracking, "", "response-optional-property-removed"},
-		{"a field of another type", tracking, "        tracking_no: { type: integer }\n", "tracking_no"},
+		{"a field of another type", tracking, "        tracking_no: { type: integer }\n", "names `tracking_no`"},
 		{"a newly required field", "required: [action]", "required: [action, note]", "request-property-became-required"},
 		{"a lower limit", "maxLength: 10000, example", "maxLength: 100, example", "max-length-decreased"},
 		{"a caller shut out", "[write, admin, customer]", "[write, admin]", "customer may call POST /api/orders"},

@@ -1,10 +1,14 @@
 package release
 
 import (
+	"cmp"
 	"database/sql"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,22 +19,23 @@ import (
 
 	"orderd/internal/app/apptest"
 	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/payment"
 	"orderd/internal/platform/testenv"
+	"orderd/test/release/changelog"
 )
 
 // These two take turns, because they share the receiver's port.
 
 func TestUpgradeOnSQLite(t *testing.T) {
-	eachRelease(t, func(t *testing.T, folder string) {
+	eachDatabase(t, sqliteSuffix, func(t *testing.T, stored []byte, recordingFile string) {
 		data := t.TempDir()
-		stored := readPacked(t, filepath.Join(folder, sqliteFile))
 		require.NoError(t, os.WriteFile(filepath.Join(data, "orderd.db"), stored, 0o600))
-		checkUpgrade(t, filepath.Join(folder, sqliteRecording), apptest.Env{"ORDERD_DATA": data})
+		checkUpgrade(t, recordingFile, apptest.Env{"ORDERD_DATA": data})
 	})
 }
 
 func TestUpgradeOnMySQL(t *testing.T) {
-	eachRelease(t, func(t *testing.T, folder string) {
+	eachDatabase(t, mysqlSuffix, func(t *testing.T, stored []byte, recordingFile string) {
 		dsn := testenv.MySQL(t)
 		config, err := mysql.ParseDSN(dsn)
 		require.NoError(t, err)
@@ -38,11 +43,24 @@ func TestUpgradeOnMySQL(t *testing.T) {
 		database, err := sql.Open("mysql", config.FormatDSN())
 		require.NoError(t, err)
 		defer database.Close()
-		_, err = database.Exec(string(readPacked(t, filepath.Join(folder, mysqlFile))))
+		_, err = database.Exec(string(stored))
 		require.NoError(t, err)
 		// Every copy of the dump has one identity, so in a shared Redis they would share a cache.
 		redisURL, _ := testenv.OwnRedis(t)
-		checkUpgrade(t, filepath.Join(folder, mysqlRecording), apptest.Env{"ORDERD_MYSQL": dsn, "ORDERD_REDIS": redisURL})
+		checkUpgrade(t, recordingFile, apptest.Env{"ORDERD_MYSQL": dsn, "ORDERD_REDIS": redisURL})
+	})
+}
+
+// eachDatabase runs a check on every recorded database of one engine.
+func eachDatabase(t *testing.T, suffix string, check func(t *testing.T, stored []byte, recordingFile string)) {
+	eachRelease(t, func(t *testing.T, folder string) {
+		files, err := filepath.Glob(filepath.Join(folder, "*"+suffix))
+		require.NoError(t, err)
+		require.NotEmpty(t, files)
+		for _, file := range files {
+			name := strings.TrimSuffix(file, suffix)
+			t.Run(filepath.Base(name), func(t *testing.T) { check(t, readPacked(t, file), name+recordingSuffix) })
+		}
 	})
 }
 
@@ -62,6 +80,7 @@ func settings() map[string]string {
 type upgrade struct {
 	*apptest.Deployment
 	t        *testing.T
+	folder   string
 	released recording
 	receiver *receiver
 }
@@ -69,6 +88,7 @@ type upgrade struct {
 func checkUpgrade(t *testing.T, recordingFile string, storage apptest.Env) {
 	u := upgrade{
 		t:        t,
+		folder:   filepath.Dir(recordingFile),
 		released: decode[recording](t, string(readPacked(t, recordingFile))),
 		receiver: startReceiver(t),
 	}
@@ -88,30 +108,41 @@ func checkUpgrade(t *testing.T, recordingFile string, storage apptest.Env) {
 	u.Advance(dueWithin)
 	u.checkBackgroundWork()
 	u.checkWaitingWork()
+	if u.folder != firstRelease { // It had no parcels, credit or holds.
+		u.checkHalfDoneOrders()
+	}
 	u.checkWebhooks()
 	u.checkReplays()
-	assert.Subset(t, seriesOf(t, string(u.Get("/metrics").Body)), u.released.Metrics, "a released metric is gone")
+	u.checkMetrics()
 	u.checkSearchAndErasure()
 }
 
+// restoreProvider books everything again in its order, so that it gets the number that it had.
 func (u upgrade) restoreProvider() {
 	for _, a := range u.released.Attempts {
-		booked := gatewaytest.Attempt{AttemptNo: a.AttemptNo, OrderNo: a.OrderNo, Amount: a.Amount, Currency: currency}
+		booked := gatewaytest.Attempt{AttemptNo: a.AttemptNo, OrderNo: a.OrderNo, Amount: a.Amount, Currency: currency, ManualCapture: a.Held}
 		require.NoError(u.t, u.Provider.BookAttempt(booked))
 		if a.Paid {
-			_, err := u.Provider.BookPayment(a.AttemptNo)
-			require.NoError(u.t, err)
+			gatewaytest.Must(u.Provider.BookPayment(a.AttemptNo))
+		}
+		if a.Held {
+			require.Equal(u.t, a.PayNo, gatewaytest.Must(u.Provider.BookHold(a.AttemptNo, gatewaytest.HoldLife)).PayNo)
+		}
+		if a.Captured > 0 {
+			gatewaytest.Must(u.Provider.BookCapture(a.AttemptNo, a.Captured))
 		}
 	}
 	for _, r := range u.released.Refunds {
 		_, _, err := u.Provider.BookRefund(r.RefundNo, r.PayNo, r.Amount)
 		require.NoError(u.t, err)
+		gatewaytest.Must(u.Provider.BookRefundEnd(r.RefundNo, cmp.Or(r.Status, payment.RefundSucceeded)))
 	}
 }
 
 // checkReads runs while none of the stored work is due, so the answers cannot have moved on.
 func (u upgrade) checkReads(when string) {
 	require.NotEmpty(u.t, u.released.Reads)
+	var breaks []changelog.Break
 	for _, read := range u.released.Reads {
 		if findsAPayment(read.Request.Path) {
 			continue
@@ -125,17 +156,39 @@ func (u upgrade) checkReads(when string) {
 			assert.Contains(u.t, got.Body, read.Shows, "%s, %s", when, read.Request)
 		case got.Status == http.StatusOK:
 			losses := lost("", decode[any](u.t, read.Answer.Body), decode[any](u.t, got.Body))
-			assert.Empty(u.t, losses, "%s, %s", when, read.Request)
+			for _, l := range losses {
+				l.What = fmt.Sprintf("%s, %s: %s", when, read.Request, l.What)
+				l.Names = append(l.Names, resource.FindString(read.Request.Path))
+				breaks = append(breaks, l)
+			}
 		}
 		if read.Answer.ETag != "" {
 			assert.Equal(u.t, read.Answer.ETag, got.ETag, "%s, %s", when, read.Request)
 		}
 	}
+	checkNamed(u.t, u.folder, breaks)
 }
 
-// findsAPayment is true of two checkout pages. A visit asks the gateway, and so would pay their orders.
+// resource is the start of a path, such as /api/orders.
+var resource = regexp.MustCompile(`^/api/[a-z-]+`)
+
+func (u upgrade) checkMetrics() {
+	today := seriesOf(u.t, string(u.Get("/metrics").Body))
+	var breaks []changelog.Break
+	for _, series := range u.released.Metrics {
+		if !slices.Contains(today, series) {
+			name, _, _ := strings.Cut(series, " ")
+			breaks = append(breaks, changelog.Break{What: series + " is gone", Names: []string{name}})
+		}
+	}
+	checkNamed(u.t, u.folder, breaks)
+}
+
+// findsAPayment is true of three checkout pages. A visit asks the gateway, and so would pay their orders.
 func findsAPayment(path string) bool {
-	return strings.HasPrefix(path, "/checkout/"+paidUnheard+"/") || strings.HasPrefix(path, "/checkout/"+sandboxUnheard+"/")
+	return slices.ContainsFunc([]string{paidUnheard, sandboxUnheard, captureUnheard}, func(orderNo string) bool {
+		return strings.HasPrefix(path, "/checkout/"+orderNo+"/")
+	})
 }
 
 func (u upgrade) checkReplays() {
