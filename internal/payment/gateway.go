@@ -224,11 +224,17 @@ type Notice struct {
 }
 
 // Rejection is a gateway's definite refusal to create an attempt or to capture a hold: asking again will not help.
-type Rejection struct{ Reason string }
+type Rejection struct {
+	Reason string
+	// OnlyThisAttempt is set when the fault lies with the attempt's number or time, so that a new attempt may work.
+	OnlyThisAttempt bool
+}
 
 func (r *Rejection) Error() string { return "the gateway refused: " + r.Reason }
 
 var (
+	// ErrProbe is the cause of refusing a callback that its gateway signed wrongly on purpose.
+	ErrProbe = errors.New("the gateway is testing whether signatures are checked")
 	// ErrNoSuchRefund is the gateway's word that it has no refund of that number.
 	ErrNoSuchRefund = errors.New("the gateway has no such refund")
 	// ErrStatementNotReady means "ask again later", never "nothing happened that day".

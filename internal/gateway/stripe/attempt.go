@@ -94,7 +94,7 @@ func (g *Gateway) recoverSession(ctx context.Context, a payment.AttemptRequest, 
 		return payment.Checkout{}, err
 	}
 	if session == nil || session.URL == "" {
-		return payment.Checkout{}, &payment.Rejection{Reason: explain(createErr) + "; ask again for a new attempt"}
+		return payment.Checkout{}, &payment.Rejection{Reason: explain(createErr) + "; ask again for a new attempt", OnlyThisAttempt: true}
 	}
 	return payment.Checkout{PayURL: session.URL, Ref: session.ID}, nil
 }

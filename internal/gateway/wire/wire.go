@@ -32,7 +32,7 @@ const (
 var China = time.FixedZone("UTC+8", 8*60*60)
 
 // ErrExpired refuses to open an attempt whose time has passed.
-var ErrExpired = &payment.Rejection{Reason: "the attempt has expired"}
+var ErrExpired = &payment.Rejection{Reason: "the attempt has expired", OnlyThisAttempt: true}
 
 // Fetch sends a request and reads its whole answer, whatever the status.
 func Fetch(client *http.Client, request *http.Request) (status int, header http.Header, body []byte, err error) {
