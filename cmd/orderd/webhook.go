@@ -61,7 +61,7 @@ func (webhookListCommand) Run(ctx context.Context, parent *webhookCommand) error
 		if end := r.RotationEnd(d.Now()); end != nil {
 			until = end.Format(time.RFC3339)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.Name, r.Origin(), strings.Join(r.Types, ","), r.CreatedAt.Format(time.RFC3339), until)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.Name, r.Origin(), strings.ReplaceAll(r.Types.String(), " ", ""), r.CreatedAt.Format(time.RFC3339), until)
 	}
 	return table.Flush()
 }

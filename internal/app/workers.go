@@ -48,9 +48,18 @@ func (a *App) tasks() []job.Task {
 		job.Task{Name: "repair sale gates", Every: sweepEvery, Do: a.Gate.Repair},
 		job.Task{Name: "check redis", Every: time.Second, Do: a.checkRedis},
 		job.Task{Name: "index orders", Every: search.IndexEvery, Do: func(ctx context.Context) error { return search.Index(ctx, a.DB) }},
-		job.Task{Name: "erase old orders", Every: time.Second, Timeout: time.Minute, Do: a.Shop.EraseOld},
+		tally.Duplicates(a.DB, a.Metrics),
 		job.Task{Name: "purge", Every: min(time.Minute, a.Settings.KeyRetention/2), Timeout: time.Hour, Do: a.purge},
 	)
+}
+
+// followers are asked for again and again, since receivers come and go.
+func (a *App) followers(context.Context) ([]event.Follower, error) {
+	followers := []event.Follower{tally.Orders(a.DB)}
+	if a.Settings.EraseAfter > 0 {
+		followers = append(followers, a.Shop.EraseOld())
+	}
+	return followers, nil
 }
 
 func (a *App) checkRedis(ctx context.Context) error {
@@ -64,7 +73,8 @@ func (a *App) startWorkers(ctx context.Context) (stop func()) {
 	var workers sync.WaitGroup
 	runner := &job.Runner{DB: a.DB, Log: a.Log, RetryBase: a.Settings.RetryBase, Queues: a.queues()}
 	workers.Go(func() { runner.Run(ctx) })
-	for _, task := range append(a.tasks(), tally.Tasks(a.DB, a.Metrics)...) {
+	workers.Go(func() { event.Follow(ctx, a.DB, a.Log, a.followers) })
+	for _, task := range a.tasks() {
 		workers.Go(func() { task.Run(ctx, a.Log) })
 	}
 	return func() {

@@ -1,20 +1,26 @@
 package event
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
-	"time"
 
 	"gorm.io/gorm"
 
 	"orderd/internal/platform/db"
 )
 
+// Entry is an event with its sequence number in the feed.
+type Entry struct {
+	Event
+	Seq int64
+}
+
 // Filter narrows the feed.
 type Filter struct {
 	OrderNo string
-	Type    Type
+	Type    Type // It may end in *.
 }
 
 // Feed returns a page of events, oldest first. Its Next is never empty.
@@ -26,61 +32,62 @@ func Feed(ctx context.Context, d *db.DB, f Filter, page db.Page) (list db.List[E
 	if _, err := CatchUp(ctx, d); err != nil {
 		return list, err
 	}
-	list.Rows, seq, err = after(d.Read(ctx), "e.*", seq, f, limit)
+	entries, err := read(joined(d.Read(ctx), f.OrderNo, cmp.Or(f.Type, "*")).Where("f.seq > ?", seq).Order("f.seq").Limit(limit), withData)
+	for _, entry := range entries {
+		list.Rows = append(list.Rows, entry.Event)
+		seq = entry.Seq
+	}
 	list.Next = strconv.FormatInt(seq, 10)
 	return list, err
 }
 
 // Headings returns the next events past a place in the feed, without their data, and the last one's place.
 func Headings(q *gorm.DB, seq int64, limit int) (events []Event, end int64, err error) {
-	return after(q, "e.id, e.type, e.order_no, e.created_at", seq, Filter{}, limit)
-}
-
-func after(q *gorm.DB, columns string, seq int64, f Filter, limit int) (events []Event, end int64, err error) {
-	feed, all := db.UsingIndex(q, "feed f", "ix_feed_seq"), db.UsingIndex(q, "events e", "PRIMARY")
-	if f.OrderNo != "" {
-		feed, all = db.UsingIndex(q, "feed f", "PRIMARY"), db.UsingIndex(q, "events e", "ix_events_order")
-	} else if f.Type != "" {
-		feed = db.UsingIndex(q, "feed f", "ix_feed_type")
-	}
-	q = q.Table(feed).Select(columns+", f.seq").Joins("JOIN "+all+" ON e.id = f.event_id").Where("f.seq > ?", seq)
-	if f.OrderNo != "" {
-		q = q.Where("e.order_no = ?", f.OrderNo)
-	}
-	if f.Type != "" {
-		q = q.Where("f.type = ?", f.Type)
-	}
-	var rows []struct {
-		Event
-		Seq int64
-	}
-	err = q.Order("f.seq").Limit(limit).Find(&rows).Error
-	for _, row := range rows {
-		events, seq = append(events, row.Event), row.Seq
+	entries, err := read(joined(q, "").Where("f.seq > ?", seq).Order("f.seq").Limit(limit), withoutData)
+	for _, entry := range entries {
+		events, seq = append(events, entry.Event), entry.Seq
 	}
 	return events, seq, err
 }
 
-// OrdersChangedBefore walks the feed from a place until its events are no longer before a time. It returns
-// the orders that those events belong to, and the last one's place.
-func OrdersChangedBefore(q *gorm.DB, seq int64, before time.Time, limit int) (orderNos []string, end int64, err error) {
-	var rows []struct {
-		Seq       int64
-		OrderNo   string
-		CreatedAt time.Time
-	}
-	err = q.Table(db.UsingIndex(q, "feed f", "ix_feed_seq")).
-		Select("f.seq, e.order_no, e.created_at").
-		Joins("JOIN events e ON e.id = f.event_id").
-		Where("f.seq > ?", seq).
-		Order("f.seq").Limit(limit).Find(&rows).Error
-	for _, row := range rows {
-		if !row.CreatedAt.Before(before) {
-			break
+// joined joins the feed, f, to the events, e, of an order or of all, by the indexes that suit the choice.
+func joined(q *gorm.DB, orderNo string, types ...Type) *gorm.DB {
+	feedIndex, eventsIndex := "ix_feed_seq", "PRIMARY"
+	if len(types) > 0 && !slices.Contains(types, "*") {
+		types = Types(types).expand()
+		q = q.Where("f.type IN ?", types)
+		if len(types) == 1 { // With more, this index would have all their events sorted for each page.
+			feedIndex = "ix_feed_type"
 		}
-		orderNos = append(orderNos, row.OrderNo)
-		seq = row.Seq
 	}
-	slices.Sort(orderNos)
-	return slices.Compact(orderNos), seq, err
+	if orderNo != "" {
+		feedIndex, eventsIndex = "PRIMARY", "ix_events_order"
+		q = q.Where("e.order_no = ?", orderNo)
+	}
+	return q.Table(db.UsingIndex(q, "feed f", feedIndex)).
+		Joins("JOIN " + db.UsingIndex(q, "events e", eventsIndex) + " ON e.id = f.event_id")
+}
+
+// These say what read selects as an event's data.
+const (
+	withData    = "e.payload"
+	withoutData = "''"
+)
+
+// read runs a query of joined. It ends early once the events' data has used up a page's bytes.
+func read(q *gorm.DB, data string) (entries []Entry, err error) {
+	rows, err := q.Select("f.seq, e.id, e.type, e.order_no, e.order_version, e.actor, e.created_at, " + data).Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for bytes := 0; bytes < db.PageBytesMax && rows.Next(); {
+		var e Entry
+		if err := rows.Scan(&e.Seq, &e.ID, &e.Type, &e.OrderNo, &e.OrderVersion, &e.Actor, &e.CreatedAt, &e.Data); err != nil {
+			return nil, err
+		}
+		entries = append(entries, e)
+		bytes += len(e.Data)
+	}
+	return entries, rows.Err()
 }

@@ -12,37 +12,26 @@ import (
 	"orderd/internal/platform/job"
 )
 
-// eventsPerErasureRound paces the first pass over a shop's history, so that it leaves room for today's orders.
-const eventsPerErasureRound = 250
-
 // EraseOld erases the orders that have ended, and have not changed for EraseAfter. Every change has an
 // event, so it follows the feed at that distance, and never has to search the orders.
-func (s *Shop) EraseOld(ctx context.Context) error {
-	if s.EraseAfter == 0 {
-		return nil
-	}
+func (s *Shop) EraseOld() event.Follower {
+	return event.Follower{Name: "erasure", EventsMax: 250, Every: time.Second, Lag: s.EraseAfter, Handle: s.eraseOld}
+}
+
+func (s *Shop) eraseOld(ctx context.Context, b event.Batch) error {
 	cutoff := s.DB.Now().Add(-s.EraseAfter)
-	var seen int64
-	if err := s.DB.Read(ctx).Raw("SELECT last_seq FROM erasure_cursor").Scan(&seen).Error; err != nil {
-		return err
+	var orderNos []string
+	for _, e := range b.Events {
+		orderNos = append(orderNos, e.OrderNo)
 	}
-	orderNos, end, err := event.OrdersChangedBefore(s.DB.Read(ctx), seen, cutoff, eventsPerErasureRound)
-	if err != nil {
-		return err
-	}
-	if end == seen {
-		return nil
-	}
-	for batch := range slices.Chunk(orderNos, ordersPerErasure) {
+	slices.Sort(orderNos)
+	for batch := range slices.Chunk(slices.Compact(orderNos), ordersPerErasure) {
 		err := s.eraseAndEvict(ctx, func(tx *db.Tx) ([]idempotent.Key, error) { return s.eraseIfOld(tx, batch, cutoff) })
 		if err != nil {
 			return err
 		}
 	}
-	// The place moves last. After a crash, or beside another instance, the same orders are only looked at twice.
-	return s.DB.Tx(ctx, func(tx *db.Tx) error {
-		return tx.Exec("UPDATE erasure_cursor SET last_seq = ? WHERE id = 1 AND last_seq = ?", end, seen).Error
-	})
+	return nil
 }
 
 func (s *Shop) eraseIfOld(tx *db.Tx, orderNos []string, cutoff time.Time) ([]idempotent.Key, error) {

@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,13 +22,15 @@ const (
 	storedPrefix     = "whr_"
 )
 
+var allTypes = event.Types{"*"}
+
 // Receiver is a URL that events are sent to. One from the settings has no name and no row.
 type Receiver struct {
 	db.Serial
 	Name       string
 	EndpointID string
-	URL        string // It may hold a secret, so only Origin is ever shown or logged.
-	Types      Types  `gorm:"serializer:json"`
+	URL        string      // It may hold a secret, so only Origin is ever shown or logged.
+	Types      event.Types `gorm:"serializer:json"`
 	Secret     string
 	OldSecrets []OldSecret `gorm:"serializer:json"`
 	CreatedAt  time.Time
@@ -79,8 +82,8 @@ func AddReceiver(ctx context.Context, d *db.DB, name, address string, patterns [
 	if err := valid.WebURL("the URL", address); err != nil {
 		return Receiver{}, err
 	}
-	types, err := parseTypes(patterns)
-	if err != nil {
+	types := parseTypes(patterns)
+	if err := types.Check(); err != nil {
 		return Receiver{}, err
 	}
 	feedEnd, err := event.CatchUp(ctx, d)
@@ -110,6 +113,17 @@ func AddReceiver(ctx context.Context, d *db.DB, name, address string, patterns [
 		return startAt(tx, r, feedEnd)
 	})
 	return r, err
+}
+
+func parseTypes(patterns []string) (types event.Types) {
+	if len(patterns) == 0 {
+		return allTypes
+	}
+	for _, pattern := range patterns {
+		types = append(types, event.Type(strings.TrimSpace(pattern)))
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
 }
 
 // startAt sets a receiver's place in the feed.

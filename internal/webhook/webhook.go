@@ -121,7 +121,7 @@ func (s *Sender) fanOut(ctx context.Context, r Receiver) error {
 		return nil
 	}
 	more := len(events) == fanOutRowsMax
-	wanted := slices.DeleteFunc(events, func(e event.Event) bool { return !r.Types.include(e.Type) })
+	wanted := slices.DeleteFunc(events, func(e event.Event) bool { return !r.Types.Include(e.Type) })
 	err = s.db.Tx(ctx, func(tx *db.Tx) error {
 		moved := tx.Exec("UPDATE webhook_endpoints SET last_seq = ? WHERE id = ? AND last_seq = ?", end, seen.ID, seen.LastSeq)
 		if moved.Error != nil {
@@ -145,7 +145,7 @@ func (s *Sender) Resend(tx *db.Tx, e event.Event) error {
 		return err
 	}
 	for _, r := range receivers {
-		if !r.Types.include(e.Type) {
+		if !r.Types.Include(e.Type) {
 			continue
 		}
 		if err := requeue(tx, r.EndpointID, e); err != nil {

@@ -13,6 +13,8 @@ import (
 const (
 	pageRowsDefault = 50
 	pageRowsMax     = 1000
+	// PageBytesMax ends a page or a batch early, after the row that reaches it.
+	PageBytesMax = 4 << 20
 )
 
 // Serial gives a model its auto-increment key, which orders lists and is never shown as an id.

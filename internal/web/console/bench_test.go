@@ -15,7 +15,8 @@ import (
 
 	"orderd/internal/app/apptest"
 	"orderd/internal/auth"
-	"orderd/internal/platform/job"
+	"orderd/internal/event"
+	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/platform/testenv"
 	"orderd/internal/web/console/tally"
 )
@@ -68,8 +69,10 @@ func seed(b testing.TB, d *apptest.Deployment, orders int) {
 		d.Exec("INSERT INTO feed SELECT id, id, type FROM events WHERE id >= ? AND id < ?", first, first+seedChunk)
 	}
 	d.Exec("UPDATE event_counter SET last_seq = ?", 2*orders+1)
-	for err := job.ErrMore; err != nil; err = tally.CountOrders(b.Context(), d.DB()) {
-		require.True(b, errors.Is(err, job.ErrMore), err)
+	for behind := int64(1); behind > 0; behind = gatewaytest.Must(event.Behind(d.DB().Read(b.Context()), "tally")) {
+		if err := tally.Orders(d.DB()).Step(b.Context(), d.DB()); !errors.Is(err, event.ErrCursorMoved) {
+			require.NoError(b, err)
+		}
 	}
 }
 

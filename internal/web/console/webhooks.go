@@ -3,6 +3,7 @@ package console
 import (
 	"time"
 
+	"orderd/internal/event"
 	"orderd/internal/platform/db"
 	"orderd/internal/shop"
 	"orderd/internal/webhook"
@@ -21,7 +22,7 @@ type receiverRow struct {
 	EndpointID  string
 	Name        string
 	Origin      string
-	Types       webhook.Types
+	Types       event.Types
 	RotationEnd *time.Time
 }
 

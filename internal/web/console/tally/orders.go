@@ -6,75 +6,59 @@ import (
 
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
-	"orderd/internal/platform/job"
 )
 
-const eventsPerRound = 5000
-
-type progress struct{ Counted, Numbered int64 }
-
-func readProgress(ctx context.Context, d *db.DB) (p progress, err error) {
-	err = d.Read(ctx).Raw("SELECT t.last_seq AS counted, e.last_seq AS numbered FROM tally_cursor t, event_counter e").Scan(&p).Error
-	return p, err
-}
+const (
+	followerName   = "tally"
+	eventsPerBatch = 5000
+)
 
 // Behind reports whether the tallies lack much of the feed, as they do for a while after an upgrade.
 func Behind(ctx context.Context, d *db.DB) (bool, error) {
-	p, err := readProgress(ctx, d)
-	return p.Numbered-p.Counted > 10*eventsPerRound, err
+	events, err := event.Behind(d.Read(ctx), followerName)
+	return events > 10*eventsPerBatch, err
 }
 
-// CountOrders follows the event feed. Its place in the feed commits with the sums, so each order
-// counts once, however many instances run it. It returns job.ErrMore if it stopped at its limit.
-func CountOrders(ctx context.Context, d *db.DB) error {
-	p, err := readProgress(ctx, d)
-	if err != nil {
-		return err
+// Orders counts the orders that are made and paid. The sums commit with the cursor, so each counts once.
+func Orders(d *db.DB) event.Follower {
+	return event.Follower{
+		Name:      followerName,
+		Types:     event.Types{event.OrderCreated, event.OrderPaid},
+		EventsMax: eventsPerBatch,
+		Every:     roundEvery,
+		Handle: func(ctx context.Context, b event.Batch) error {
+			sums, err := sumOrders(ctx, d, b.Events)
+			if err != nil {
+				return err
+			}
+			return b.Commit(ctx, sums.store)
+		},
 	}
-	if p.Counted >= p.Numbered {
-		return nil
+}
+
+func sumOrders(ctx context.Context, d *db.DB, events []event.Entry) (additions, error) {
+	orderNos := map[event.Type][]string{}
+	for _, e := range events {
+		orderNos[e.Type] = append(orderNos[e.Type], e.OrderNo)
 	}
-	end := min(p.Numbered, p.Counted+eventsPerRound)
 	sums := additions{}
-	for _, kind := range []struct {
-		event   event.Type
-		columns string
-		series  func(currency string) Series
-	}{
-		{event.OrderCreated, "o.created_at AS at, o.amount", Created},
-		{event.OrderPaid, "o.paid_at AS at, o.amount_paid AS amount", Paid},
-	} {
+	for what, numbers := range orderNos {
+		columns, series := "created_at AS at, amount, currency", Created
+		if what == event.OrderPaid {
+			columns, series = "paid_at AS at, amount_paid AS amount, currency", Paid
+		}
 		var orders []struct {
 			At       time.Time
 			Currency string
 			Amount   int64
 		}
 		q := d.Read(ctx)
-		err := q.Raw("SELECT "+kind.columns+", o.currency FROM "+db.UsingIndex(q, "feed f", "ix_feed_type")+
-			" JOIN events e ON e.id = f.event_id JOIN orders o ON o.order_no = e.order_no WHERE f.type = ? AND f.seq > ? AND f.seq <= ?",
-			kind.event, p.Counted, end).Scan(&orders).Error
-		if err != nil {
-			return err
+		if err := q.Table(db.UsingIndex(q, "orders", "uk_order_no")).Select(columns).Where("order_no IN ?", numbers).Find(&orders).Error; err != nil {
+			return nil, err
 		}
 		for _, o := range orders {
-			sums.add(o.At, kind.series(o.Currency), Sum{1, o.Amount})
+			sums.add(o.At, series(o.Currency), Sum{1, o.Amount})
 		}
 	}
-	err = d.Tx(ctx, func(tx *db.Tx) error {
-		moved := tx.Exec("UPDATE tally_cursor SET last_seq = ? WHERE id = 1 AND last_seq = ?", end, p.Counted)
-		if moved.Error != nil {
-			return moved.Error
-		}
-		if moved.RowsAffected == 0 {
-			return nil // Another instance was first.
-		}
-		return sums.store(tx)
-	})
-	if err != nil {
-		return err
-	}
-	if end < p.Numbered {
-		return job.ErrMore
-	}
-	return nil
+	return sums, nil
 }

@@ -112,11 +112,9 @@ func Daily(ctx context.Context, d *db.DB, series Series, first time.Time, days i
 
 const roundEvery = 2 * time.Second
 
-// Tasks keep the tallies up to date.
-func Tasks(d *db.DB, m *metrics.Metrics) []job.Task {
+// Duplicates keeps the count of stopped duplicates up to date.
+func Duplicates(d *db.DB, m *metrics.Metrics) job.Task {
 	reported := map[errs.Layer]int64{}
-	return []job.Task{
-		{Name: "tally orders", Every: roundEvery, Do: func(ctx context.Context) error { return CountOrders(ctx, d) }},
-		{Name: "tally duplicates", Every: roundEvery, Do: func(ctx context.Context) error { return countDuplicates(ctx, d, m, reported) }},
-	}
+	count := func(ctx context.Context) error { return countDuplicates(ctx, d, m, reported) }
+	return job.Task{Name: "tally duplicates", Every: roundEvery, Do: count}
 }
