@@ -13,6 +13,7 @@ import (
 
 const (
 	// callTimeout covers go-redis's own retries, so it is all that a hung server can cost a request.
+	// A URL's read_timeout can raise it.
 	callTimeout = 1500 * time.Millisecond
 	probePause  = 100 * time.Millisecond
 )
@@ -22,19 +23,20 @@ var ErrDown = errors.New("redis is down")
 
 // breaker is a go-redis hook. Only its background probe, never a request, tries a server that is down.
 type breaker struct {
-	client redis.UniversalClient
-	log    *slog.Logger
-	down   atomic.Bool
-	alive  context.Context
-	stop   context.CancelFunc
+	client  redis.UniversalClient
+	log     *slog.Logger
+	timeout time.Duration
+	down    atomic.Bool
+	alive   context.Context
+	stop    context.CancelFunc
 }
 
 // exempt marks the probe's commands, and those that go-redis sends to set up a connection.
 type exempt struct{}
 
-func newBreaker(client redis.UniversalClient, log *slog.Logger) *breaker {
+func newBreaker(client redis.UniversalClient, timeout time.Duration, log *slog.Logger) *breaker {
 	alive, stop := context.WithCancel(context.WithValue(context.Background(), exempt{}, true))
-	return &breaker{client: client, log: log, alive: alive, stop: stop}
+	return &breaker{client: client, log: log, timeout: timeout, alive: alive, stop: stop}
 }
 
 func (b *breaker) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -64,7 +66,7 @@ func (b *breaker) guard(ctx context.Context, call func(context.Context) error) e
 	if b.down.Load() {
 		return ErrDown
 	}
-	limited, cancel := context.WithTimeout(context.WithValue(ctx, exempt{}, true), callTimeout)
+	limited, cancel := context.WithTimeout(context.WithValue(ctx, exempt{}, true), b.timeout)
 	defer cancel()
 	err := call(limited)
 	if isOutage(err) && !gaveUp(ctx) && b.down.CompareAndSwap(false, true) {
@@ -82,11 +84,14 @@ func gaveUp(ctx context.Context) bool {
 
 // refusals start the replies of a server that answers, but cannot do orderd's work.
 var refusals = []string{
-	"NOAUTH", "WRONGPASS", "OOM", "READONLY", "MISCONF", "NOREPLICAS", "MASTERDOWN", "CLUSTERDOWN", "LOADING", "BUSY ",
-	"max number of clients",
+	"NOAUTH", "WRONGPASS", "NOPERM", "OOM", "READONLY", "MISCONF", "NOREPLICAS", "MASTERDOWN", "CLUSTERDOWN", "LOADING", "BUSY ",
+	"max number of clients", "DB index is out of range",
 }
 
 func isOutage(err error) bool {
+	if errors.Is(err, errProbeFailed) {
+		return true
+	}
 	if reply, answered := errors.AsType[redis.Error](err); answered {
 		return slices.ContainsFunc(refusals, func(prefix string) bool { return redis.HasErrorPrefix(reply, prefix) })
 	}
@@ -96,10 +101,10 @@ func isOutage(err error) bool {
 // probe waits for Redis to be back, and logs each new reason that it gives for not being so.
 func (b *breaker) probe(cause error) {
 	for b.alive.Err() == nil {
-		ctx, cancel := context.WithTimeout(b.alive, callTimeout)
+		ctx, cancel := context.WithTimeout(b.alive, b.timeout)
 		err := b.check(ctx)
 		cancel()
-		if !isOutage(err) {
+		if err == nil {
 			b.down.Store(false)
 			b.log.Info("redis is back")
 			return
@@ -110,19 +115,4 @@ func (b *breaker) probe(cause error) {
 		}
 		time.Sleep(probePause)
 	}
-}
-
-// wouldWrite is a script that writes nothing. With that first line and no flags, Redis refuses it
-// whenever it would refuse a write. A server that is full or read-only still answers PING.
-const wouldWrite = "#!lua\nreturn 1"
-
-func (b *breaker) check(ctx context.Context) error {
-	cluster, ok := b.client.(*redis.ClusterClient)
-	if !ok {
-		return b.client.Eval(ctx, wouldWrite, nil).Err()
-	}
-	// One shard that answers says nothing of the one that hung.
-	return cluster.ForEachMaster(ctx, func(ctx context.Context, shard *redis.Client) error {
-		return shard.Eval(ctx, wouldWrite, nil).Err()
-	})
 }

@@ -11,6 +11,9 @@ import (
 
 const embeddedTick = 100 * time.Millisecond
 
+// embeddedPatience is for a busy machine, on which this server is slow only because the whole process is.
+const embeddedPatience = "?read_timeout=1m&dial_timeout=1m"
+
 // Embedded is a Redis inside this process. It runs the same Lua as a real one.
 type Embedded struct {
 	URL string
@@ -28,7 +31,7 @@ func StartEmbedded() (*Embedded, error) {
 	stopped := make(chan struct{})
 	go expireKeys(server, stopped)
 	return &Embedded{
-		URL:   "redis://:" + password + "@" + server.Addr(),
+		URL:   "redis://:" + password + "@" + server.Addr() + embeddedPatience,
 		Close: sync.OnceFunc(func() { close(stopped); server.Close() }),
 	}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
@@ -26,13 +27,18 @@ type Client struct {
 // Open parses a redis://, rediss://, redis+cluster:// or redis+sentinel:// URL.
 // It does not dial: orderd starts with Redis down.
 func Open(rawURL string, log *slog.Logger) (*Client, error) {
+	u, err := url.Parse(strings.TrimSpace(rawURL))
+	if err != nil {
+		return nil, errors.New("not a URL") // The parser's own error would repeat the password.
+	}
+	patience, _ := time.ParseDuration(u.Query().Get("read_timeout")) // go-redis checks it.
 	c := &Client{waiting: newPipelineQueue()}
-	inner, err := newClient(rawURL, c.countConnection)
+	inner, err := newClient(u, c.countConnection)
 	if err != nil {
 		return nil, err
 	}
 	c.UniversalClient = inner
-	c.breaker = newBreaker(inner, log)
+	c.breaker = newBreaker(inner, max(callTimeout, patience), log)
 	inner.AddHook(c.breaker)
 	return c, nil
 }
@@ -40,7 +46,7 @@ func Open(rawURL string, log *slog.Logger) (*Client, error) {
 // Up reports whether Redis could be used when it was last asked.
 func (c *Client) Up() bool { return !c.breaker.down.Load() }
 
-// Check asks Redis whether it would take a write, so that Up is true to the facts on an idle instance too.
+// Check asks Redis whether it can do orderd's work, so that Up is true to the facts on an idle instance too.
 // It does not wait for a server that is known to be down.
 func (c *Client) Check(ctx context.Context) {
 	_ = c.breaker.guard(ctx, c.breaker.check) // The breaker logs an outage.
@@ -60,11 +66,7 @@ func (c *Client) Close() error {
 	return c.UniversalClient.Close()
 }
 
-func newClient(rawURL string, onConnect func(context.Context, *redis.Conn) error) (redis.UniversalClient, error) {
-	u, err := url.Parse(strings.TrimSpace(rawURL))
-	if err != nil {
-		return nil, errors.New("not a URL") // The parser's own error would repeat the password.
-	}
+func newClient(u *url.URL, onConnect func(context.Context, *redis.Conn) error) (redis.UniversalClient, error) {
 	scheme, topology, _ := strings.Cut(u.Scheme, "+")
 	if scheme != "redis" && scheme != "rediss" {
 		return nil, errors.New("must start with redis://, rediss://, redis+cluster:// or redis+sentinel://")
