@@ -27,7 +27,7 @@ type keyCreateCommand struct {
 }
 
 func (c keyCreateCommand) Run(ctx context.Context, parent *keyCommand) error {
-	d, err := parent.Storage.Open(ctx, parent.Storage.MySQL == "")
+	d, err := parent.Storage.Open(ctx, false)
 	if err != nil {
 		return err
 	}

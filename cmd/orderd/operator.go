@@ -24,8 +24,8 @@ type operatorCommand struct {
 	Remove  operatorRemoveCommand  `cmd:"" help:"Remove an operator, and end their sessions."`
 }
 
-func (c *operatorCommand) with(ctx context.Context, migrate bool, do func(*db.DB) error) error {
-	d, err := c.Storage.Open(ctx, migrate)
+func (c *operatorCommand) with(ctx context.Context, do func(*db.DB) error) error {
+	d, err := c.Storage.Open(ctx, false)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ type operatorCreateCommand struct {
 }
 
 func (c operatorCreateCommand) Run(ctx context.Context, parent *operatorCommand) error {
-	return parent.with(ctx, parent.Storage.MySQL == "", func(d *db.DB) error {
+	return parent.with(ctx, func(d *db.DB) error {
 		return c.Password.set(func(password string) error { return auth.CreateOperator(ctx, d, c.Name, c.Role, password) })
 	})
 }
@@ -70,7 +70,7 @@ func (c operatorCreateCommand) Run(ctx context.Context, parent *operatorCommand)
 type operatorListCommand struct{}
 
 func (operatorListCommand) Run(ctx context.Context, parent *operatorCommand) error {
-	return parent.with(ctx, false, func(d *db.DB) error {
+	return parent.with(ctx, func(d *db.DB) error {
 		operators, err := auth.ListOperators(ctx, d)
 		if err != nil {
 			return err
@@ -94,7 +94,7 @@ type operatorPasswdCommand struct {
 }
 
 func (c operatorPasswdCommand) Run(ctx context.Context, parent *operatorCommand) error {
-	return parent.with(ctx, false, func(d *db.DB) error {
+	return parent.with(ctx, func(d *db.DB) error {
 		if err := c.Password.set(func(password string) error { return auth.SetPassword(ctx, d, c.Name, password) }); err != nil {
 			return err
 		}
@@ -108,7 +108,7 @@ type operatorRoleCommand struct {
 }
 
 func (c operatorRoleCommand) Run(ctx context.Context, parent *operatorCommand) error {
-	return parent.with(ctx, false, func(d *db.DB) error { return auth.SetRole(ctx, d, c.Name, c.Role) })
+	return parent.with(ctx, func(d *db.DB) error { return auth.SetRole(ctx, d, c.Name, c.Role) })
 }
 
 type operatorSignOutCommand struct {
@@ -116,7 +116,7 @@ type operatorSignOutCommand struct {
 }
 
 func (c operatorSignOutCommand) Run(ctx context.Context, parent *operatorCommand) error {
-	return parent.with(ctx, false, func(d *db.DB) error { return auth.RevokeSessions(ctx, d, c.Name) })
+	return parent.with(ctx, func(d *db.DB) error { return auth.RevokeSessions(ctx, d, c.Name) })
 }
 
 type operatorRemoveCommand struct {
@@ -124,7 +124,7 @@ type operatorRemoveCommand struct {
 }
 
 func (c operatorRemoveCommand) Run(ctx context.Context, parent *operatorCommand) error {
-	return parent.with(ctx, false, func(d *db.DB) error {
+	return parent.with(ctx, func(d *db.DB) error {
 		if err := auth.RemoveOperator(ctx, d, c.Name); err != nil {
 			return err
 		}

@@ -23,9 +23,15 @@ type serveCommand struct {
 func (c serveCommand) Run(ctx context.Context) error {
 	log := newLog(c.Settings.LogLevel)
 	slog.SetDefault(log) // A worker's panic is logged there.
+	ctx, stop := surviveHangUp(ctx, log)
+	defer stop()
+	c.Settings.Version = buildVersion()
 	instance, err := app.Listen(ctx, c.Settings, log)
 	if err != nil {
 		return err
+	}
+	if unknown := app.UnknownVariables(); len(unknown) > 0 {
+		log.Warn("these variables are not settings, and have no effect", "variables", unknown)
 	}
 	printWelcome(instance)
 	defer runtime.KeepAlive(make([]byte, heapFloor))
@@ -43,6 +49,7 @@ func printWelcome(i *app.Instance) {
 	if gateways := slices.Sorted(maps.Keys(i.Payments.Gateways)); len(gateways) > 0 {
 		line("Gateways", strings.Join(gateways, ", "))
 	}
+	line("Time zone", i.Settlement.Schedule.Zone.String())
 	line("Console", consoleHint(i))
 	key := "$ORDERD_API_KEY"
 	switch file := i.Settings.KeyFile(); {

@@ -13,10 +13,14 @@ var version string
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
+	fmt.Printf("orderd %s %s %s/%s\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
+}
+
+func buildVersion() string {
 	var built string
 	if info, ok := debug.ReadBuildInfo(); ok {
 		built = info.Main.Version
 	}
-	fmt.Printf("orderd %s %s %s/%s\n", cmp.Or(version, built, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	return nil
+	return cmp.Or(version, built, "(devel)")
 }

@@ -28,7 +28,7 @@ type webhookAddCommand struct {
 }
 
 func (c webhookAddCommand) Run(ctx context.Context, parent *webhookCommand) error {
-	d, err := parent.Storage.Open(ctx, parent.Storage.MySQL == "")
+	d, err := parent.Storage.Open(ctx, false)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,8 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	if a.tracer != nil {
 		a.tracer.TraceCalls(a.client)
 	}
-	gateways, err := s.gateways(a.client)
+	a.Metrics = metrics.New(s.Version, a.Health)
+	gateways, err := a.gateways()
 	if err != nil {
 		return nil, err
 	}
@@ -87,13 +88,17 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 			a.Close()
 		}
 	}()
-	if a.DB, err = s.Storage.open(ctx, s.Migrate, s.Clock); err != nil {
+	if a.DB, err = s.Storage.open(ctx, s.Migrate, s.Clock, log); err != nil {
 		return nil, err
 	}
 	if err := a.traceStores(); err != nil {
 		return nil, err
 	}
-	if s.wantsSandbox(len(gateways)) {
+	withSandbox, err := a.wantsSandbox(ctx, len(gateways))
+	if err != nil {
+		return nil, err
+	}
+	if withSandbox {
 		if a.Sandbox, err = sandbox.New(a.DB, s.PublicURL, ownURL(s.Listen), a.client, log); err != nil {
 			return nil, err
 		}
@@ -143,7 +148,6 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 		ExpiryGrace: s.ExpiryGrace,
 		EraseAfter:  s.EraseAfter,
 	}
-	a.Metrics = metrics.New(a.Health)
 	s.warnOfWeakSecrets(log) // It comes last, so that a start that is refused prints one line.
 	return a, nil
 }

@@ -18,16 +18,18 @@ func outboundClient() *http.Client {
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
-func (s Settings) gateways(client *http.Client) (map[string]payment.Gateway, error) {
+func (a *App) gateways() (map[string]payment.Gateway, error) {
+	s := a.Settings
+	client := func(gateway string) *http.Client { return a.Metrics.MeasureGateway(gateway, a.client) }
 	gateways := map[string]payment.Gateway{}
 	for _, g := range []struct {
 		enabled bool
 		open    func() (payment.Gateway, error)
 	}{
-		{s.Custom.Enabled(), func() (payment.Gateway, error) { return custom.New(s.Custom, client) }},
-		{s.Stripe.Enabled(), func() (payment.Gateway, error) { return stripe.New(s.Stripe, client) }},
-		{s.Alipay.Enabled(), func() (payment.Gateway, error) { return alipay.New(s.Alipay, client) }},
-		{s.WeChat.Enabled(), func() (payment.Gateway, error) { return wechat.New(s.WeChat, client) }},
+		{s.Custom.Enabled(), func() (payment.Gateway, error) { return custom.New(s.Custom, client("custom")) }},
+		{s.Stripe.Enabled(), func() (payment.Gateway, error) { return stripe.New(s.Stripe, client("stripe")) }},
+		{s.Alipay.Enabled(), func() (payment.Gateway, error) { return alipay.New(s.Alipay, client("alipay")) }},
+		{s.WeChat.Enabled(), func() (payment.Gateway, error) { return wechat.New(s.WeChat, client("wechat")) }},
 	} {
 		if g.enabled {
 			gateway, err := g.open()
@@ -38,12 +40,4 @@ func (s Settings) gateways(client *http.Client) (map[string]payment.Gateway, err
 		}
 	}
 	return gateways, nil
-}
-
-// wantsSandbox is true unasked only where nothing suggests real money: anyone can pay with it.
-func (s Settings) wantsSandbox(otherGateways int) bool {
-	if s.Sandbox != nil {
-		return *s.Sandbox
-	}
-	return s.Storage.MySQL == "" && otherGateways == 0 && isLoopback("http://"+s.Listen) && isLoopback(s.PublicURL)
 }

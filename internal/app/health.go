@@ -14,9 +14,13 @@ import (
 	"orderd/internal/platform/metrics"
 )
 
+// recentAttempts reads a fixed number of rows, so that a scrape costs a large shop no more than a small one.
+const recentAttempts = `SELECT gateway, status, COUNT(*) AS attempts
+	FROM (SELECT gateway, status FROM attempts ORDER BY id DESC LIMIT 1000) newest GROUP BY gateway, status`
+
 // Health measures the deployment's queues and cases.
 func (a *App) Health(ctx context.Context) (metrics.Health, error) {
-	h := metrics.Health{RedisUp: a.Redis.Up()}
+	h := metrics.Health{RedisUp: a.Redis.Up(), Pools: a.DB.PoolStats()}
 	if err := a.DB.Read(ctx).Model(&cases.Case{}).Where("status = ?", cases.StatusOpen).Count(&h.OpenCases).Error; err != nil {
 		return h, err
 	}
@@ -25,6 +29,9 @@ func (a *App) Health(ctx context.Context) (metrics.Health, error) {
 		return h, err
 	}
 	h.Holds = holds
+	if err := a.DB.Read(ctx).Raw(recentAttempts).Scan(&h.RecentAttempts).Error; err != nil {
+		return h, err
+	}
 	for _, queue := range a.queues() {
 		backlog, err := job.Measure(ctx, a.DB, queue)
 		if err != nil {

@@ -17,7 +17,6 @@ import (
 
 const (
 	customerWritesPerMinute = 120
-	sandboxBodyBytesMax     = 1 << 20
 	drainTimeout            = 30 * time.Second
 )
 
@@ -55,7 +54,10 @@ func Listen(ctx context.Context, s Settings, log *slog.Logger) (*Instance, error
 		CORSOrigins:    a.Settings.CORSOrigins,
 		TrustedProxies: proxies,
 	}}
-	if err := i.route(); err != nil {
+	if err = a.agreeOnZone(ctx); err == nil {
+		err = i.route()
+	}
+	if err != nil {
 		_ = listener.Close()
 		a.Close()
 		return nil, err
@@ -73,7 +75,7 @@ func (i *Instance) route() (err error) {
 	}
 	i.routePages()
 	if i.Sandbox != nil {
-		i.router.Any("/sandbox/*", echo.WrapHandler(http.MaxBytesHandler(i.Sandbox.Handler(), sandboxBodyBytesMax)))
+		i.routeSandbox()
 	}
 	return nil
 }

@@ -1,9 +1,7 @@
 package app
 
 import (
-	"fmt"
 	"log/slog"
-	"os"
 	"strings"
 	"time"
 
@@ -53,7 +51,7 @@ type Settings struct {
 	EraseAfter   time.Duration `group:"Times" help:"Erase the personal data of orders that ended this long ago, such as 17520h; off if not set."`
 	RetryBase    time.Duration `default:"5s" group:"Times" help:"First delay of background polling and retrying; it doubles up to an hour."`
 	SettleAt     string        `default:"02:00" group:"Times" help:"When the daily settlement starts."`
-	TimeZone     string        `group:"Times" help:"Zone of that time, such as Asia/Shanghai; the machine's if not set."`
+	TimeZone     string        `group:"Times" help:"The shop's zone, such as Asia/Shanghai; the database keeps it. At first it is the machine's."`
 
 	ShopName   string `group:"Checkout page" help:"The name at the top of the page."`
 	SupportURL string `name:"support-url" group:"Checkout page" help:"Where customers get help: an http, https or mailto URL."`
@@ -68,33 +66,10 @@ type Settings struct {
 	Alipay     alipay.Config `embed:"" prefix:"alipay-" group:"Gateways"`
 	WeChat     wechat.Config `embed:"" prefix:"wechat-" group:"Gateways"`
 
+	// Version names the build.
+	Version string `kong:"-"`
 	// Clock replaces time.Now for all that is stored.
 	Clock func() time.Time `kong:"-"`
-}
-
-// FromEnvironment makes kong read each flag from its ORDERD_… variable, and each secret also from
-// the file that ORDERD_…_FILE names.
-func FromEnvironment() []kong.Option {
-	return []kong.Option{kong.DefaultEnvars("ORDERD"), kong.Resolvers(kong.ResolverFunc(readSecretFile))}
-}
-
-func readSecretFile(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-	if !flag.Tag.Has("secret") {
-		return nil, nil
-	}
-	name := flag.Envs[0]
-	path := os.Getenv(name + "_FILE")
-	if path == "" {
-		return nil, nil
-	}
-	if os.Getenv(name) != "" {
-		return nil, fmt.Errorf("set %s or %s_FILE, not both", name, name)
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s_FILE: %w", name, err)
-	}
-	return strings.TrimSpace(string(content)), nil
 }
 
 // ParseSettings returns the defaults, overridden by ORDERD_… names and their values. It does not
