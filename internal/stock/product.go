@@ -68,10 +68,13 @@ func PutProduct(tx *db.Tx, current Product, sku string, terms api.ProductTerms) 
 		return p, true, err
 	}
 	result := tx.Where("version = ?", current.Version).Select("name", "unit_amount", "currency", "version").Updates(&p)
-	if result.Error == nil && result.RowsAffected == 0 {
+	if result.Error != nil {
+		return p, false, result.Error
+	}
+	if result.RowsAffected == 0 {
 		return p, false, ErrStale
 	}
-	return p, true, result.Error
+	return p, true, followProduct(tx, p)
 }
 
 // Catalogue is some products, by sku.

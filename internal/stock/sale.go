@@ -66,6 +66,8 @@ func PutSale(tx *db.Tx, s Sale, saleID string, terms api.SaleTerms) (_ Sale, cha
 		return s, false, errs.New(errs.SaleClosed, "sale %s is over and its units have returned; make a new one", saleID)
 	case terms.Quantity < s.Sold:
 		return s, false, errs.Invalid("quantity cannot be below the %d units sold", s.Sold)
+	case s.Sold > 0 && !s.StartsAt.Equal(db.Stamp(terms.StartsAt)):
+		return s, false, errs.Invalid("starts_at cannot change, since sale %s has sold units", saleID)
 	}
 
 	moreUnits := terms.Quantity - s.Quantity
@@ -91,7 +93,8 @@ func PutSale(tx *db.Tx, s Sale, saleID string, terms api.SaleTerms) (_ Sale, cha
 }
 
 func insertSale(tx *db.Tx, s *Sale, saleID, sku string) error {
-	p, found, err := db.Find[Product](tx.Where("sku = ?", sku))
+	// The product is locked, so that a change of its terms either comes first or finds this sale.
+	p, found, err := FindProduct(tx.ForUpdate(), sku)
 	if err != nil {
 		return err
 	}
@@ -104,6 +107,27 @@ func insertSale(tx *db.Tx, s *Sale, saleID, sku string) error {
 	s.Currency = p.Currency
 	s.Revision = 1
 	return tx.Create(s).Error
+}
+
+// followProduct gives a product's new name to its sales. It refuses a new currency while a sale could
+// still sell, because nobody has said what the sale's price would be in it.
+func followProduct(tx *db.Tx, p Product) error {
+	var sales []Sale
+	if err := tx.Where("sku = ?", p.SKU).Order("sale_id").Find(&sales).Error; err != nil {
+		return err
+	}
+	for _, s := range sales {
+		if s.Currency != p.Currency && s.EndsAt.After(tx.Now) {
+			return errs.Invalid("currency must be %s until sale %s has ended", s.Currency, s.SaleID)
+		}
+		if s.Name == p.Name {
+			continue
+		}
+		if err := tx.Model(&s).Update("name", p.Name).Error; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // CheckSale checks a sale's terms.

@@ -54,8 +54,9 @@ func TestAWinnerKeepsTheirOrderWhenRedisIsRestored(t *testing.T) {
 			d := rig.Deploy(t, rig.Env{"ORDERD_REDIS": redis.URL()})
 			instance := d.Add(nil)
 			d.Stock("cup", 5)
+			began := time.Now()
 			schedule := func(starts, ends time.Duration) {
-				terms := api.SaleTerms{SKU: "cup", Quantity: 5, UnitAmount: new(int64(990)), StartsAt: time.Now().Add(starts), EndsAt: time.Now().Add(ends)}
+				terms := api.SaleTerms{SKU: "cup", Quantity: 5, UnitAmount: new(int64(990)), StartsAt: began.Add(starts), EndsAt: time.Now().Add(ends)}
 				rig.Must[api.Sale](t, d, rig.Write(http.MethodPut, "/api/sales/noon", terms))
 			}
 			buy := func(customer string) rig.Answer {
