@@ -7,8 +7,10 @@ import (
 
 	"orderd/api"
 	"orderd/internal/cases"
+	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/web"
 )
@@ -36,8 +38,16 @@ func (r *request) showCase() error {
 	if page.Refunds, err = rowsOfCase[payment.Refund](r.DB.Read(r.ctx), c); err != nil {
 		return err
 	}
+	if page.OrderErased, err = r.isErased(c.OrderNo); err != nil {
+		return err
+	}
 	page.Facts = caseFacts(c, page.Payments)
 	return render(r, "case", "Case: "+words(c.Kind), page)
+}
+
+func (r *request) isErased(orderNo string) (bool, error) {
+	o, found, err := order.Find(r.DB.Read(r.ctx), orderNo)
+	return found && o.IsErased(), err
 }
 
 // rowsOfCase reads the rows of one table that belong to a case's payment.
@@ -79,15 +89,16 @@ func theCase(c cases.Case) subject {
 		}
 		return caseFacts(current, payments), nil
 	}
-	return subject{name: "this case", lock: lock}
+	return lockedSubject("this case", lock)
 }
 
 type casePage struct {
 	cases.Case
-	Facts     []fact
-	OrderPath string
-	Payments  []payment.Payment // This is the one that the case is about, if it is on record.
-	Refunds   []payment.Refund  // These are that payment's.
+	Facts       []fact
+	OrderPath   string
+	OrderErased bool
+	Payments    []payment.Payment // This is the one that the case is about, if it is on record.
+	Refunds     []payment.Refund  // These are that payment's.
 }
 
 // Unapplied is the case's payment, if it paid no order.
@@ -108,6 +119,13 @@ func (r *request) resolveCase() error {
 	c, err := cases.Get(r.ctx, r.DB, r.http.Param("case_no"))
 	if err != nil {
 		return err
+	}
+	erased, err := r.isErased(c.OrderNo)
+	if err != nil {
+		return err
+	}
+	if erased && resolution.Note != "" {
+		return errs.Invalid("this case's order has been erased, so no note can be kept; resolve it without one")
 	}
 	return r.submitSeen(theCase(c), casePath(c.CaseNo), "resolved", func(form shop.Request) (shop.Answer, error) {
 		return r.ResolveCase(r.ctx, form, c.CaseNo, resolution)

@@ -84,10 +84,27 @@ func (p tab) follow(selector string) {
 	p.leave(`selector => document.querySelector(selector).click()`, selector)
 }
 
-// fill unfolds a field's form, and types over the field.
+// openForm follows the page's link to a form.
+func (p tab) openForm(name string) {
+	p.t.Helper()
+	p.follow(`a[href$="/` + name + `"], a[href*="/` + name + `?"]`)
+}
+
+// send presses the button of the page's form.
+func (p tab) send() {
+	p.t.Helper()
+	p.follow("#form button")
+}
+
+// fill types over a field.
 func (p tab) fill(selector, text string) {
-	p.MustEval(`selector => document.querySelector(selector).closest("details")?.setAttribute("open", "")`, selector)
+	p.t.Helper()
+	p.shows(selector, "")
 	p.MustElement(selector).MustSelectAllText().MustInput(text)
+}
+
+func (p tab) tick(selector string) {
+	p.MustEval(`selector => { document.querySelector(selector).checked = true }`, selector)
 }
 
 func (p tab) value(selector string) string {

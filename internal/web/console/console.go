@@ -37,6 +37,14 @@ type Console struct {
 	downloads web.Downloads
 }
 
+// openPlayground leads straight to the playground's form, for those who may send it.
+func (r *request) openPlayground() error {
+	if !r.may(auth.Write) {
+		return r.showPlayground()
+	}
+	return r.redirect(home + "/playground/fire?" + r.query().Encode())
+}
+
 // Mount adds the console's routes.
 func (c *Console) Mount(e *echo.Echo) {
 	c.templates = c.parseTemplates()
@@ -50,10 +58,10 @@ func (c *Console) Mount(e *echo.Echo) {
 	e.POST(home+"/sign-out", c.serveOperator(auth.Read, (*request).signOut))
 
 	page := func(path string, show handler) { e.GET(home+path, c.serveOperator(auth.Read, show)) }
-	// A form that is refused comes back on its page, as it was typed.
+	// A form is shown on the page of its subject, at an address of its own. See form.go.
 	form := func(path, name string, role auth.Role, act, show handler) {
+		e.GET(home+path+"/"+name, c.serveOperator(role, opening(name, show)))
 		e.POST(home+path+"/"+name, c.serveOperator(role, submission(name, act, show)))
-		page(path+"/"+name, (*request).backToFormPage)
 	}
 	page("", (*request).showOverview)
 	page("/search", (*request).showSearch)
@@ -106,7 +114,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	form("/webhooks", "resend", auth.Write, (*request).resendEvent, (*request).showWebhooks)
 
 	if c.SandboxURL != "" {
-		page("/playground", (*request).showPlayground)
+		page("/playground", (*request).openPlayground)
 		form("/playground", "fire", auth.Write, (*request).fire, (*request).showPlayground)
 	}
 }

@@ -73,7 +73,7 @@ func theCredit(customerID string, others ...string) subject {
 		accounts, err := credit.LockAccounts(tx, append(others, customerID))
 		return creditFacts(accounts, customerID), err
 	}
-	return subject{name: "this customer's credit", lock: lock}
+	return lockedSubject("this customer's credit", lock)
 }
 
 // creditAmount reads the form's amount in the form's currency.

@@ -66,8 +66,8 @@ func TestInABrowserAnOrderIsFoundBySurnameAndItsCustomerErased(t *testing.T) {
 		p.leave(`() => document.querySelector("#search").form.requestSubmit()`, "")
 	}
 	erase := func() {
-		p.MustEval(`() => { document.querySelector("#erase").open = true; document.querySelector("#erase [name=sure]").checked = true }`)
-		p.follow("#erase button")
+		p.tick("[name=sure]")
+		p.send()
 	}
 
 	searchFor("lovelace")
@@ -75,6 +75,7 @@ func TestInABrowserAnOrderIsFoundBySurnameAndItsCustomerErased(t *testing.T) {
 	p.fitsAPhone("found")
 	p.follow(`a[href="/console/orders/A"]`)
 	p.shows("dd", "c-1@example.com")
+	p.openForm("erase")
 	erase()
 	p.shows("[role=alert]", "Order B is unpaid")
 	p.fitsAPhone("erase")

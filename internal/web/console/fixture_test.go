@@ -90,7 +90,8 @@ var inputs = regexp.MustCompile(`<input [^>]*?name="([^"]+)"[^>]*? value="([^"]*
 // form returns the inputs of the page's form for an action, with some typed over: names and values in turn.
 func (a answer) form(t testing.TB, action string, typed ...string) url.Values {
 	t.Helper()
-	_, form, found := strings.Cut(a.html, `action="`+action+`"`)
+	path, _, _ := strings.Cut(action, "?")
+	_, form, found := strings.Cut(a.html, `action="`+path)
 	require.True(t, found, "no form for %s in %s", action, a.html)
 	form, _, _ = strings.Cut(form, "</form>")
 	fields := url.Values{}
@@ -103,10 +104,18 @@ func (a answer) form(t testing.TB, action string, typed ...string) url.Values {
 	return fields
 }
 
-// submit opens a page and sends one of its forms.
+// open visits a form's address, and returns its inputs as form does.
+func (v *visitor) open(action string, typed ...string) url.Values {
+	v.t.Helper()
+	return v.get(action).form(v.t, action, typed...)
+}
+
+// submit opens a form that a page leads to, and sends it.
 func (v *visitor) submit(page, action string, typed ...string) answer {
 	v.t.Helper()
-	return v.post(action, v.get(page).form(v.t, action, typed...))
+	path, _, _ := strings.Cut(action, "?")
+	require.Contains(v.t, v.get(page).html, `="`+path, "%s does not lead to the form", page)
+	return v.post(action, v.open(action, typed...))
 }
 
 func (a answer) says(t testing.TB, status int, phrases ...string) answer {

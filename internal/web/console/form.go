@@ -1,18 +1,27 @@
 package console
 
+// A form has an address of its own, and its one-shot token is part of that address:
+//
+//	/console/orders/A-1/refund          gives out a token, and redirects to
+//	/console/orders/A-1/refund?token=…  which shows the order with this one form, while the token is unspent.
+//
+// A browser's history keeps only the second. So Back and a reload always meet the same token, and only
+// following a link can start a new form. No page has two forms, so sending one discards no other.
+//
+// A page's template holds the fields of its form "refund" in {{define "form refund"}}. If that comes
+// out empty, the form does not apply any more, and is not shown.
+
 import (
-	"crypto/subtle"
+	"cmp"
 	"errors"
-	"maps"
 	"net/http"
+	"net/url"
 	"path"
 	"strconv"
 	"strings"
 
 	"orderd/internal/auth"
 	"orderd/internal/platform/errs"
-	"orderd/internal/platform/ident"
-	"orderd/internal/shop"
 	"orderd/internal/token"
 	"orderd/internal/web"
 )
@@ -20,52 +29,112 @@ import (
 const (
 	formType = "console"
 	// FormTTL is how long a form lasts: as long as the session that could send it.
-	FormTTL = auth.SessionTTL
+	FormTTL      = auth.SessionTTL
+	formBytesMax = 1 << 20
 )
 
-// submission runs a form's action, and after a refusal shows its page again.
+// opening answers a visit to a form's address.
+func opening(name string, show handler) handler {
+	return func(r *request) error {
+		r.form = name
+		if r.token() == "" {
+			if err := r.issueToken(); err != nil {
+				r.refusal = r.closeForm(err)
+				return show(r)
+			}
+			return r.redirect(r.formAddress())
+		}
+		if err := r.Tokens.CheckUnspent(r.ctx, r.tokenForm()); err != nil {
+			r.warning = r.closeForm(err).Detail
+		}
+		return show(r)
+	}
+}
+
+// submission runs a form's action. After a refusal it shows the form again, under the same token.
 func submission(name string, act, show handler) handler {
 	return func(r *request) error {
 		r.form = name
-		if err := r.readFields(); err != nil {
-			return r.showRefused(show, err)
+		refusal := r.readFields()
+		if refusal == nil {
+			refusal = act(r)
 		}
-		if err := act(r); err != nil {
-			return r.showRefused(show, err)
+		if refusal == nil {
+			return nil
 		}
-		return nil
+		r.explain(refusal)
+		if err := show(r); err != nil {
+			return err
+		}
+		return refusal // It is for the log.
 	}
 }
 
-// showRefused shows a form's page with the reason for its refusal, which it returns for the log.
-func (r *request) showRefused(show handler, refusal error) error {
+// explain sets the message above a refused form, and closes a form that could never be sent again.
+func (r *request) explain(refusal error) {
 	r.refusal = refusalOf(refusal)
 	web.ReportLayer(r.http, r.Metrics, r.refusal.Layer)
-	switch r.refusal.Code {
-	case errs.TokenInvalid:
-		r.refusal = errs.New(errs.TokenInvalid, "this form had expired, so nothing was done; what you typed is still here, so check it and send it again")
-	case errs.TokenUsed:
-		r.refusal = errs.New(errs.TokenUsed, "a form of this page was sent before, and this one was not acted on; check what the first one did before you send it again")
-	case errs.Forbidden:
-		// Its token may be another operator's, so the page gets a new one.
-	default:
-		// The outcome may be unknown. With the same token, sending it again cannot act twice.
-		r.token = r.field("token")
+	if !errs.Definite(refusal) {
+		return // The outcome is unknown. Sent again under its token, the form still acts once.
 	}
-	if err := show(r); err != nil {
-		return err
+	if code := r.refusal.Code; code == errs.TokenUsed || code == errs.TokenInvalid {
+		r.refusal = r.closeForm(refusal)
+	} else if err := r.Tokens.CheckUnspent(r.ctx, r.tokenForm()); errs.Definite(err) {
+		r.refusal = r.closeForm(err)
 	}
-	return refusal
 }
 
-// backToFormPage answers a visit to a form's own address. A refused form is shown there, so a bookmark
-// or a new sign-in can lead to it.
-func (r *request) backToFormPage() error {
-	page := path.Dir(r.http.Request().URL.EscapedPath())
-	if path.Dir(page) == home { // A form that makes a thing is under the singular of its section.
-		page = frame{r: r}.section().Path
+// closeForm keeps the form off its page, and puts the trouble with its token in an operator's words.
+func (r *request) closeForm(why error) *errs.Error {
+	r.closed = true
+	switch code := errs.CodeOf(why); code {
+	case errs.TokenUsed:
+		return errs.New(code, "this form was sent before, and cannot be sent again; the page shows how things stand now")
+	case errs.TokenInvalid:
+		return errs.New(code, "this form has expired, or is another operator's; check how things stand before you open a new one")
+	default:
+		return errs.New(errs.Unavailable, "forms need Redis, which is not answering; try again in a moment")
 	}
-	return r.redirect(page)
+}
+
+func (r *request) issueToken() (err error) {
+	r.newToken, err = r.Tokens.Issue(r.ctx, formType, r.actor(), FormTTL)
+	return err
+}
+
+func (r *request) token() string {
+	return cmp.Or(r.newToken, r.field("token"), r.http.QueryParam("token"))
+}
+
+func (r *request) tokenForm() token.Form {
+	return token.Form{BizType: formType, Caller: r.actor(), Token: r.token()}
+}
+
+// query is that of the request's address, less the token.
+func (r *request) query() url.Values {
+	query := r.http.Request().URL.Query()
+	query.Del("token")
+	return query
+}
+
+func (r *request) formAddress() string { return r.formAddressWith(r.query()) }
+
+// formAddressWith is the address of the same form, under the same token, with another query.
+func (r *request) formAddressWith(query url.Values) string {
+	query.Set("token", r.token())
+	return r.http.Request().URL.EscapedPath() + "?" + query.Encode()
+}
+
+// pagePath is the path of the page that is shown, without its form.
+func (r *request) pagePath() string {
+	address := r.http.Request().URL.EscapedPath()
+	if r.form == "" {
+		return address
+	}
+	if page := path.Dir(address); path.Dir(page) != home {
+		return page
+	}
+	return frame{r: r}.section().Path // A form that makes a thing is under the singular of its section.
 }
 
 // readFields leaves a multipart body to the action that expects one.
@@ -96,77 +165,4 @@ func (r *request) wholeNumber(name, label string) (int64, error) {
 		return 0, errs.Invalid("%s must be a whole number", label)
 	}
 	return n, nil
-}
-
-func (r *request) csrf() string { return ident.Derive("", "csrf", r.session) }
-
-func (r *request) checkCSRF() error {
-	if subtle.ConstantTimeCompare([]byte(r.field("csrf")), []byte(r.csrf())) != 1 {
-		return errs.New(errs.Forbidden, "this form is not from your current session, so nothing was done; check it and send it again")
-	}
-	return nil
-}
-
-// write is a call to the shop.
-type write func(shop.Request) (shop.Answer, error)
-
-// send makes a write under the form's token, and returns the address that follows it. The notice is a
-// key of notices.
-func (r *request) send(page, notice string, do write) (next string, repeat bool, err error) {
-	if err := r.checkCSRF(); err != nil {
-		return "", false, err
-	}
-	if r.field("token") == "" { // Its page was made while Redis was down.
-		return "", false, errs.New(errs.Unavailable, "forms need Redis, which was not answering, so nothing was done; send it again")
-	}
-	separator := "?"
-	if strings.Contains(page, "?") {
-		separator = "&"
-	}
-	content := maps.Clone(r.typed)
-	content.Del("csrf")
-	answer, err := do(shop.Request{
-		By:       r.operator.Caller(),
-		Redirect: page + separator + "done=" + notice,
-		Form: &token.Form{
-			BizType: formType,
-			Caller:  r.actor(),
-			Token:   r.field("token"),
-			Hash:    ident.Derive("", r.http.Request().URL.Path, content.Encode()),
-		},
-	})
-	if err != nil {
-		return "", false, err
-	}
-	web.ReportLayer(r.http, r.Metrics, answer.Layer)
-	if answer.Replayed {
-		return string(answer.Body) + "&repeat=1", true, nil
-	}
-	return string(answer.Body), false, nil
-}
-
-// submit sends a form, and then sends the operator to a page that shows the notice.
-func (r *request) submit(page, notice string, do write) error {
-	next, _, err := r.send(page, notice, do)
-	if err != nil {
-		return err
-	}
-	return r.redirect(next)
-}
-
-// submitSlow is for a form whose work takes a while, and does no harm if it is done again. The token
-// is spent first, so a repeat is sent to page without waiting for the work.
-func (r *request) submitSlow(page string, work func(shop.Request) (next string, err error)) error {
-	next, repeat, err := r.send(page, "", func(form shop.Request) (shop.Answer, error) { return r.SpendForm(r.ctx, form) })
-	if err != nil {
-		return err
-	}
-	if repeat {
-		return r.redirect(next)
-	}
-	r.typed.Del("token") // If the work fails, the next try needs a new one.
-	if next, err = work(shop.Request{By: r.operator.Caller()}); err != nil {
-		return err
-	}
-	return r.redirect(next)
 }

@@ -27,8 +27,8 @@ func TestForms(t *testing.T) {
 	t.Run("a refund acts once, and only for an admin on this site", func(t *testing.T) {
 		admin.submit(page, page+"/refund", "amount", "1,000").says(t, http.StatusBadRequest, "two ways", `value="1,000"`)
 		admin.submit(page, page+"/refund", "csrf", "").says(t, http.StatusForbidden)
-		clerk.post(page+"/refund", clerk.get(page).form(t, page+"/note", "amount", "1")).says(t, http.StatusForbidden, "admin role")
-		form := admin.get(page).form(t, page+"/refund", "amount", "10.50")
+		clerk.post(page+"/refund", clerk.open(page+"/note", "amount", "1")).says(t, http.StatusForbidden, "admin role")
+		form := admin.open(page+"/refund", "amount", "10.50")
 		admin.header.Set("Sec-Fetch-Site", "cross-site")
 		admin.post(page+"/refund", form).says(t, http.StatusForbidden)
 		admin.header.Del("Sec-Fetch-Site")
@@ -39,21 +39,23 @@ func TestForms(t *testing.T) {
 		assert.Equal(t, 1, s.Count("refunds WHERE order_no = ?", o.OrderNo))
 		assert.Equal(t, 1, s.Count("refunds WHERE amount = 1050 AND actor = 'operator:boss'"))
 	})
-	t.Run("an expired form keeps what was typed", func(t *testing.T) {
-		back := clerk.submit(page, page+"/note", "token", "00000000-0000-4000-8000-000000000000", "text", "A long story").says(t, http.StatusBadRequest, "expired", ">A long story<")
-		clerk.post(page+"/note", back.form(t, page+"/note", "text", "A long story")).says(t, http.StatusOK, "The note is added")
+	t.Run("an expired form is closed, and shows what was typed", func(t *testing.T) {
+		back := clerk.submit(page, page+"/note", "token", "00000000-0000-4000-8000-000000000000", "text", "A long story")
+		assert.NotContains(t, back.says(t, http.StatusBadRequest, "expired", ">A long story<").html, `name="token"`)
+		bosses := admin.get(page + "/note").at.RequestURI()
+		assert.NotContains(t, clerk.get(bosses).says(t, http.StatusOK, "another operator").html, `name="token"`)
 	})
 	t.Run("a stale edit says what changed, and undoes nothing", func(t *testing.T) {
 		s.Await("the refund has ended", func() bool { return s.Order(o.OrderNo).AmountRefunded > 0 })
-		stale := clerk.get(page).form(t, page+"/edit", "name", "Mine")
+		stale := clerk.open(page+"/edit", "name", "Mine")
 		admin.submit(page, page+"/edit", "phone", "555 0199").says(t, http.StatusOK)
 		back := clerk.post(page+"/edit", stale).says(t, http.StatusPreconditionFailed, "<ins>555 0199</ins>")
 		clerk.post(page+"/edit", back.form(t, page+"/edit")).says(t, http.StatusOK)
 		assert.Equal(t, &api.Shipping{Name: "Mine", Phone: "555 0199"}, s.Order(o.OrderNo).Shipping)
 		for _, thing := range []string{"/console/products/cup", "/console/sales/launch"} {
-			stale := clerk.get(thing).form(t, thing+"/edit", "price", "1")
+			stale := clerk.open(thing+"/edit", "price", "1")
 			admin.submit(thing, thing+"/edit", "price", "7.25").says(t, http.StatusOK, "7.25 CNY")
-			clerk.post(thing+"/edit", stale).says(t, http.StatusPreconditionFailed, "<ins>7.25</ins>")
+			clerk.post(thing+"/edit", stale).says(t, http.StatusPreconditionFailed, "<ins>7.25")
 		}
 	})
 	t.Run("the other forms act", func(t *testing.T) {
@@ -65,9 +67,9 @@ func TestForms(t *testing.T) {
 		clerk.submit("/console/products", "/console/product/create", "sku", "cup", "name", "Other", "price", "1", "currency", "usd").says(t, http.StatusBadRequest, "already")
 		clerk.submit("/console/products", "/console/product/create", "sku", "pot", "name", "Pot", "price", "1,200", "currency", "jpy").says(t, http.StatusOK, "1,200 JPY")
 		clerk.submit("/console/products/pot", "/console/products/pot/move", "quantity", "5").says(t, http.StatusOK, "5 in stock")
-		clerk.submit("/console/sales", "/console/sale/create", "sale_id", "pots", "sku", "pot", "price", "900", "quantity", "2",
+		clerk.submit("/console/sales", "/console/sale/create?sku=pot", "sale_id", "pots", "price", "900", "quantity", "2",
 			"starts_at", "2999-01-01T10:00", "ends_at", "2999-01-01T11:00").says(t, http.StatusOK, "Scheduled")
-		clerk.submit("/console/webhooks", "/console/webhooks/resend", "event", apptest.List[api.Event](s.Client, "/api/events")[0].ID).says(t, http.StatusOK, "queued again")
+		clerk.submit("/console/webhooks", "/console/webhooks/resend?event="+apptest.List[api.Event](s.Client, "/api/events")[0].ID).says(t, http.StatusOK, "queued again")
 
 		waiting := s.Create()
 		_, _, err := s.Provider.Pay(s.Attempt(waiting.OrderNo).AttemptNo)
@@ -76,7 +78,7 @@ func TestForms(t *testing.T) {
 
 		settle := func(date string) answer {
 			var upload strings.Builder
-			for name, values := range admin.get("/console/settlements").form(t, "/console/settlements/run", "gateway", "custom", "date", date) {
+			for name, values := range admin.open("/console/settlements/run", "gateway", "custom", "date", date) {
 				upload.WriteString("--b\r\nContent-Disposition: form-data; name=" + name + "\r\n\r\n" + values[0] + "\r\n")
 			}
 			upload.WriteString("--b\r\nContent-Disposition: form-data; name=file; filename=s.csv\r\n\r\n" + statementHeader + "payment,P-77,,A-7,3.00,CNY,0,2020-01-02T10:00:00Z\r\n--b--\r\n")
@@ -97,7 +99,7 @@ func TestSessionsAndLockout(t *testing.T) {
 	for _, end := range []func(){
 		func() { d.Advance(auth.SessionTTL + time.Second) },
 		func() { require.NoError(t, auth.RevokeSessions(t.Context(), d.DB(), "admin")) },
-		func() { v.submit("/console", "/console/sign-out") },
+		func() { v.post("/console/sign-out", v.get("/console").form(t, "/console/sign-out")) },
 		func() { require.NoError(t, auth.SetPassword(t.Context(), d.DB(), "admin", password)) },
 	} {
 		back := v.post("/console/sign-in", url.Values{"name": {"admin"}, "password": {strings.TrimSpace(string(first))}, "next": {"//127.0.0.1:1/"}})
@@ -115,5 +117,7 @@ func TestSessionsAndLockout(t *testing.T) {
 
 	stopRedis()
 	v.signIn("admin", password).says(t, http.StatusServiceUnavailable)
-	v.get("/console/orders/"+d.Create().OrderNo).says(t, http.StatusOK, "Forms need Redis")
+	page := "/console/orders/" + d.Create().OrderNo
+	v.get(page).says(t, http.StatusOK, "Unpaid")
+	v.get(page+"/note").says(t, http.StatusServiceUnavailable, "Forms need Redis")
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"orderd/api"
+	"orderd/internal/money"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/shop"
@@ -55,6 +56,15 @@ func (s story) Holds() (holds []hold) {
 // HoldIs reports whether the order has a hold in that state.
 func (s story) HoldIs(state string) bool {
 	return slices.ContainsFunc(s.Holds(), func(h hold) bool { return h.State() == state })
+}
+
+// CaptureDefault is what the Capture form starts with. After a capture has failed it is empty, since the
+// whole hold may be more than was meant.
+func (s story) CaptureDefault() string {
+	if slices.ContainsFunc(s.Holds(), func(h hold) bool { return h.State() == "held" && h.CapturesAsked > 0 }) {
+		return ""
+	}
+	return money.Format(s.AmountDue(), s.Currency)
 }
 
 // Uncaptured is the part of a paid order's total that a partial capture let go.

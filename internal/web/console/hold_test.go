@@ -21,7 +21,7 @@ func TestTwoOperatorsAtOneHold(t *testing.T) {
 	o := d.Create(object{"payment_terms": "authorize"})
 	d.Callback(gatewaytest.Must(d.Provider.Authorize(d.Attempt(o.OrderNo).AttemptNo, gatewaytest.HoldLife))).Is(http.StatusOK)
 	page := "/console/orders/" + o.OrderNo
-	otherCapture, cancel := second.get(page).form(t, page+"/capture"), second.get(page).form(t, page+"/cancel")
+	otherCapture, cancel := second.open(page+"/capture"), second.open(page+"/cancel")
 
 	first.submit(page, page+"/capture", "amount", "100.01").says(t, http.StatusBadRequest, "only 100.00 CNY is held")
 	first.submit(page, page+"/capture", "amount", "0").says(t, http.StatusBadRequest, "more than 0")
@@ -63,9 +63,10 @@ func holdsInChromium(t *testing.T, browser *rod.Browser, d *apptest.Deployment, 
 	customer.follow("a.primary")
 	customer.shows("h1", "Payment authorised")
 	customer.fitsAPhone("checkout-held")
+	operator.openForm("capture")
 	operator.fitsAPhone("held")
-	operator.fill("#capture [name=amount]", "60")
-	operator.follow("#capture button")
+	operator.fill("[name=amount]", "60")
+	operator.send()
 	require.EqualValues(t, 6000, d.AwaitStatus(o.OrderNo, api.OrderStatusPAID).AmountPaid)
 	operator.reload()
 	operator.shows("#holds", "Captured")
@@ -75,7 +76,8 @@ func holdsInChromium(t *testing.T, browser *rod.Browser, d *apptest.Deployment, 
 	customer.fitsAPhone("checkout-captured")
 
 	o = authorize()
-	operator.follow(`[action$="/cancel"] button`)
+	operator.openForm("cancel")
+	operator.send()
 	customer.open(o.CheckoutURL)
 	customer.shows("h1", "The hold was released")
 

@@ -27,12 +27,12 @@ func TestMoneyThatNeedsAPerson(t *testing.T) {
 		d.Callback(short).Is(http.StatusOK)
 		page := "/console/cases/" + openCases(o)[0].ID
 		admin.submit(page, page+"/resolve", "action", "dismiss").says(t, http.StatusOK, ">Resolved<", "50.00 CNY is left")
-		admin.get("/console/orders/"+o.OrderNo).says(t, http.StatusOK, page+"#refund")
+		admin.get("/console/orders/"+o.OrderNo).says(t, http.StatusOK, page+"/refund")
 		require.NotContains(t, clerk.get(page).html, page+"/refund")
 		clerk.post(page+"/refund", nil).says(t, http.StatusForbidden, "admin role")
 		admin.submit(page, page+"/refund", "amount", "50.01").says(t, http.StatusConflict, `value="50.01"`)
 
-		form := admin.get(page).form(t, page+"/refund", "amount", "20")
+		form := admin.open(page+"/refund", "amount", "20")
 		admin.post(page+"/refund", form).says(t, http.StatusOK, "30.00 CNY is left")
 		d.Create()
 		d.Advance(11 * time.Hour)
@@ -58,7 +58,7 @@ func TestMoneyThatNeedsAPerson(t *testing.T) {
 		d.Await("the refund is stuck", func() bool { return len(openCases(o)) > 0 })
 		page := "/console/cases/" + openCases(o)[0].ID
 		admin.signIn("boss", password)
-		admin.get(page).says(t, http.StatusOK, "Ask the gateway once more")
+		admin.get(page+"/resolve").says(t, http.StatusOK, "Ask the gateway once more")
 		admin.submit(page, page+"/resolve", "action", "abandon", "csrf", "").says(t, http.StatusForbidden)
 		require.Zero(t, d.Provider.Calls(gatewaytest.OpRefundQuery))
 		d.Provider.Inject(gatewaytest.OpRefundQuery, gatewaytest.Outage, 1)

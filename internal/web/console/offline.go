@@ -6,7 +6,6 @@ import (
 	"orderd/api"
 	"orderd/internal/order"
 	"orderd/internal/shop"
-	"orderd/internal/stock"
 )
 
 func (r *request) recordPayment() error {
@@ -34,14 +33,4 @@ func (r *request) restockParcel() error {
 	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "restocked", func(form shop.Request) (shop.Answer, error) {
 		return r.CancelAndRestock(r.ctx, form, r.orderNo())
 	})
-}
-
-// parcelIsOut reports whether an order was cancelled after it had shipped, and its goods are not back in stock.
-func (r *request) parcelIsOut(o order.Order) (bool, error) {
-	if o.Status != order.Cancelled || o.PaymentTerms != order.OnDelivery {
-		return false, nil
-	}
-	var units int64
-	err := r.DB.Read(r.ctx).Model(&stock.Movement{}).Where("order_no = ?", o.OrderNo).Select("COALESCE(SUM(quantity), 0)").Scan(&units).Error
-	return units < 0, err
 }

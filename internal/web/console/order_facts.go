@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	"orderd/api"
-	"orderd/internal/order"
-	"orderd/internal/payment"
-	"orderd/internal/platform/db"
 	"orderd/internal/platform/ident"
+	"orderd/internal/shop"
 	"orderd/internal/web"
 )
 
@@ -18,15 +16,15 @@ func orderFacts(o api.Order) []fact {
 	to := api.OrZero(o.Shipping)
 	facts := []fact{
 		{Label: "Status", Value: words(o.Status)},
-		{Label: "Recipient", Field: "name", Value: to.Name},
-		{Label: "Phone", Field: "phone", Value: to.Phone},
-		{Label: "Address", Field: "address", Value: to.Address},
-		{Label: "Second line", Field: "line2", Value: to.Line2},
-		{Label: "City", Field: "city", Value: to.City},
-		{Label: "Region", Field: "region", Value: to.Region},
-		{Label: "Postal code", Field: "postal_code", Value: to.PostalCode},
-		{Label: "Country", Field: "country", Value: to.Country},
-		{Label: "Email", Field: "email", Value: o.Email},
+		{Label: "Recipient", Value: to.Name},
+		{Label: "Phone", Value: to.Phone},
+		{Label: "Address", Value: to.Address},
+		{Label: "Second line", Value: to.Line2},
+		{Label: "City", Value: to.City},
+		{Label: "Region", Value: to.Region},
+		{Label: "Postal code", Value: to.PostalCode},
+		{Label: "Country", Value: to.Country},
+		{Label: "Email", Value: o.Email},
 		{Label: "Carrier", Value: o.Carrier},
 		{Label: "Tracking number", Value: o.TrackingNo},
 	}
@@ -38,18 +36,16 @@ func orderFacts(o api.Order) []fact {
 
 // orderFormFacts are what an order's forms rely on. A refund counts from the moment that it is asked
 // for, so its success later makes no form stale.
-func orderFormFacts(o api.Order, funds payment.Funds) []fact {
-	facts := append(orderFacts(o),
+func (r *request) orderFormFacts(o wholeOrder) []fact {
+	facts := append(orderFacts(r.Orders.View(o.Order)),
 		fact{Label: "Paid", Value: web.Money(o.AmountPaid, o.Currency)},
-		fact{Label: "Refunded or being refunded", Value: web.Money(funds.Promised(), o.Currency)},
-		fact{Label: "Disputed", Value: web.Money(funds.Disputed(), o.Currency)},
+		fact{Label: "Refunded or being refunded", Value: web.Money(o.Promised, o.Currency)},
+		fact{Label: "Disputed", Value: web.Money(o.Disputed, o.Currency)},
 	)
 	for i, f := range facts {
-		if f.Field == "" {
-			facts[i].Value = shorten(f.Value)
-		}
+		facts[i].Value = shorten(f.Value)
 	}
-	return facts
+	return append(facts, goodsFacts(o)...)
 }
 
 // shorten keeps long metadata from filling every form. Its hash still shows any change.
@@ -61,22 +57,13 @@ func shorten(value string) string {
 	return fmt.Sprintf("%.60s… (%.8s)", value, ident.Derive("", value))
 }
 
-// theOrder is the subject of an order's forms. Its payments change only under its lock.
-func (r *request) theOrder() subject {
-	lock := func(tx *db.Tx) ([]fact, error) {
-		o, err := order.Lock(tx, r.orderNo())
-		if err != nil {
-			return nil, err
-		}
-		funds, err := payment.ReadFunds(tx.DB, o)
-		if err != nil {
-			return nil, err
-		}
-		returns, err := payment.ReadReturns(tx.DB, o)
-		if err != nil {
-			return nil, err
-		}
-		return append(orderFormFacts(r.Orders.View(o), funds), goodsFacts(o, returns)...), nil
+// theOrder is the subject of an order's forms.
+func (r *request) theOrder() subject { return r.orderSubject("this order", r.orderFormFacts) }
+
+// orderSubject is a subject whose facts follow from the order in the request's address.
+func (r *request) orderSubject(name string, facts func(wholeOrder) []fact) subject {
+	guard := func(form *shop.Request, check func([]fact) error) {
+		r.checkOrder(form, func(o wholeOrder) error { return check(facts(o)) })
 	}
-	return subject{name: "this order", lock: lock}
+	return subject{name: name, guard: guard}
 }

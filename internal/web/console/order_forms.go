@@ -99,17 +99,19 @@ func (r *request) editOrder() error {
 	if err != nil {
 		return err
 	}
-	to := api.Shipping{
-		Name:       r.field("name"),
-		Phone:      r.field("phone"),
-		Address:    r.field("address"),
-		Line2:      r.field("line2"),
-		City:       r.field("city"),
-		Region:     r.field("region"),
-		PostalCode: r.field("postal_code"),
-		Country:    r.field("country"),
+	edit := api.OrderEdit{Email: new(r.field("email"))}
+	if r.typed.Has("name") { // Once the address is fixed, the form has only the email.
+		edit.Shipping = &api.Shipping{
+			Name:       r.field("name"),
+			Phone:      r.field("phone"),
+			Address:    r.field("address"),
+			Line2:      r.field("line2"),
+			City:       r.field("city"),
+			Region:     r.field("region"),
+			PostalCode: r.field("postal_code"),
+			Country:    r.field("country"),
+		}
 	}
-	edit := api.OrderEdit{Email: new(r.field("email")), Shipping: &to}
 	return r.submitSeen(r.theOrder(), orderPath(o.OrderNo), "saved", func(form shop.Request) (shop.Answer, error) {
 		return r.EditOrder(r.ctx, form, o.OrderNo, o.Version, edit)
 	})

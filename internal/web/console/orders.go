@@ -3,11 +3,14 @@ package console
 import (
 	"slices"
 
+	"gorm.io/gorm"
+
 	"orderd/api"
 	"orderd/internal/cases"
 	"orderd/internal/event"
 	"orderd/internal/order"
 	"orderd/internal/payment"
+	"orderd/internal/stock"
 )
 
 // storyRowsMax bounds each kind of row on an order's page.
@@ -17,66 +20,44 @@ func orderPath(orderNo string) string { return home + "/orders/" + orderNo }
 
 // story is all that is known of one order.
 type story struct {
-	order.Order
+	wholeOrder
 	CheckoutURL    string
-	Payments       []payment.Payment
-	Refunds        []payment.Refund
-	Attempts       []payment.Attempt
 	OpenCases      []cases.Case
 	Held           []heldPayment
-	Refundable     int64
-	ParcelIsOut    bool
 	EndedByDispute bool
-	Goods          goods
+	Return         returnDraft
 	Facts          []fact
 	Timeline       []moment
 	Cut            bool // The timeline lacks its oldest part.
+
+	movements []stock.Movement
 }
 
 func (r *request) showOrder() error {
-	o, err := order.Get(r.ctx, r.DB, r.http.Param("order_no"))
+	o, err := r.readOrder(r.orderNo())
 	if err != nil {
 		return err
 	}
-	s := story{Order: o, CheckoutURL: r.Orders.CheckoutURL(o)}
-	if s.Payments, err = rowsOf[payment.Payment](r, o); err != nil {
-		return err
+	s := story{
+		wholeOrder:  o,
+		CheckoutURL: r.Orders.CheckoutURL(o.Order),
+		OpenCases:   slices.DeleteFunc(slices.Clone(o.Cases), func(c cases.Case) bool { return c.Status != cases.StatusOpen }),
+		Held:        heldPayments(o.Payments, o.Cases),
+		Return:      r.draftReturn(o),
+		Facts:       r.orderFormFacts(o),
 	}
-	if s.Refunds, err = rowsOf[payment.Refund](r, o); err != nil {
-		return err
-	}
-	if s.Attempts, err = rowsOf[payment.Attempt](r, o); err != nil {
-		return err
-	}
-	allCases, err := rowsOf[cases.Case](r, o)
+	events, err := rowsOf[event.Event](r.DB.Read(r.ctx), o.OrderNo)
 	if err != nil {
 		return err
 	}
-	events, err := rowsOf[event.Event](r, o)
+	notes, err := rowsOf[order.Note](r.DB.Read(r.ctx), o.OrderNo)
 	if err != nil {
 		return err
 	}
-	notes, err := rowsOf[order.Note](r, o)
-	if err != nil {
-		return err
-	}
-	funds, err := payment.ReadFunds(r.DB.Read(r.ctx), o)
-	if err != nil {
-		return err
-	}
-	if s.ParcelIsOut, err = r.parcelIsOut(o); err != nil {
+	if err := r.DB.Read(r.ctx).Where("order_no = ?", o.OrderNo).Order("id").Find(&s.movements).Error; err != nil {
 		return err
 	}
 
-	s.Refundable = funds.Refundable()
-	s.Facts = orderFormFacts(r.Orders.View(o), funds)
-	var ofGoods []fact
-	if s.Goods, ofGoods, err = r.readGoods(o); err != nil {
-		return err
-	}
-	s.Facts = append(s.Facts, ofGoods...)
-	s.Held = heldPayments(s.Payments, allCases)
-	s.OpenCases = slices.DeleteFunc(allCases, func(c cases.Case) bool { return c.Status != cases.StatusOpen })
 	s.Cut = len(events) == storyRowsMax || len(notes) == storyRowsMax
 	if s.Timeline, err = timeline(s, events, notes); err != nil {
 		return err
@@ -102,16 +83,10 @@ func heldPayments(payments []payment.Payment, all []cases.Case) (held []heldPaym
 }
 
 // rowsOf reads an order's latest rows in one table, oldest first.
-func rowsOf[Row any](r *request, o order.Order) (rows []Row, err error) {
-	err = r.DB.Read(r.ctx).Where("order_no = ?", o.OrderNo).Order("id DESC").Limit(storyRowsMax).Find(&rows).Error
+func rowsOf[Row any](q *gorm.DB, orderNo string) (rows []Row, err error) {
+	err = q.Where("order_no = ?", orderNo).Order("id DESC").Limit(storyRowsMax).Find(&rows).Error
 	slices.Reverse(rows)
 	return rows, err
-}
-
-// Can reports whether the state machine has that move from here.
-func (s story) Can(action order.Action) bool {
-	_, err := s.Next(action)
-	return err == nil
 }
 
 // To is the shipping address, empty if there is none.

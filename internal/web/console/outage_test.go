@@ -27,11 +27,11 @@ func whileRedisIsDown(t *testing.T, browser *rod.Browser) {
 	operator, buyer, o := newTab(t, browser), newTab(t, browser), d.Create()
 	page := d.App().URL() + "/console/orders/" + o.OrderNo
 	operator.signIn(d.App().URL(), "support", password)
-	operator.open(page)
+	operator.open(page + "/note")
 
 	line.setCut(true)
 	operator.fill("[name=text]", "Rang the customer")
-	operator.follow(`[action$="/note"] button`)
+	operator.send()
 	operator.shows("[role=alert]", "Redis")
 	assert.Equal(t, "Rang the customer", operator.value("[name=text]"))
 	assert.Zero(t, d.Count("order_notes"))
@@ -46,6 +46,7 @@ func whileRedisIsDown(t *testing.T, browser *rod.Browser) {
 
 	operator.open(page)
 	operator.shows("h1", "Paid")
+	operator.openForm("note")
 	operator.shows(".message", "Forms need Redis")
 	operator.fitsAPhone("no-redis")
 	line.setCut(false)
@@ -60,7 +61,7 @@ func whileMySQLIsDown(t *testing.T, browser *rod.Browser) {
 	operator, buyer, o := newTab(t, browser), newTab(t, browser), d.Create()
 	d.Pay(o)
 	operator.signIn(d.App().URL(), "support", password)
-	operator.open(d.App().URL() + "/console/orders/" + o.OrderNo)
+	operator.open(d.App().URL() + "/console/orders/" + o.OrderNo + "/refund")
 
 	line.setCut(true)
 	buyer.open(o.CheckoutURL)
@@ -68,7 +69,7 @@ func whileMySQLIsDown(t *testing.T, browser *rod.Browser) {
 	buyer.shows("footer a", "Get help")
 	buyer.fitsAPhone("checkout-no-mysql")
 	operator.fill("[name=amount]", "10")
-	operator.follow("#refund button")
+	operator.send()
 	operator.shows("[role=alert]", "The database is not answering")
 	operator.shows("main", "Reload this page to send it again")
 	operator.fitsAPhone("no-mysql")

@@ -21,7 +21,7 @@ func TestEveryPageAndSearch(t *testing.T) {
 		page := admin.get("/console"+path).says(t, http.StatusOK)
 		assert.Contains(t, page.header.Get("Content-Security-Policy"), "default-src 'none'", name)
 		assert.NotRegexp(t, `<script>|<style| style=|ZgotmplZ`, page.html, name)
-		assert.NotContains(t, reader.get("/console"+path).says(t, http.StatusOK).html, `name="token"`, "%s offers a reader a form", name)
+		assert.NotContains(t, reader.get("/console"+path).says(t, http.StatusOK).html, `class="button primary"`, "%s offers a reader a form", name)
 		assert.Equal(t, "/console/sign-in", stranger.get("/console"+path).at.Path, name)
 	}
 	assert.Equal(t, "/console", admin.get("/").at.Path)

@@ -41,9 +41,9 @@ func (r *request) showProduct() error {
 
 func productFacts(p stock.Product) []fact {
 	return []fact{
-		{Label: "Name", Field: "name", Value: p.Name},
-		{Label: "Price", Field: "price", Value: money.Format(p.UnitAmount, p.Currency)},
-		{Label: "Currency", Field: "currency", Value: p.Currency},
+		{Label: "Name", Value: p.Name},
+		{Label: "Price", Value: money.Format(p.UnitAmount, p.Currency)},
+		{Label: "Currency", Value: p.Currency},
 	}
 }
 
@@ -58,7 +58,7 @@ func theProduct(sku string) subject {
 		}
 		return productFacts(p), nil
 	}
-	return subject{name: "this product", lock: lock}
+	return lockedSubject("this product", lock)
 }
 
 func (r *request) productTerms() (api.ProductTerms, error) {

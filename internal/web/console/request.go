@@ -15,8 +15,6 @@ import (
 	"orderd/internal/web"
 )
 
-const formBytesMax = 1 << 20
-
 // request is one visit to a page, or one sending of a form.
 type request struct {
 	*Console
@@ -26,12 +24,15 @@ type request struct {
 	operator auth.Operator
 	session  string
 
-	form       string     // This is the name of the form that was sent.
-	typed      url.Values // These are its fields.
-	token      string     // The forms of the page that answers carry it.
-	tokenAsked bool
-	refusal    *errs.Error
-	changes    []change // A stale edit missed these.
+	form     string            // This is the name of the form whose address was asked for.
+	closed   bool              // That form's token cannot be spent.
+	newToken string            // It was issued by this request.
+	typed    url.Values        // These are the fields that were sent.
+	defaults map[string]string // These are the fields that the page has drawn, before any typing.
+
+	refusal *errs.Error
+	changes []change // A stale form missed these.
+	warning string   // It says why the form is not on the page.
 }
 
 type handler func(*request) error
@@ -48,6 +49,7 @@ func (c *Console) serve(handle handler) echo.HandlerFunc {
 		err := r.handleIfSameOrigin(handle)
 		if err != nil && !ec.Response().Committed {
 			r.refusal = refusalOf(err)
+			r.closed = true
 			_ = render(r, "error", http.StatusText(r.refusal.Code.Status()), ec.Response().Header().Get(echo.HeaderXRequestID))
 		}
 		return err

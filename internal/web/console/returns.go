@@ -1,7 +1,7 @@
 package console
 
-// Taking units back has two steps. The first form only loads the page again, with the share worked out.
-// The second refunds the amount that the operator then saw, or typed in its place.
+// Taking units back has two steps under one token. The first only puts the chosen units into the form's
+// address. The second shows their share, and refunds that or an amount typed in its place.
 
 import (
 	"fmt"
@@ -11,10 +11,7 @@ import (
 	"strings"
 
 	"orderd/api"
-	"orderd/internal/money"
 	"orderd/internal/order"
-	"orderd/internal/payment"
-	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/web"
@@ -23,32 +20,22 @@ import (
 // returnDraft is a return that has been chosen, and not yet made.
 type returnDraft struct {
 	order.Goods
-	Chosen  url.Values // These are the fields of the first form. There are none until it is sent.
 	Share   int64
 	Problem string
-	Facts   []fact
 }
 
-// draftReturn works out what the first form chose, or what a refused second one repeats of that.
-func (r *request) draftReturn(o order.Order, returns order.Returns) returnDraft {
-	chosen := r.http.QueryParams()
-	if r.form == "return" {
-		chosen = r.typed
-	}
-	if !chosen.Has("return") {
-		return returnDraft{}
-	}
-	draft := returnDraft{Chosen: chosen}
-	wanted, err := returnRequest(o, chosen)
-	if err == nil {
-		draft.Goods, err = o.TakeBack(wanted.Items, wanted.IncludeShipping, returns)
-	}
-	if err != nil {
-		draft.Problem = sentence(refusalOf(err).Detail)
+// draftReturn works out the return that the address holds, if it holds one.
+func (r *request) draftReturn(o wholeOrder) (draft returnDraft) {
+	if r.form != "return" || len(r.query()) == 0 {
 		return draft
 	}
-	draft.Share = o.ShareOf(draft.Goods)
-	draft.Facts = []fact{{Label: "Share in " + o.Currency, Field: "amount", Value: money.Format(draft.Share, o.Currency)}}
+	wanted, err := returnRequest(o.Order, r.query())
+	if err == nil {
+		draft.Goods, draft.Share, err = o.takeBack(wanted)
+	}
+	if err != nil {
+		return returnDraft{Problem: sentence(refusalOf(err).Detail)}
+	}
 	return draft
 }
 
@@ -73,7 +60,10 @@ func (r *request) returnUnits() error {
 	if err != nil {
 		return err
 	}
-	wanted, err := returnRequest(o, r.typed)
+	if r.typed.Has("choose") {
+		return r.chooseUnits(o)
+	}
+	wanted, err := returnRequest(o, r.query())
 	if err != nil {
 		return err
 	}
@@ -90,29 +80,31 @@ func (r *request) returnUnits() error {
 	})
 }
 
-// theReturn is the order, together with the share that the form's units have of it.
-func (r *request) theReturn() subject {
-	of := r.theOrder()
-	lock := func(tx *db.Tx) ([]fact, error) {
-		facts, err := of.lock(tx)
-		if err != nil {
-			return nil, err
-		}
-		o, err := order.Read(tx.DB, r.orderNo())
-		if err != nil {
-			return nil, err
-		}
-		returns, err := payment.ReadReturns(tx.DB, o)
-		if err != nil {
-			return nil, err
-		}
-		return append(facts, r.draftReturn(o, returns).Facts...), nil
+func (r *request) chooseUnits(o order.Order) error {
+	if _, err := returnRequest(o, r.typed); err != nil {
+		return err
 	}
-	return subject{name: of.name, lock: lock}
+	chosen := url.Values{}
+	for name := range r.typed {
+		isChoice := name == "shipping" || strings.HasPrefix(name, "units:") || strings.HasPrefix(name, "restock:")
+		if isChoice && r.field(name) != "" {
+			chosen.Set(name, r.field(name))
+		}
+	}
+	return r.redirect(r.formAddressWith(chosen))
 }
 
-// ReturnFacts are those of theReturn, as the page shows them.
-func (s story) ReturnFacts() []fact { return slices.Concat(s.Facts, s.Goods.Return.Facts) }
+// theReturn is the order, together with the share that the form's units have of it.
+func (r *request) theReturn() subject {
+	return r.orderSubject("this order", func(o wholeOrder) []fact {
+		return story{wholeOrder: o, Facts: r.orderFormFacts(o), Return: r.draftReturn(o)}.ReturnFacts()
+	})
+}
+
+// ReturnFacts are those of theReturn.
+func (s story) ReturnFacts() []fact {
+	return append(slices.Clone(s.Facts), fact{Label: "Their share", Value: web.Money(s.Return.Share, s.Currency)})
+}
 
 // Describe says which units an item of a return is, and where they go.
 func (s story) Describe(item order.ReturnedItem) string {

@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/money"
+	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/stock"
+	"orderd/internal/web"
 )
 
 // calledOffLength is how long a sale lasts that was ended before its start. A sale must have some length.
@@ -20,11 +21,23 @@ func salePath(saleID string) string { return home + "/sales/" + saleID }
 type saleView struct {
 	stock.Sale
 	Phase string
-	Facts []fact
+}
+
+type salePage struct {
+	saleView
+	db.List[order.Order]
+	Facts      []fact
+	Start, End string // These are the values of their fields.
+}
+
+type salesPage struct {
+	db.List[saleView]
+	Product stock.Product // The form for a new sale is about this one.
+	Facts   []fact
 }
 
 func (r *request) viewSale(s stock.Sale) saleView {
-	view := saleView{Sale: s, Phase: "running", Facts: r.saleFacts(s)}
+	view := saleView{Sale: s, Phase: "running"}
 	switch now := r.DB.Now(); {
 	case s.EndsAt.Sub(s.StartsAt) == calledOffLength:
 		view.Phase = "called off"
@@ -44,10 +57,10 @@ func (s saleView) Over() bool { return s.Phase == "ended" || s.Phase == "called 
 // saleFacts are the terms alone, since a sale's other figures change with every unit sold.
 func (r *request) saleFacts(s stock.Sale) []fact {
 	return []fact{
-		{Label: "Price", Field: "price", Value: money.Format(s.UnitAmount, s.Currency)},
-		{Label: "Units", Field: "quantity", Value: strconv.FormatInt(s.Quantity, 10)},
-		{Label: "Start", Field: "starts_at", Value: r.localTime(s.StartsAt)},
-		{Label: "End", Field: "ends_at", Value: r.localTime(s.EndsAt)},
+		{Label: "Price", Value: web.Money(s.UnitAmount, s.Currency)},
+		{Label: "Units", Value: strconv.FormatInt(s.Quantity, 10)},
+		{Label: "Start", Value: r.localTime(s.StartsAt)},
+		{Label: "End", Value: r.localTime(s.EndsAt)},
 	}
 }
 
@@ -60,7 +73,7 @@ func (r *request) theSale(s stock.Sale) subject {
 		}
 		return r.saleFacts(current), nil
 	}
-	return subject{name: "this sale", lock: lock}
+	return lockedSubject("this sale", lock)
 }
 
 func (r *request) showSales() error {
@@ -68,19 +81,54 @@ func (r *request) showSales() error {
 	if err != nil {
 		return err
 	}
-	list := db.List[saleView]{Next: sales.Next}
+	page := salesPage{List: db.List[saleView]{Next: sales.Next}}
 	for _, s := range sales.Rows {
-		list.Rows = append(list.Rows, r.viewSale(s))
+		page.Rows = append(page.Rows, r.viewSale(s))
 	}
-	return render(r, "sales", "Flash sales", list)
+	if r.form != "" {
+		page.Product, err = r.productOnSale()
+		if errs.CodeOf(err) == errs.NotFound {
+			r.refusal, r.closed = refusalOf(err), true
+		} else if err != nil {
+			return err
+		}
+		page.Facts = currencyFacts(page.Product)
+	}
+	return render(r, "sales", "Flash sales", page)
 }
+
+// productOnSale is named in the address of the form for a new sale, so that the form can name its currency.
+func (r *request) productOnSale() (stock.Product, error) {
+	return stock.GetProduct(r.ctx, r.DB, tidy(r.http.QueryParam("sku")))
+}
+
+func currencyFacts(p stock.Product) []fact { return []fact{{Label: "Currency", Value: p.Currency}} }
 
 func (r *request) showSale() error {
 	s, err := stock.GetSale(r.ctx, r.DB, r.http.Param("sale_id"))
 	if err != nil {
 		return err
 	}
-	return render(r, "sale", "Sale "+s.SaleID, r.viewSale(s))
+	page := salePage{saleView: r.viewSale(s), Facts: r.saleFacts(s), Start: r.localTime(s.StartsAt), End: r.localTime(s.EndsAt)}
+	if page.List, err = r.ordersOfSale(s); err != nil {
+		return err
+	}
+	return render(r, "sale", "Sale "+s.SaleID, page)
+}
+
+// ordersOfSale returns a page of the orders that hold a sale's units.
+func (r *request) ordersOfSale(s stock.Sale) (list db.List[order.Order], err error) {
+	buyers, err := db.Newest[stock.Buyer](r.DB.Read(r.ctx).Where("sale_id = ? AND order_no <> ''", s.SaleID), r.page())
+	if err != nil {
+		return list, err
+	}
+	var numbers []string
+	for _, b := range buyers.Rows {
+		numbers = append(numbers, b.OrderNo)
+	}
+	list.Next = buyers.Next
+	err = r.DB.Read(r.ctx).Where("order_no IN ?", numbers).Order("created_at DESC").Find(&list.Rows).Error
+	return list, err
 }
 
 // saleTerms reads the form of a sale, which has no times yet if it is new.
@@ -108,7 +156,7 @@ func (r *request) saleTerms(s stock.Sale) (api.SaleTerms, error) {
 
 func (r *request) createSale() error {
 	saleID := r.field("sale_id")
-	p, err := stock.GetProduct(r.ctx, r.DB, r.field("sku"))
+	p, err := r.productOnSale()
 	if err != nil {
 		return err
 	}
@@ -116,15 +164,23 @@ func (r *request) createSale() error {
 	if err != nil {
 		return err
 	}
-	return r.submit(salePath(saleID), "saved", func(form shop.Request) (shop.Answer, error) {
-		form.Check = func(tx *db.Tx) error {
-			_, found, err := stock.LockSale(tx, saleID)
-			if found {
-				return errs.Invalid("there is a sale %q already", saleID)
-			}
-			return err
-		}
+	return r.submitSeen(theNewSale(saleID, p.SKU), salePath(saleID), "saved", func(form shop.Request) (shop.Answer, error) {
 		return r.PutSale(r.ctx, form, saleID, terms)
+	})
+}
+
+// theNewSale must not exist yet, and its price was typed in the currency that its product had.
+func theNewSale(saleID, sku string) subject {
+	return lockedSubject("this product", func(tx *db.Tx) ([]fact, error) {
+		_, found, err := stock.LockSale(tx, saleID)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			return nil, errs.Invalid("there is a sale %q already", saleID)
+		}
+		p, _, err := stock.FindProduct(tx.ForUpdate(), sku)
+		return currencyFacts(p), err
 	})
 }
 

@@ -72,7 +72,7 @@ func (r *request) runSettlement() error {
 	if err != nil {
 		return errs.Invalid("the upload could not be read").Because(err)
 	}
-	upload, err := web.ReadUpload(form, spool, "csrf", "token", "gateway", "date")
+	upload, err := web.ReadUpload(form, spool, "csrf", "token", "defaults", "gateway", "date")
 	r.typed = upload.Fields
 	if err != nil {
 		return err

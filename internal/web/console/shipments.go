@@ -10,29 +10,18 @@ import (
 	"orderd/api"
 	"orderd/internal/event"
 	"orderd/internal/order"
-	"orderd/internal/payment"
-	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/web"
 )
 
-// goods is what an order's page says of its units.
-type goods struct {
-	Parcels  []parcel
-	ToShip   []choice
-	ToRefund []choice
-	// ShippingLeft is the shipping's share, until it has a refund.
-	ShippingLeft int64
-	Return       returnDraft
-}
-
 // parcel is a shipment, as a page shows it.
 type parcel struct {
 	order.Shipment
 	Contents string
-	Facts    []fact
 }
+
+func (p parcel) Facts() []fact { return trackingFacts(p.Shipment) }
 
 // choice is a line of which a form can take up to so many units.
 type choice struct {
@@ -40,29 +29,15 @@ type choice struct {
 	Most int64
 }
 
-// readGoods also returns the facts of them that the order's forms rely on.
-func (r *request) readGoods(o order.Order) (goods, []fact, error) {
-	returns, err := payment.ReadReturns(r.DB.Read(r.ctx), o)
-	if err != nil {
-		return goods{}, nil, err
+func (s story) Parcels() (parcels []parcel) {
+	for _, shipment := range s.Shipments {
+		parcels = append(parcels, parcel{Shipment: shipment, Contents: describeUnits(s.Order, shipment.Items)})
 	}
-	shipments, err := order.ReadShipments(r.DB.Read(r.ctx), o)
-	if err != nil {
-		return goods{}, nil, err
-	}
-	g := goods{
-		ToShip:   choicesOf(o, o.LeftToShip(returns)),
-		ToRefund: choicesOf(o, o.LeftToRefund(returns)),
-		Return:   r.draftReturn(o, returns),
-	}
-	if !returns.HaveShipping() {
-		g.ShippingLeft = o.ShippingShare()
-	}
-	for _, s := range shipments {
-		g.Parcels = append(g.Parcels, parcel{Shipment: s, Contents: describeUnits(o, s.Items), Facts: trackingFacts(s)})
-	}
-	return g, goodsFacts(o, returns), nil
+	return parcels
 }
+
+func (s story) ShipChoices() []choice   { return choicesOf(s.Order, s.UnitsToShip) }
+func (s story) ReturnChoices() []choice { return choicesOf(s.Order, s.UnitsToRefund) }
 
 func choicesOf(o order.Order, left []order.LineUnits) (choices []choice) {
 	lines := o.Lines()
@@ -70,11 +45,6 @@ func choicesOf(o order.Order, left []order.LineUnits) (choices []choice) {
 		choices = append(choices, choice{Line: lines[units.Line-1], Most: units.Quantity})
 	}
 	return choices
-}
-
-// Splittable reports whether more than one unit is left to ship.
-func (g goods) Splittable() bool {
-	return len(g.ToShip) > 1 || len(g.ToShip) == 1 && g.ToShip[0].Most > 1
 }
 
 // describeUnits reads like "2 × Oolong, 1 × Tea cup".
@@ -87,9 +57,9 @@ func describeUnits(o order.Order, units []order.LineUnits) string {
 }
 
 // goodsFacts count a refund's units from the moment that it is asked for, as the facts of its money do.
-func goodsFacts(o order.Order, returns order.Returns) (facts []fact) {
+func goodsFacts(o wholeOrder) (facts []fact) {
 	left := map[int64]int64{}
-	for _, units := range o.LeftToRefund(returns) {
+	for _, units := range o.UnitsToRefund {
 		left[units.Line] = units.Quantity
 	}
 	add := func(l order.Line, what string, units int64) {
@@ -106,8 +76,8 @@ func goodsFacts(o order.Order, returns order.Returns) (facts []fact) {
 
 func trackingFacts(s order.Shipment) []fact {
 	return []fact{
-		{Label: "Carrier", Field: "carrier", Value: s.Carrier},
-		{Label: "Tracking number", Field: "tracking_no", Value: s.TrackingNo},
+		{Label: "Carrier", Value: s.Carrier},
+		{Label: "Tracking number", Value: s.TrackingNo},
 	}
 }
 
@@ -140,8 +110,7 @@ func (r *request) shipOrder() error {
 	if wanted.Items, err = typedUnits(o, r.typed); err != nil {
 		return err
 	}
-	offeredChoice := slices.ContainsFunc(o.Lines(), func(l order.Line) bool { return r.typed.Has(unitsField(l.Number)) })
-	if offeredChoice && wanted.Items == nil {
+	if wanted.Items == nil { // To the API, none would mean all.
 		return errs.Invalid("a parcel needs at least one unit")
 	}
 
@@ -156,41 +125,29 @@ func (r *request) shipOrder() error {
 	})
 }
 
-// isWholeOrder takes no units at all for everything that is left.
 func isWholeOrder(o order.Order, units []api.LineUnits) bool {
-	if o.HasShipped() {
-		return false
-	}
 	whole := func(u api.LineUnits, item order.Item) bool { return u.Quantity == item.Quantity }
-	return units == nil || slices.EqualFunc(units, o.Items, whole)
+	return !o.HasShipped() && slices.EqualFunc(units, o.Items, whole)
 }
 
 func (r *request) correctTracking() error {
-	shipmentNo := r.field("shipment")
+	shipmentNo := r.http.QueryParam("shipment")
 	edit := api.ParcelEdit{Carrier: new(r.field("carrier")), TrackingNo: new(r.field("tracking_no"))}
 	return r.submitSeen(r.theParcel(shipmentNo), orderPath(r.orderNo()), "saved", func(form shop.Request) (shop.Answer, error) {
 		return r.EditShipment(r.ctx, form, r.orderNo(), shipmentNo, edit)
 	})
 }
 
-// theParcel is the subject of a form that corrects tracking. A shipment changes only under its order's lock.
+// theParcel is the subject of a form that corrects tracking.
 func (r *request) theParcel(shipmentNo string) subject {
-	lock := func(tx *db.Tx) ([]fact, error) {
-		o, err := order.Lock(tx, r.orderNo())
-		if err != nil {
-			return nil, err
+	return r.orderSubject("this parcel", func(o wholeOrder) []fact {
+		for _, s := range o.Shipments {
+			if s.ShipmentNo == shipmentNo {
+				return trackingFacts(s)
+			}
 		}
-		shipments, err := order.ReadShipments(tx.DB, o)
-		if err != nil {
-			return nil, err
-		}
-		i := slices.IndexFunc(shipments, func(s order.Shipment) bool { return s.ShipmentNo == shipmentNo })
-		if i < 0 {
-			return nil, db.NotFound("shipment", shipmentNo)
-		}
-		return trackingFacts(shipments[i]), nil
-	}
-	return subject{name: "this parcel", lock: lock}
+		return nil
+	})
 }
 
 func shipmentMoment(what event.Type, o order.Order, p api.Parcel) moment {

@@ -23,31 +23,32 @@ func TestTwoOperatorsAtOneOrdersUnits(t *testing.T) {
 
 	first.submit(page, page+"/ship", "units:1", "0").says(t, http.StatusBadRequest, "at least one unit")
 	first.submit(page, page+"/ship", "units:1", "4").says(t, http.StatusConflict, "has 3 left to ship")
-	sameParcel := second.get(page).form(t, page+"/ship", "units:1", "1")
+	sameParcel := second.open(page+"/ship", "units:1", "1")
 	sent := first.submit(page, page+"/ship", "units:1", "1").says(t, http.StatusOK, "Partly shipped", "Parcel sent: 1 ×", "no tracking number")
 	require.NotContains(t, sent.html, hostile)
 	second.post(page+"/ship", sameParcel).says(t, http.StatusPreconditionFailed, "units shipped")
 	require.Equal(t, 1, d.Count("shipments"))
 
-	tracking := page + "/tracking?of=" + apptest.List[api.Parcel](d.Client, "/api/orders/"+o.OrderNo+"/shipments")[0].ID
-	carrierOnly := second.get(page).form(t, tracking, "carrier", "SF")
+	tracking := page + "/tracking?shipment=" + apptest.List[api.Parcel](d.Client, "/api/orders/"+o.OrderNo+"/shipments")[0].ID
+	carrierOnly := second.open(tracking, "carrier", "SF")
 	first.submit(page, tracking, "tracking_no", "SF1").says(t, http.StatusOK, "Tracking corrected")
 	refused := second.post(tracking, carrierOnly).says(t, http.StatusPreconditionFailed, "This parcel changed")
 	second.post(tracking, refused.form(t, tracking)).says(t, http.StatusOK)
 	require.Equal(t, []string{"SF", "SF1"}, []string{d.Order(o.OrderNo).Carrier, d.Order(o.OrderNo).TrackingNo})
 
-	first.get(page+"?return=1").says(t, http.StatusOK, "Choose at least one unit")
-	first.get(page+"?return=1&units:1=4").says(t, http.StatusOK, "has 3 left to refund")
-	oneUnit := page + "?return=1&units:1=1"
-	sameUnit := second.get(oneUnit).says(t, http.StatusOK, "is 6.66 CNY").form(t, page+"/return", "offline", "on")
-	first.submit(oneUnit, page+"/return", "offline", "on").says(t, http.StatusOK, "Refund of 6.66 CNY requested for 1 ×", "(1 not shipped)")
-	refused = second.post(page+"/return", sameUnit).says(t, http.StatusPreconditionFailed, "units taken back")
+	takeBack := page + "/return"
+	first.submit(page, takeBack).says(t, http.StatusBadRequest, "Choose at least one unit")
+	first.submit(page, takeBack, "units:1", "4").says(t, http.StatusOK, "has 3 left to refund")
+	oneUnit := takeBack + "?units:1=1"
+	sameUnit := second.get(oneUnit).says(t, http.StatusOK, "is 6.66 CNY").form(t, oneUnit, "offline", "on")
+	first.submit(page, oneUnit, "offline", "on").says(t, http.StatusOK, "Refund of 6.66 CNY requested for 1 ×", "(1 not shipped)")
+	refused = second.post(oneUnit, sameUnit).says(t, http.StatusPreconditionFailed, "units taken back")
 	require.Equal(t, 1, d.Count("refunds"))
-	second.post(page+"/return", refused.form(t, page+"/return", "offline", "on")).says(t, http.StatusOK, "Refund of 6.67 CNY", "Shipped in part")
+	second.post(oneUnit, refused.form(t, oneUnit, "offline", "on")).says(t, http.StatusOK, "Refund of 6.67 CNY", "Shipped in part")
 
 	writer := signedIn(t, d, "writer", auth.Write)
-	require.NotContains(t, writer.get(oneUnit).html, "Take units back")
-	writer.post(page+"/return", writer.get(page).form(t, page+"/note", "units:1", "1", "amount", "1")).says(t, http.StatusForbidden)
+	require.NotContains(t, writer.get(page).html, "Take units back")
+	writer.post(page+"/return", writer.open(page+"/note", "units:1", "1", "amount", "1")).says(t, http.StatusForbidden)
 }
 
 // afterTheSaleInChromium takes an order from its customer's surname to their erasure.
@@ -70,23 +71,27 @@ func afterTheSaleInChromium(t *testing.T, browser *rod.Browser, d *apptest.Deplo
 	search("okonkwo")
 	operator.shows("h1", o.OrderNo)
 
-	const ship = `[action$="/ship"] `
-	operator.fill(ship+`[name="units:1"]`, "2")
-	operator.fill(ship+"[name=tracking_no]", "SF-TYPO")
-	operator.follow(ship + "button")
+	operator.openForm("ship")
+	operator.fill(`[name="units:1"]`, "2")
+	operator.fill("[name=tracking_no]", "SF-TYPO")
+	operator.send()
 	operator.shows("h1", "Partly shipped")
-	operator.fill(ship+"[name=tracking_no]", "SF-2")
-	operator.follow(ship + "button")
+	operator.openForm("ship")
+	operator.fill("[name=tracking_no]", "SF-2")
+	operator.send()
 	operator.shows("#parcels", "1 × A teapot")
-	operator.fill("#parcels [name=tracking_no]", "SF-1")
-	operator.follow("#parcels button")
+	operator.openForm("tracking")
+	operator.fill("[name=tracking_no]", "SF-1")
+	operator.send()
 
-	operator.fill(`#return [name="units:1"]`, "1")
-	operator.MustElement(`#return [name="restock:1"]`).MustClick()
-	operator.follow("#return button")
-	require.Equal(t, "6.66", operator.value("#return [name=amount]"))
+	operator.openForm("return")
+	operator.fill(`[name="units:1"]`, "1")
+	operator.tick(`[name="restock:1"]`)
+	operator.send()
+	require.Equal(t, "6.66", operator.value("[name=amount]"))
 	operator.fitsAPhone("return")
-	operator.follow("#return button")
+	operator.send()
+	operator.shows(".timeline", "Goods came back: 1 × teapot")
 	operator.shows(".timeline", "1 × A teapot (1 back in stock)")
 	d.Await("the refund has succeeded", func() bool { return d.Order(o.OrderNo).AmountRefunded == 666 })
 	require.Equal(t, 1, d.Count("products WHERE sku = 'teapot' AND stock = 1"))
@@ -97,9 +102,9 @@ func afterTheSaleInChromium(t *testing.T, browser *rod.Browser, d *apptest.Deplo
 	customer.shows("#parcels", "SF-2")
 	customer.fitsAPhone("checkout-parcels")
 
-	operator.MustElement("#erase summary").MustClick()
-	operator.MustElement("#erase [name=sure]").MustClick()
-	operator.follow("#erase button")
+	operator.openForm("erase")
+	operator.tick("[name=sure]")
+	operator.send()
 	operator.shows("[role=status]", "erased")
 	require.NotContains(t, operator.MustHTML(), "Okonkwo")
 	require.Empty(t, apptest.List[api.Order](d.Client, "/api/orders?q=okonkwo"))

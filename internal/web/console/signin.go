@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"math"
 	"net/http"
 	"net/netip"
@@ -56,11 +57,13 @@ func inConsole(address string) bool {
 }
 
 func (r *request) showSignIn() error {
-	return render(r, "sign-in", "Sign in", r.http.QueryParam("next"))
+	return render(r, "sign-in", "Sign in", struct{ Next, Name string }{
+		Next: cmp.Or(r.field("next"), r.http.QueryParam("next")),
+		Name: r.field("name"),
+	})
 }
 
 func (r *request) signIn() error {
-	r.form = "sign-in"
 	if err := r.readFields(); err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 package console
 
-// A form acts only on what its operator saw. Its page puts the facts on show into the form, with
+// A form acts only on what its operator saw. Its template puts the facts on show into the form, with
 //
-//	{{template "seen" $.Seen "ship" .Facts}}
+//	{{template "seen" $.Seen .Facts}}
 //
-// and its handler calls submitSeen, which reads the same facts again under a lock, in the write's own
-// transaction. To guard one more thing about an order, add a fact to orderFormFacts.
+// and its handler calls submitSeen, which has the write compare them with the facts that it acts on.
+// To guard one more thing about an order, add a fact to orderFormFacts.
 
 import (
 	"encoding/json"
@@ -20,20 +20,30 @@ import (
 const seenField = "seen"
 
 // fact is one thing that a page shows, and that a form relies on.
-type fact struct {
-	Label string
-	Field string // This is its name in the form that edits it, if one does.
-	Value string
-}
+type fact struct{ Label, Value string }
 
 // change is a fact that differs between two moments.
-type change struct{ Label, Field, From, To string }
+type change struct{ Label, From, To string }
 
 // subject is what a form acts on.
 type subject struct {
 	name string // It begins a sentence, as "this order" does.
-	// lock keeps the subject from changing until the transaction ends, and returns its facts.
-	lock func(*db.Tx) ([]fact, error)
+	// guard makes a write hand the subject's facts to check, and stop if that fails.
+	guard func(form *shop.Request, check func([]fact) error)
+}
+
+// lockedSubject is one that is no order. Its lock keeps it from changing until the write's transaction ends.
+func lockedSubject(name string, lock func(*db.Tx) ([]fact, error)) subject {
+	guard := func(form *shop.Request, check func([]fact) error) {
+		form.Check = func(tx *db.Tx) error {
+			facts, err := lock(tx)
+			if err != nil {
+				return err
+			}
+			return check(facts)
+		}
+	}
+	return subject{name: name, guard: guard}
 }
 
 // submitSeen is submit for a form that must not act if its subject has changed since it was shown.
@@ -41,46 +51,34 @@ func (r *request) submitSeen(of subject, page, notice string, do write) error {
 	var seen map[string]string
 	_ = json.Unmarshal([]byte(r.field(seenField)), &seen) // A form that does not say has seen nothing.
 
-	var current []fact
+	var changes []change
 	err := r.submit(page, notice, func(form shop.Request) (shop.Answer, error) {
-		form.Check = func(tx *db.Tx) (err error) {
-			if current, err = of.lock(tx); err != nil {
-				return err
-			}
-			if len(compare(seen, current)) > 0 {
+		of.guard(&form, func(current []fact) error {
+			if changes = compare(seen, current); len(changes) > 0 {
+				r.typed.Set(seenField, encodeFacts(current)) // The refusal lists them, so they count as seen.
 				return errStale(of)
 			}
 			return nil
-		}
+		})
 		return do(form)
 	})
 	if errs.CodeOf(err) != errs.VersionConflict {
 		return err
 	}
-	r.catchUp(seen, current)
+	r.changes = changes
 	return errStale(of)
 }
 
 func errStale(of subject) error {
-	return errs.New(errs.VersionConflict,
-		"%s changed after you opened the page, so nothing was done; what you typed is still here", of.name).By(errs.LayerVersion)
-}
-
-// catchUp tells the operator what changed, and makes the form one that has seen it. Fields that were
-// left alone take their new values, so that sending the form again undoes nobody's work unasked.
-func (r *request) catchUp(seen map[string]string, current []fact) {
-	r.changes = compare(seen, current)
-	for _, c := range r.changes {
-		if r.typed.Has(c.Field) && r.field(c.Field) == tidy(c.From) {
-			r.typed.Set(c.Field, c.To)
-		}
-	}
-	r.typed.Set(seenField, encodeFacts(current))
+	return errs.New(errs.VersionConflict, "%s changed after you opened the form, so nothing was done", of.name).By(errs.LayerVersion)
 }
 
 // Seen is the value of a form's hidden field. A refused form keeps the one that it came with.
-func (f frame) Seen(form string, facts []fact) string {
-	return f.Value(form, seenField, encodeFacts(facts))
+func (f frame) Seen(facts []fact) string {
+	if f.r.typed.Has(seenField) {
+		return f.r.field(seenField)
+	}
+	return encodeFacts(facts)
 }
 
 func encodeFacts(facts []fact) string {
@@ -103,7 +101,7 @@ func compare(before map[string]string, after []fact) (changes []change) {
 	gone := maps.Clone(before)
 	for _, f := range after {
 		if before[f.Label] != f.Value {
-			changes = append(changes, change{Label: f.Label, Field: f.Field, From: before[f.Label], To: f.Value})
+			changes = append(changes, change{Label: f.Label, From: before[f.Label], To: f.Value})
 		}
 		delete(gone, f.Label)
 	}

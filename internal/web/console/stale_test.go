@@ -32,30 +32,31 @@ func TestAFormActsOnlyOnWhatItsOperatorSaw(t *testing.T) {
 
 	t.Run("a pending refund stops every older form", func(t *testing.T) {
 		o, page := paidOrder()
-		old := second.get(page)
+		ship, edit := second.open(page+"/ship", "tracking_no", "T-1"), second.open(page+"/edit", "name", "Mine")
+		refund := second.open(page+"/refund", "amount", "10", "reason", "Chipped")
 		first.submit(page, page+"/refund", "amount", "10").says(t, http.StatusOK, ">Pending<")
-		second.post(page+"/ship", old.form(t, page+"/ship", "tracking_no", "T-1")).says(t, http.StatusPreconditionFailed, `value="T-1"`)
-		second.post(page+"/edit", old.form(t, page+"/edit", "name", "Mine")).says(t, http.StatusPreconditionFailed, `value="Mine"`)
-		back := second.post(page+"/refund", old.form(t, page+"/refund", "amount", "10", "reason", "Chipped")).
-			says(t, http.StatusPreconditionFailed, "<ins>10.00 CNY</ins>", `value="Chipped"`)
+		second.post(page+"/ship", ship).says(t, http.StatusPreconditionFailed, `value="T-1"`)
+		second.post(page+"/edit", edit).says(t, http.StatusPreconditionFailed, `value="Mine"`)
+		back := second.post(page+"/refund", refund).says(t, http.StatusPreconditionFailed, "<ins>10.00 CNY</ins>", `value="Chipped"`)
 		assert.Equal(t, 1, d.Count("refunds WHERE order_no = ?", o.OrderNo))
 		assert.Equal(t, o.Version+1, d.Order(o.OrderNo).Version)
 
-		second.post(page+"/refund", back.form(t, page+"/refund")).says(t, http.StatusOK, "80.00 CNY is left")
+		second.post(page+"/refund", back.form(t, page+"/refund")).says(t, http.StatusOK)
+		second.get(page+"/refund").says(t, http.StatusOK, "80.00 CNY is left")
 	})
 	t.Run("a refusal for another reason does not count as having seen", func(t *testing.T) {
 		_, page := paidOrder()
-		old := second.get(page)
+		refund, ship := second.open(page+"/refund", "amount", "ten"), second.open(page+"/ship", "tracking_no", "T-2")
 		first.submit(page, page+"/ship", "tracking_no", "T-1").says(t, http.StatusOK)
-		back := second.post(page+"/refund", old.form(t, page+"/refund", "amount", "ten")).says(t, http.StatusBadRequest)
+		back := second.post(page+"/refund", refund).says(t, http.StatusBadRequest)
 		second.post(page+"/refund", back.form(t, page+"/refund", "amount", "10")).says(t, http.StatusPreconditionFailed, "<ins>Shipped</ins>")
-		second.post(page+"/ship", old.form(t, page+"/ship", "tracking_no", "T-2")).says(t, http.StatusPreconditionFailed, "<ins>T-1</ins>", `value="T-2"`)
+		second.post(page+"/ship", ship).says(t, http.StatusPreconditionFailed, "<ins>T-1</ins>", ">T-2<")
 	})
 	t.Run("of many refunds at once, one is made", func(t *testing.T) {
 		o, page := paidOrder()
 		var pages []answer
 		for range 6 {
-			pages = append(pages, first.get(page))
+			pages = append(pages, first.get(page+"/refund"))
 		}
 		replies := apptest.Race(len(pages), func(i int) apptest.Reply {
 			return apptest.Reply{Status: first.post(page+"/refund", pages[i].form(t, page+"/refund", "amount", "10")).status}
@@ -65,16 +66,16 @@ func TestAFormActsOnlyOnWhatItsOperatorSaw(t *testing.T) {
 	})
 	t.Run("the second admin to resolve a case is told, and keeps the note", func(t *testing.T) {
 		page := mismatch()
-		late := second.get(page).form(t, page+"/resolve", "action", "dismiss", "note", "Rang the customer")
+		late := second.open(page+"/resolve", "action", "dismiss", "note", "Rang the customer")
 		first.submit(page, page+"/resolve", "action", "dismiss").says(t, http.StatusOK)
-		second.post(page+"/resolve", late).says(t, http.StatusPreconditionFailed, "<ins>operator:first</ins>", "not saved", ">Rang the customer<")
+		second.post(page+"/resolve", late).says(t, http.StatusPreconditionFailed, "<ins>operator:first</ins>", "What you typed", ">Rang the customer<")
 	})
 	t.Run("a case's payment is not refunded twice", func(t *testing.T) {
 		page := mismatch()
-		old := second.get(page)
+		refund, resolve := second.open(page+"/refund", "amount", "20"), second.open(page+"/resolve", "action", "refund")
 		first.submit(page, page+"/refund", "amount", "20").says(t, http.StatusOK)
-		second.post(page+"/refund", old.form(t, page+"/refund", "amount", "20")).says(t, http.StatusPreconditionFailed, "<ins>30.00 CNY</ins>")
-		second.post(page+"/resolve", old.form(t, page+"/resolve", "action", "refund")).says(t, http.StatusPreconditionFailed)
+		second.post(page+"/refund", refund).says(t, http.StatusPreconditionFailed, "<ins>30.00 CNY</ins>")
+		second.post(page+"/resolve", resolve).says(t, http.StatusPreconditionFailed)
 	})
 	t.Run("a case that a later settlement rewrote is not resolved, and a resolved one looks so", func(t *testing.T) {
 		const day = "/console/settlements/custom/2020-01-02"
@@ -84,7 +85,7 @@ func TestAFormActsOnlyOnWhatItsOperatorSaw(t *testing.T) {
 			return "/console/cases/" + report.Differences.Rows[0].CaseNo
 		}
 		page := settle("25.00")
-		old := first.get(page).form(t, page+"/resolve", "action", "dismiss")
+		old := first.open(page+"/resolve", "action", "dismiss")
 		require.Equal(t, page, settle("2500.00"))
 		back := first.post(page+"/resolve", old).says(t, http.StatusPreconditionFailed, "2500.00 CNY")
 		first.get(day).says(t, http.StatusOK, ">Open</span>", ">Differences</span>")
@@ -94,14 +95,14 @@ func TestAFormActsOnlyOnWhatItsOperatorSaw(t *testing.T) {
 			assert.NotRegexp(t, `>(Open|Differences)</span>`, first.get(address).says(t, http.StatusOK, ">Resolved</span>").html)
 		}
 	})
-	t.Run("signing in again after a refused form leads to its page", func(t *testing.T) {
+	t.Run("signing in again after a refused form leads back to it", func(t *testing.T) {
 		_, page := paidOrder()
-		for action, want := range map[string]string{page + "/refund": page, "/console/product/create": "/console/products", "/console/settlements/run": "/console/settlements"} {
+		for _, action := range []string{page + "/refund", "/console/product/create", "/console/settlements/run"} {
 			d.Advance(auth.SessionTTL + time.Second)
 			first.header.Set("Referer", first.base+action)
 			door := first.post(action, nil)
 			back := first.post("/console/sign-in", door.form(t, "/console/sign-in", "name", "first", "password", password))
-			assert.Equal(t, want, back.says(t, http.StatusOK).at.Path)
+			assert.Equal(t, action, back.says(t, http.StatusOK).at.Path)
 		}
 	})
 }

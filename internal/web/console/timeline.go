@@ -12,6 +12,7 @@ import (
 	"orderd/internal/event"
 	"orderd/internal/order"
 	"orderd/internal/payment"
+	"orderd/internal/stock"
 	"orderd/internal/web"
 )
 
@@ -28,7 +29,7 @@ type moment struct {
 	Changes []change
 }
 
-// timeline merges an order's events with what makes none: attempts, the applied payment and notes.
+// timeline merges an order's events with what makes none: attempts, the applied payment, restocks and notes.
 func timeline(s story, events []event.Event, notes []order.Note) (moments []moment, err error) {
 	for _, a := range s.Attempts {
 		moments = append(moments, moment{
@@ -76,11 +77,24 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 		m.At, m.Actor = e.CreatedAt, e.Actor
 		moments = append(moments, m)
 	}
+	for _, m := range s.movements {
+		if m.Quantity > 0 {
+			moments = append(moments, restockMoment(m))
+		}
+	}
 	for _, n := range notes {
 		moments = append(moments, moment{At: n.CreatedAt, Title: "Note", Text: n.Text, Actor: n.Actor, Tone: "note"})
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return a.At.Compare(b.At) })
 	return moments, nil
+}
+
+func restockMoment(m stock.Movement) moment {
+	units := web.Number(m.Quantity) + " × " + m.SKU
+	if m.Reason == "restocked" {
+		return moment{At: m.CreatedAt, Title: "Goods came back: " + units + " returned to stock"}
+	}
+	return moment{At: m.CreatedAt, Title: units + " returned to stock"}
 }
 
 func decoded[Data any](e event.Event, tell func(Data) moment) (moment, error) {

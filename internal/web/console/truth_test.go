@@ -26,8 +26,8 @@ func TestSales(t *testing.T) {
 		return "/console/sales/" + saleID
 	}
 	create := func(starts, ends string) answer {
-		return v.submit("/console/sales", "/console/sale/create",
-			"sale_id", "new", "sku", "cup", "price", "1", "quantity", "1", "starts_at", starts, "ends_at", ends)
+		return v.submit("/console/sales", "/console/sale/create?sku=cup",
+			"sale_id", "new", "price", "1", "quantity", "1", "starts_at", starts, "ends_at", ends)
 	}
 
 	now := time.Now()
@@ -98,8 +98,8 @@ func TestRefusalsUseTheLabelsOnTheForm(t *testing.T) {
 	d.Pay(o)
 	page, long := "/console/orders/"+o.OrderNo, strings.Repeat("x", 300)
 	sale := func(typed ...string) answer {
-		fields := []string{"sale_id", "s", "sku", "cup", "price", "1", "quantity", "1", "starts_at", "2999-01-01T10:00", "ends_at", "2999-01-02T10:00"}
-		return v.submit("/console/sales", "/console/sale/create", append(fields, typed...)...)
+		fields := []string{"sale_id", "s", "price", "1", "quantity", "1", "starts_at", "2999-01-01T10:00", "ends_at", "2999-01-02T10:00"}
+		return v.submit("/console/sales", "/console/sale/create?sku=cup", append(fields, typed...)...)
 	}
 	for want, got := range map[string]answer{
 		"Tracking number is longer":  v.submit(page, page+"/ship", "tracking_no", long),
@@ -110,7 +110,7 @@ func TestRefusalsUseTheLabelsOnTheForm(t *testing.T) {
 		"Type the price in CNY":      sale("price", "free"),
 		"Sale id must be":            sale("sale_id", "a b"),
 		"End must be after Start":    sale("starts_at", "2999-01-03T10:00"),
-		"product &#34;ends_at&#34;":  sale("sku", "ends_at"),
+		"product &#34;ends_at&#34;":  v.get("/console/sale/create?sku=ends_at"),
 		"To date is before the From": v.get("/console/ledger?from=2020-02-02&to=2020-01-01"),
 	} {
 		_, message, _ := strings.Cut(got.html, `role="alert"`)

@@ -32,6 +32,7 @@ func (c *Console) parseTemplates() templates {
 		"decimal":     money.Format,
 		"signed":      signed,
 		"times":       func(unit, quantity int64) int64 { return unit * quantity },
+		"least":       func(a, b int64) int64 { return min(a, b) },
 		"words":       words,
 		"sentence":    sentence,
 		"badge":       badgeOf,
@@ -43,7 +44,7 @@ func (c *Console) parseTemplates() templates {
 	for _, file := range files {
 		all[strings.TrimSuffix(path.Base(file), ".html")] = sync.OnceValue(func() *template.Template {
 			return template.Must(template.New("layout.html").Funcs(web.Funcs).Funcs(funcs).
-				ParseFS(templateFiles, "templates/layout.html", "templates/parts.html", "templates/goods.html", file))
+				ParseFS(templateFiles, "templates/layout.html", "templates/parts.html", "templates/order-forms.html", file))
 		})
 	}
 	return all
@@ -58,18 +59,26 @@ func zoneName(zone *time.Location, year int) string {
 // frame is what every template may ask about its request.
 type frame struct {
 	Title string
+	Form  *openForm
 	r     *request
 }
 
-func render[Data any](r *request, page, title string, data Data) error {
+// pageData is the dot of a page's template.
+type pageData[Data any] struct {
+	frame
+	Data Data
+}
+
+func render[Data any](r *request, name, title string, data Data) (err error) {
+	page := pageData[Data]{frame: frame{Title: title, r: r}, Data: data}
+	if page.Form, err = drawForm(r, r.templates[name](), page); err != nil {
+		return err
+	}
 	status := http.StatusOK
 	if r.refusal != nil {
 		status = r.refusal.Code.Status()
 	}
-	return web.Render(r.http, status, r.templates[page](), struct {
-		frame
-		Data Data
-	}{frame{title, r}, data})
+	return web.Render(r.http, status, r.templates[name](), page)
 }
 
 func (f frame) Operator() auth.Operator  { return f.r.operator }
@@ -84,25 +93,14 @@ func (f frame) MaySendAgain() bool {
 	return f.r.http.Request().Method == http.MethodPost && !errs.Definite(f.r.refusal)
 }
 
-// Sent reports whether the page answers a refused sending of that form.
-func (f frame) Sent(form string) bool { return f.r.form == form }
+// Offers reports whether to show the link to a form that needs this role. An open form hides them all.
+func (f frame) Offers(role auth.Role) bool { return f.May(role) && f.Form == nil }
 
-// Value is what a field shows: what was typed into it, or else its default.
-func (f frame) Value(form, field, fallback string) string {
-	if f.Sent(form) {
-		return f.r.typed.Get(field)
+func (f frame) Warning() string {
+	if f.r.warning == "" {
+		return ""
 	}
-	return fallback
-}
-
-// Token is the page's one-shot token, or "" while Redis is down. Its forms share it, since the
-// first to be sent leaves the page.
-func (f frame) Token() string {
-	if r := f.r; r.token == "" && !r.tokenAsked {
-		r.token, _ = r.Tokens.Issue(r.ctx, formType, r.actor(), FormTTL)
-		r.tokenAsked = true
-	}
-	return f.r.token
+	return sentence(f.r.warning)
 }
 
 func (f frame) Refusal() string {
@@ -125,18 +123,14 @@ func (f frame) Notice() string {
 
 // With is this list's address with one parameter changed, from its start unless that is the cursor.
 func (f frame) With(name, value string) string {
-	query := f.r.http.Request().URL.Query()
+	query := f.r.query()
 	for _, passing := range []string{"done", "repeat", "cursor", name} {
 		query.Del(passing)
 	}
 	if value != "" {
 		query.Set(name, value)
 	}
-	address := f.r.http.Request().URL.Path
-	if f.r.form != "" {
-		address = f.section().Path
-	}
-	return strings.TrimSuffix(address+"?"+query.Encode(), "?")
+	return strings.TrimSuffix(f.r.pagePath()+"?"+query.Encode(), "?")
 }
 
 type section struct {

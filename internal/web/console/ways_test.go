@@ -20,7 +20,7 @@ func TestTwoOperatorsAtOneCustomersCredit(t *testing.T) {
 	const query = "?customer=a%2fb"
 	page, move, transfer := "/console/credit"+query, "/console/credit/move"+query, "/console/credit/transfer"+query
 	typed := []string{"direction", "grant", "amount", "50", "currency", "cny"}
-	grant, otherGrant := first.get(page).form(t, move, typed...), second.get(page).form(t, move, typed...)
+	grant, otherGrant := first.open(move, typed...), second.open(move, typed...)
 
 	first.post(move, grant).says(t, http.StatusOK, "50.00 CNY")
 	first.post(move, grant).says(t, http.StatusOK, "acted once")
@@ -34,27 +34,29 @@ func TestTwoOperatorsAtOneCustomersCredit(t *testing.T) {
 	o := d.Create()
 	d.Pay(o)
 	page = "/console/orders/" + o.OrderNo
-	otherRefund := second.get(page).form(t, page+"/refund", "amount", "10")
-	first.submit(page, page+"/refund", "amount", "10", "to_credit", "on").says(t, http.StatusOK, "90.00 CNY is left")
+	otherRefund := second.open(page+"/refund", "amount", "10")
+	first.submit(page, page+"/refund", "amount", "10", "to_credit", "on").says(t, http.StatusOK, "10.00 CNY of it as store credit")
 	second.post(page+"/refund", otherRefund).says(t, http.StatusPreconditionFailed, "10.00 CNY")
 }
 
 func offlineInChromium(t *testing.T, d *apptest.Deployment, operator tab) {
 	record := func(o api.Order) {
 		operator.open(d.App().URL() + "/console/orders/" + o.OrderNo)
-		operator.fill("#payment [name=reference]", "BANK-7")
-		operator.follow("#payment button")
+		operator.openForm("payment")
+		operator.fill("[name=reference]", "BANK-7")
+		operator.send()
 	}
 	first, second := d.Create(), d.Create()
 	record(first)
 	operator.shows("h1", "Paid")
-	operator.fill("#refund [name=amount]", "10")
-	operator.follow("#refund button")
+	operator.openForm("refund")
+	operator.fill("[name=amount]", "10")
+	operator.send()
 	operator.shows(".timeline", "Paid back by other means")
 
 	record(second)
 	operator.shows("[role=alert]", "has paid order "+first.OrderNo)
-	require.Equal(t, "BANK-7", operator.value("#payment [name=reference]"))
+	require.Equal(t, "BANK-7", operator.value("[name=reference]"))
 	operator.fitsAPhone("record-payment")
 	operator.open(d.App().URL() + "/console/ledger?gateway=offline")
 	operator.shows("table", "No statement")
@@ -66,7 +68,8 @@ func onDeliveryInChromium(t *testing.T, browser *rod.Browser, d *apptest.Deploym
 	ship := func() api.Order {
 		o := d.Create(object{"payment_terms": "on_delivery", "items": []object{{"sku": "kettle", "quantity": 1}}})
 		operator.open(d.App().URL() + "/console/orders/" + o.OrderNo)
-		operator.follow(`[action$="/ship"] button`)
+		operator.openForm("ship")
+		operator.send()
 		operator.shows("h1", "Unpaid")
 		return o
 	}
@@ -80,14 +83,18 @@ func onDeliveryInChromium(t *testing.T, browser *rod.Browser, d *apptest.Deploym
 	customer.follow("a.primary")
 	customer.shows("h1", "Payment received")
 	operator.reload()
-	operator.follow(`[action$="/complete"] button`)
+	operator.openForm("complete")
+	operator.send()
 	operator.shows("h1", "Completed")
 
 	ship()
-	operator.follow(`[action$="/cancel"] button`)
+	operator.openForm("cancel")
+	operator.send()
 	operator.fitsAPhone("refused-parcel")
-	operator.follow(`[action$="/restock"] button`)
+	operator.openForm("restock")
+	operator.send()
 	operator.shows("[role=status]", "back in stock")
+	operator.shows(".timeline", "Goods came back: 1 × kettle")
 	require.Equal(t, 1, d.Count("products WHERE sku = 'kettle' AND stock = 1"))
 }
 
@@ -95,12 +102,14 @@ func creditInChromium(t *testing.T, browser *rod.Browser, d *apptest.Deployment,
 	operator.open(d.App().URL() + "/console/credit")
 	operator.fill(".filters [name=customer]", "saver")
 	operator.follow(".filters button")
-	operator.fill("#move [name=amount]", "50")
-	operator.fill("#move [name=currency]", "CNY")
-	operator.follow("#move button")
-	operator.fill("#transfer [name=to]", "friend")
-	operator.fill("#transfer [name=amount]", "20")
-	operator.follow("#transfer button")
+	operator.openForm("move")
+	operator.fill("[name=amount]", "50")
+	operator.fill("[name=currency]", "CNY")
+	operator.send()
+	operator.openForm("transfer")
+	operator.fill("[name=to]", "friend")
+	operator.fill("[name=amount]", "20")
+	operator.send()
 	operator.shows("#balances", "30.00 CNY")
 	operator.shows("#movements a", "friend")
 
@@ -114,9 +123,10 @@ func creditInChromium(t *testing.T, browser *rod.Browser, d *apptest.Deployment,
 	d.AwaitStatus(o.OrderNo, api.OrderStatusPAID)
 
 	operator.open(d.App().URL() + "/console/orders/" + o.OrderNo)
-	operator.fill("#refund [name=amount]", "100")
-	operator.MustElement("[name=to_credit]").MustClick()
-	operator.follow("#refund button")
+	operator.openForm("refund")
+	operator.fill("[name=amount]", "100")
+	operator.tick("[name=to_credit]")
+	operator.send()
 	operator.shows(".timeline", "100.00 CNY added to store credit")
 	operator.fitsAPhone("refunded-to-credit")
 	operator.follow(`dd a[href^="/console/credit"]`)

@@ -85,9 +85,9 @@ func TestATestEventGoesOnceToOneReceiver(t *testing.T) {
 	shop := gatewaytest.Must(webhook.AddReceiver(t.Context(), d.DB(), "shop", address+"/secret-path", []string{"order.paid"}))
 	gatewaytest.Must(webhook.AddReceiver(t.Context(), d.DB(), "other", address, nil))
 	clerk, reader := signedIn(t, d, "clerk", auth.Write), signedIn(t, d, "reader", auth.Read)
-	const action = "/console/webhooks/test"
+	action := "/console/webhooks/test?receiver=" + shop.EndpointID
 
-	form := clerk.get("/console/webhooks").form(t, action, "receiver", shop.EndpointID)
+	form := clerk.open(action)
 	page := clerk.post(action, form).says(t, http.StatusOK, "webhook.test", "Delivered", "order.paid")
 	require.NotRegexp(t, `secret-path|whsec_|Resend`, page.html)
 	clerk.post(action, form).says(t, http.StatusOK, "acted once")
@@ -99,7 +99,7 @@ func TestATestEventGoesOnceToOneReceiver(t *testing.T) {
 	require.Equal(t, "operator:clerk", typed.(api.WebhookTestEvent).Actor)
 	require.Empty(t, apptest.List[api.Event](d.Client, "/api/events"))
 
-	form = clerk.get("/console/webhooks").form(t, action, "receiver", shop.EndpointID)
+	form = clerk.open(action)
 	gatewaytest.Must(webhook.RemoveReceiver(t.Context(), d.DB(), "shop"))
 	clerk.post(action, form).says(t, http.StatusNotFound, "no receiver")
 }

@@ -18,3 +18,23 @@ if (address.searchParams.has("done")) {
   address.searchParams.delete("repeat");
   history.replaceState(history.state, "", address);
 }
+
+// A part of a page that changes by itself, such as a running sale, names the address to read it from.
+const LIVE_EVERY_MS = 3000;
+
+async function refreshLivePart() {
+  const part = document.querySelector("[data-live]");
+  if (!(part instanceof HTMLElement)) return;
+  try {
+    if (document.hidden || part.contains(document.activeElement)) return;
+    const answer = await fetch(part.dataset.live ?? "", { redirect: "error" });
+    const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+    const fresh = page.querySelector(".page > .page");
+    if (answer.ok && fresh && !fresh.isEqualNode(part)) part.replaceWith(fresh);
+  } catch {
+    // The next turn tries again.
+  } finally {
+    setTimeout(refreshLivePart, LIVE_EVERY_MS);
+  }
+}
+setTimeout(refreshLivePart, LIVE_EVERY_MS);
