@@ -83,10 +83,9 @@ func TestAFailedBankDebitPaysNothing(t *testing.T) {
 	s.deliver(p.Delay(attemptNo))
 	s.deliver(gt.Must(p.Bounce(attemptNo)))
 
-	s.settle()
+	require.Equal(t, api.SettlementStatusBalanced, s.settle().Status)
 	require.Equal(t, api.OrderStatusINIT, s.Order(orderNo).Status)
 	require.Empty(t, apptest.List[api.Payment](s.Client, "/api/payments"))
-	s.requireCase("missing_here", "the payment failed")
 }
 
 func TestADashboardRefundThatLaterFailedIsNotBooked(t *testing.T) {
@@ -100,7 +99,7 @@ func TestADashboardRefundThatLaterFailedIsNotBooked(t *testing.T) {
 	s.settle()
 	require.Equal(t, api.OrderStatusPAID, s.Order(orderNo).Status)
 	require.Zero(t, s.Order(orderNo).AmountRefunded)
-	s.requireCase("missing_here", "it failed (expired_or_canceled_card)")
+	s.requireCase("refund_failed", "expired_or_canceled_card")
 }
 
 func TestAnOrderCanBePaidAfterStripeFailedToCreateItsSession(t *testing.T) {

@@ -81,7 +81,7 @@ func TestAPaymentJustBeforeMidnightStaysInItsDay(t *testing.T) {
 	require.Len(t, apptest.List[api.LedgerRow](d.Client, "/api/ledger?from="+day+"&to="+next), 1)
 	require.Empty(t, apptest.List[api.LedgerRow](d.Client, "/api/ledger?from="+next))
 	require.Equal(t, api.SettlementStatusBalanced, reportOf(upload(d, next, header)).Status)
-	require.Equal(t, api.DifferenceKindMissingAtGateway, reportOf(upload(d, day, header)).Differences[0].Kind)
+	require.Contains(t, upload(d, day, header).Refused(errs.InvalidRequest), "orderd has payments")
 	require.EqualValues(t, 1, reportOf(upload(d, day, header+"payment,P,,,100.00,CNY,0,"+late+"\n")).Matched)
 
 	first := apptest.Decode[api.SettlementList](d.Get("/api/settlements?status=balanced&limit=1").Is(http.StatusOK))

@@ -37,11 +37,17 @@ func (s *Service) watchAwaited() func(context.Context) error {
 				return err
 			}
 			for _, d := range own {
-				if r, arrived := records.of(d.row()); arrived {
+				r, arrived := records.of(d.row())
+				if d.Type.IsCorrection() {
+					arrived = records.show(d.row())
+				} else {
 					d.describe(r, gateway.Traits())
-					if err := s.DB.Tx(ctx, d.arrive); err != nil {
-						return err
-					}
+				}
+				if !arrived {
+					continue
+				}
+				if err := s.DB.Tx(ctx, d.arrive); err != nil {
+					return err
 				}
 			}
 		}
@@ -59,11 +65,11 @@ func (d Difference) arrive(tx *db.Tx) error {
 	if taken.RowsAffected == 0 {
 		return nil // Another instance was first.
 	}
-	if _, err := cases.Clear(tx, d.CaseNo, "The "+string(d.Type)+" is on record now."); err != nil {
+	if _, err := cases.Clear(tx, d.CaseNo, "The "+nouns[d.Type]+" is on record now."); err != nil {
 		return err
 	}
 	d.Awaited = false
-	d.Healed = d.Here == d.Listed
+	d.Healed = d.Type.IsCorrection() || d.Here == d.Listed
 	if !d.Healed {
 		d.Kind = AmountDiffers
 		if err := d.openCase(tx); err != nil {
@@ -72,6 +78,9 @@ func (d Difference) arrive(tx *db.Tx) error {
 	}
 	if err := tx.Select("*").Updates(&d).Error; err != nil {
 		return err
+	}
+	if d.Type.IsCorrection() {
+		return nil
 	}
 	return putEntries(tx, []entry{{d.Type, d.RecordID, d.SettlementID, d.Fee.Amount, d.Fee.Currency}})
 }

@@ -10,6 +10,7 @@ import (
 
 	"orderd/internal/cases"
 	"orderd/internal/platform/db"
+	"orderd/internal/settlement/statement"
 )
 
 // CaseWrongStatement is the one case of a statement that has no row of the day it was given for.
@@ -28,7 +29,12 @@ func (d *Difference) openCase(tx *db.Tx) error {
 	}
 	// The subject of a payment or refund leaves out the day, so that all runs and days share its case.
 	subject := []string{d.Gateway, string(d.Type), d.PayNo, d.refundName()}
-	if d.Type == wholeDay {
+	switch d.Type {
+	case statement.Dispute, statement.DisputeReversal:
+		subject = append(subject, d.DisputeNo)
+	case statement.Adjustment:
+		subject = append(subject, d.Date, d.Listed.String()) // It has no number of its own.
+	case wholeDay:
 		wanted.Kind = CaseWrongStatement
 		subject = []string{d.Gateway, d.Date, d.OtherDate}
 	}

@@ -25,7 +25,10 @@ type comparison struct {
 	index     []indexed      // It finds the day's records by name.
 	otherDays map[name]int32 // It finds the records that were looked up.
 	strays    []statement.Row
-	sources   sources
+	stripe    stripeList
+
+	corrections []statement.Row
+	failed      []string // The statement takes back these payments, which orderd never had.
 
 	otherDates span            // The rows that were set aside have these dates.
 	stragglers []statement.Row // A settled day may have missed these.
@@ -58,12 +61,18 @@ func (r *run) compare(ctx context.Context) (*comparison, error) {
 	if err := c.readStatement(ctx); err != nil {
 		return nil, err
 	}
+	if err := c.checkDayIsCovered(); err != nil {
+		return nil, err
+	}
 	if c.isAnotherDays() {
 		return c, c.refuseAnotherDays()
 	}
 	c.index, c.otherDays = nil, nil
 	slices.SortFunc(c.records, compareRecords)
-	return c, c.conclude(ctx)
+	if err := c.conclude(ctx); err != nil {
+		return nil, err
+	}
+	return c, c.refuseEmptyFile()
 }
 
 func (c *comparison) load(ctx context.Context, w window) error {
@@ -148,7 +157,10 @@ func (c *comparison) readStatement(ctx context.Context) error {
 	if err := c.matchStragglers(ctx); err != nil {
 		return err
 	}
-	return c.placeStrays(ctx)
+	if err := c.placeStrays(ctx); err != nil {
+		return err
+	}
+	return c.judgeCorrections(ctx)
 }
 
 func (c *comparison) takeRow(ctx context.Context, row statement.Row) error {
@@ -158,21 +170,30 @@ func (c *comparison) takeRow(ctx context.Context, row statement.Row) error {
 	if err := c.checkLimit(); err != nil {
 		return err
 	}
-	if row.Type == statement.Refund && row.RefundNo+row.GatewayRefundNo == "" {
+	if row.Type == statement.Refund && row.RefundNo+row.GatewayRefundNo+row.TransactionID == "" {
 		row.RefundNo = row.AttemptNo // Alipay's notice does the same for a refund that was given no number.
+	}
+	if row.ZoneUnknown {
+		if err := c.date(ctx, &row); err != nil {
+			return err
+		}
 	}
 	// A gateway decides what its own statement of a day holds. A person's file may cover any range.
 	if !c.fetched && !c.isInDay(row.OccurredAt) {
 		return c.setAside(ctx, row)
 	}
-	if row.PayNo == "" {
-		if err := c.identify(ctx, &row); err != nil {
+	if !c.fetched && c.traits.StatementFormat == "stripe" {
+		if err := c.complete(ctx, &row); err != nil {
 			return err
 		}
 	}
 	c.rows++
 	if err := c.totals.add(row); err != nil {
 		return err
+	}
+	if row.Type.IsCorrection() {
+		c.corrections = append(c.corrections, row)
+		return nil
 	}
 	if r := c.held(namesOf(row)); r != nil {
 		c.match(r, row)
@@ -189,7 +210,7 @@ func (c *comparison) match(r *record, row statement.Row) {
 	switch {
 	case r.line == 0:
 		r.line, r.fee, r.feeCurrency = int32(row.Line), row.Fee, codeOf(row.FeeCurrency)
-		r.differs = r.amount != row.Amount || r.currency != codeOf(row.Currency)
+		r.differs = !r.has(row)
 		if r.differs {
 			c.differences = append(c.differences, c.listing(AmountDiffers, r.id, row))
 		}
@@ -223,20 +244,34 @@ func (c *comparison) placeStrays(ctx context.Context) error {
 		paid, refundsOurs := records.of(statement.Row{Type: statement.Payment, PayNo: row.PayNo})
 		orderNo, issued := orders[row.AttemptNo]
 		if c.traits.Shared && !issued && !refundsOurs && !c.Payments.MayHaveIssued(row.AttemptNo) {
-			c.foreign++
-			c.totals.addForeign(row)
+			c.countForeign(row)
 			continue
 		}
 		row.OrderNo = cmp.Or(paid.orderNo, orderNo, row.OrderNo)
-		name := namesOf(row)[0]
-		twice, again := c.missingTwice[name]
-		if c.missingTwice[name] = again; !again {
-			c.missing = append(c.missing, row)
-		} else if !twice {
+		if again, third := c.addMissing(row); again && !third {
 			c.differences = append(c.differences, c.listing(ListedTwice, 0, row))
 		}
 	}
 	return nil
+}
+
+// addMissing notes a row as missing here, and reports whether it was listed before, and more than once.
+func (c *comparison) addMissing(row statement.Row) (again, third bool) {
+	name := namesOf(row)[0]
+	third, again = c.missingTwice[name]
+	c.missingTwice[name] = again
+	if !again {
+		c.missing = append(c.missing, row)
+	}
+	return again, third
+}
+
+// countForeign notes that a row in the totals belongs to another system.
+func (c *comparison) countForeign(row statement.Row) {
+	if payments, refunds := sharesOf(row); payments != refunds {
+		c.foreign++
+		c.totals.in(row.Currency).Foreign += payments - refunds
+	}
 }
 
 // ordersOfAttempts tells which of the rows' attempts orderd issued, and for which orders.
@@ -345,6 +380,7 @@ func (r *run) listing(kind Kind, recordID int64, row statement.Row) Difference {
 		PayNo:           row.PayNo,
 		RefundNo:        row.RefundNo,
 		GatewayRefundNo: row.GatewayRefundNo,
+		DisputeNo:       row.DisputeNo,
 		OrderNo:         row.OrderNo,
 		Listed:          Money{row.Amount, row.Currency},
 		Fee:             Money{row.Fee, row.FeeCurrency},
@@ -352,7 +388,7 @@ func (r *run) listing(kind Kind, recordID int64, row statement.Row) Difference {
 }
 
 func (c *comparison) checkLimit() error {
-	if len(c.missing)+len(c.differences) > DifferencesMax {
+	if max(len(c.missing)+len(c.differences), len(c.corrections)) > DifferencesMax {
 		return errs.New(errs.TooLarge, "the statement differs in more than the limit of %d rows: is it this gateway's, of %s?", DifferencesMax, c.Date)
 	}
 	return nil

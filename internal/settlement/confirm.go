@@ -31,29 +31,77 @@ func newConfirmer(payments Payments, gateway payment.Gateway) *confirmer {
 	return &confirmer{payments: payments, gateway: gateway, refunded: map[string]int64{}}
 }
 
-// doubt returns why a row must not be recorded, as sentences for its case. It returns "" if the
-// gateway confirms the row.
-func (c *confirmer) doubt(ctx context.Context, row statement.Row) string {
+// disputeQuerier is a gateway whose statements list disputes.
+type disputeQuerier interface {
+	QueryDispute(ctx context.Context, disputeNo string) ([]payment.Notice, error)
+}
+
+// confirm returns the notices that record a row. If the gateway does not confirm the row, it returns a
+// doubt instead: why not, as sentences for its case.
+func (c *confirmer) confirm(ctx context.Context, row statement.Row) (notices []payment.Notice, doubt string) {
 	const unanswered = "The gateway could not be asked to confirm it (%s). Settle the day again."
+	notices = []payment.Notice{c.noticeOf(row)}
 	if !c.gateway.Traits().ConfirmRows {
-		return ""
+		return notices, ""
 	}
 	if c.failures == queryFailuresMax {
-		return fmt.Sprintf(unanswered, "too many queries failed")
+		return nil, fmt.Sprintf(unanswered, "too many queries failed")
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	ask := c.doubtPayment
-	if row.Type == statement.Refund {
-		ask = c.doubtRefund
+	var err error
+	switch row.Type {
+	case statement.Payment:
+		doubt, err = c.doubtPayment(ctx, row)
+	case statement.Refund, statement.RefundFailure:
+		doubt, err = c.doubtRefund(ctx, row, &notices[0])
+	default:
+		notices, doubt, err = c.queryDispute(ctx, row)
 	}
-	doubt, err := ask(ctx, row)
 	if err != nil {
 		c.failures++
-		return fmt.Sprintf(unanswered, err)
+		return nil, fmt.Sprintf(unanswered, err)
 	}
 	c.failures = 0
-	return doubt
+	return notices, doubt
+}
+
+var noticeTypes = map[statement.Type]payment.NoticeType{
+	statement.Payment:       payment.PaymentSucceeded,
+	statement.Refund:        payment.RefundDone,
+	statement.RefundFailure: payment.RefundRefused,
+}
+
+func (c *confirmer) noticeOf(row statement.Row) payment.Notice {
+	return payment.Notice{
+		Type:            noticeTypes[row.Type],
+		Gateway:         c.gateway.Traits().Name,
+		PayNo:           row.PayNo,
+		AttemptNo:       row.AttemptNo,
+		OrderNo:         row.OrderNo,
+		RefundNo:        row.RefundNo,
+		GatewayRefundNo: row.GatewayRefundNo,
+		Amount:          row.Amount,
+		Currency:        row.Currency,
+		OccurredAt:      row.OccurredAt,
+	}
+}
+
+// queryDispute returns the dispute as it stands now, which may be further on than the row.
+func (c *confirmer) queryDispute(ctx context.Context, row statement.Row) (notices []payment.Notice, doubt string, err error) {
+	if gateway, ok := c.gateway.(disputeQuerier); ok {
+		if notices, err = gateway.QueryDispute(ctx, row.DisputeNo); err != nil {
+			return nil, "", err
+		}
+	}
+	switch {
+	case len(notices) == 0 || notices[0].PayNo != row.PayNo:
+		return nil, "The gateway's query knows no such dispute of this payment.", nil
+	case row.Type == statement.DisputeReversal && notices[len(notices)-1].Type != payment.DisputeWon:
+		return nil, "The gateway's query does not say that it was won.", nil
+	default:
+		return notices, "", nil
+	}
 }
 
 func (c *confirmer) doubtPayment(ctx context.Context, row statement.Row) (string, error) {
@@ -87,7 +135,8 @@ func (c *confirmer) doubtPayment(ctx context.Context, row statement.Row) (string
 	}
 }
 
-func (c *confirmer) doubtRefund(ctx context.Context, row statement.Row) (string, error) {
+// doubtRefund checks a refund or its failure. It gives the notice of a failure its reason.
+func (c *confirmer) doubtRefund(ctx context.Context, row statement.Row, n *payment.Notice) (string, error) {
 	report, err := c.gateway.QueryRefund(ctx, payment.RefundRequest{
 		RefundNo:        row.RefundNo,
 		GatewayRefundNo: row.GatewayRefundNo,
@@ -102,6 +151,11 @@ func (c *confirmer) doubtRefund(ctx context.Context, row statement.Row) (string,
 		return "The gateway's query knows no such refund.", nil
 	case err != nil:
 		return "", err
+	case row.Type == statement.RefundFailure && report.Status == payment.RefundFailed:
+		n.Reason = report.Reason
+		return "", nil
+	case row.Type == statement.RefundFailure:
+		return "The gateway's query does not say that it failed.", nil
 	case report.Status == payment.RefundSucceeded:
 		c.refunded[row.PayNo] += row.Amount
 		return "", nil

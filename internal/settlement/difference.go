@@ -35,7 +35,7 @@ func (m Money) view() *api.Money {
 	return &api.Money{Amount: m.Amount, Currency: m.Currency}
 }
 
-// Difference is one payment or refund on which the two books disagree.
+// Difference is one payment, refund or correction on which the two books disagree.
 type Difference struct {
 	db.Serial
 	SettlementID    int64
@@ -47,6 +47,7 @@ type Difference struct {
 	PayNo           string
 	RefundNo        string
 	GatewayRefundNo string
+	DisputeNo       string
 	OrderNo         string
 	Line            int    // This is the statement's line.
 	Here            Money  `gorm:"embedded;embeddedPrefix:here_"`
@@ -62,6 +63,17 @@ type Difference struct {
 
 func (Difference) TableName() string { return "settlement_differences" }
 
+// nouns name each type of row in a sentence.
+var nouns = map[statement.Type]string{
+	statement.Payment:         "payment",
+	statement.Refund:          "refund",
+	statement.PaymentFailure:  "failed payment",
+	statement.RefundFailure:   "failed refund",
+	statement.Dispute:         "dispute",
+	statement.DisputeReversal: "won dispute",
+	statement.Adjustment:      "balance adjustment",
+}
+
 // Detail says what is wrong, in a sentence.
 func (d Difference) Detail() string {
 	listing := fmt.Sprintf("Line %d of the statement of %s lists", d.Line, d.Date)
@@ -73,9 +85,13 @@ func (d Difference) Detail() string {
 		return fmt.Sprintf("The statement given for %s has no rows, but orderd has payments or refunds on that day. "+
 			"Check that it is this account's, and settle the day again.", d.Date)
 	case d.Healed:
-		return fmt.Sprintf("%s a %s of %s that orderd had missed. It is recorded now.", listing, d.Type, d.Listed)
+		return fmt.Sprintf("%s a %s of %s that orderd had missed. It is recorded now.", listing, nouns[d.Type], d.Listed)
+	case d.Type == statement.PaymentFailure:
+		return fmt.Sprintf("%s a failed payment of %s that orderd has as paid.", listing, d.Listed)
+	case d.Type == statement.RefundFailure:
+		return fmt.Sprintf("%s a failed refund of %s that orderd does not have as failed.", listing, d.Listed)
 	case d.Kind == MissingHere:
-		return fmt.Sprintf("%s a %s of %s that orderd does not have.", listing, d.Type, d.Listed)
+		return fmt.Sprintf("%s a %s of %s that orderd does not have.", listing, nouns[d.Type], d.Listed)
 	case d.Kind == MissingAtGateway:
 		return fmt.Sprintf("orderd has a %s of %s that the statement of %s does not list, nor any other so far.", d.Type, d.Here, d.Date)
 	case d.Kind == AmountDiffers && d.Here.Amount == 0:
@@ -110,5 +126,5 @@ func (d Difference) refundName() string { return cmp.Or(d.RefundNo, d.GatewayRef
 
 // row is as much of the statement's row as finds its record.
 func (d Difference) row() statement.Row {
-	return statement.Row{Type: d.Type, PayNo: d.PayNo, RefundNo: d.RefundNo, GatewayRefundNo: d.GatewayRefundNo}
+	return statement.Row{Type: d.Type, PayNo: d.PayNo, RefundNo: d.RefundNo, GatewayRefundNo: d.GatewayRefundNo, DisputeNo: d.DisputeNo}
 }

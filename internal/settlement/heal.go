@@ -32,12 +32,12 @@ func (r *run) compareAndHeal(ctx context.Context) (c *comparison, healed []state
 		}
 		for i, row := range rows {
 			r.progress(StageHeal, int64(i), int64(len(rows)))
-			doubt := confirm.doubt(ctx, row)
+			notices, doubt := confirm.confirm(ctx, row)
 			r.doubts[namesOf(row)[0]] = doubt
 			if doubt != "" {
 				continue
 			}
-			if err := r.record(ctx, row); err != nil {
+			if err := r.record(ctx, notices); err != nil {
 				return nil, nil, err
 			}
 			healed = append(healed, row)
@@ -50,7 +50,12 @@ func (c *comparison) stillMissing(row statement.Row) bool {
 	return missing
 }
 
-// healable returns the missing rows that are safe to record, refunds first: the core keeps those until
+// canBeRecorded reports whether any notice says what the row does.
+func canBeRecorded(row statement.Row) bool {
+	return row.Type != statement.PaymentFailure && row.Type != statement.Adjustment
+}
+
+// healable returns the missing rows that are safe to record, payments last: the core keeps the rest until
 // their payment comes, and then does not give back again what the gateway has given back already.
 //
 // A row is left to a person if its order has an unlisted payment, or its payment a refund that is
@@ -69,7 +74,8 @@ func (c *comparison) healable() (rows []statement.Row) {
 		}
 	}
 	for _, row := range c.missing {
-		if row.Type == statement.Refund && !row.Unfinished && !doubtfulRefunds[row.PayNo] {
+		safeRefund := row.Type == statement.Refund && !row.Unfinished && !doubtfulRefunds[row.PayNo]
+		if safeRefund || row.Type.IsCorrection() && canBeRecorded(row) {
 			rows = append(rows, row)
 		}
 	}
@@ -81,26 +87,13 @@ func (c *comparison) healable() (rows []statement.Row) {
 	return rows
 }
 
-func (r *run) record(ctx context.Context, row statement.Row) error {
-	n := payment.Notice{
-		Type:            payment.PaymentSucceeded,
-		Gateway:         r.Gateway,
-		PayNo:           row.PayNo,
-		AttemptNo:       row.AttemptNo,
-		OrderNo:         row.OrderNo,
-		RefundNo:        row.RefundNo,
-		GatewayRefundNo: row.GatewayRefundNo,
-		Amount:          row.Amount,
-		Currency:        row.Currency,
-		OccurredAt:      row.OccurredAt,
+// record needs no claim, since a fact is safe to record at any time.
+func (r *run) record(ctx context.Context, notices []payment.Notice) error {
+	for _, n := range notices {
+		// A row that is refused, such as a payment that names no order, stays missing and gets a case.
+		if _, err := r.Payments.Record(ctx, n); err != nil && !errs.Definite(err) {
+			return err
+		}
 	}
-	if row.Type == statement.Refund {
-		n.Type = payment.RefundDone
-	}
-	// A fact is safe to record at any time, so this needs no claim.
-	_, err := r.Payments.Record(ctx, n)
-	if errs.Definite(err) {
-		return nil // A row that is refused, such as a payment that names no order, stays missing and gets a case.
-	}
-	return err
+	return nil
 }

@@ -47,7 +47,7 @@ func (c *comparison) setAside(ctx context.Context, row statement.Row) error {
 	if isNeighbour {
 		c.otherDates.nextToDay = true
 	}
-	if !settled {
+	if !settled || row.Type.IsCorrection() {
 		return nil
 	}
 	c.stragglers = append(c.stragglers, row)
@@ -97,6 +97,22 @@ func (c *comparison) isWrongStatement() bool {
 	return c.isAnotherDays() || c.rows == 0 && c.unlisted > 1
 }
 
+// refuseEmptyFile refuses an upload without rows, unless nothing says that the day had any. It would
+// otherwise undo what an earlier run found, or open a case for each of the day's records.
+func (c *comparison) refuseEmptyFile() error {
+	const advice = "check that it is this account's whole statement of that day"
+	switch {
+	case c.fetched || c.rows > 0:
+		return nil
+	case len(c.day.Totals) > 0:
+		return errs.Invalid("the file has no rows, but an earlier statement of %s had some: %s", c.Date, advice)
+	case c.unlisted > 0:
+		return errs.Invalid("the file has no rows, but orderd has payments or refunds on %s: %s", c.Date, advice)
+	default:
+		return nil
+	}
+}
+
 // refuseAnotherDays refuses a file of another day. That of a neighbouring day gets a case instead,
 // unless the caller has asked for a refusal.
 func (c *comparison) refuseAnotherDays() error {
@@ -107,8 +123,8 @@ func (c *comparison) refuseAnotherDays() error {
 		c.Date, c.otherDates, c.traits.Zone)
 }
 
-// storeWrongStatement adds one difference to the day. What an earlier run found stands, since this
-// statement says nothing of it.
+// storeWrongStatement adds one difference to the day, which is unsettled until it gets its own
+// statement. What an earlier run found stands, since this statement says nothing of it.
 func (c *comparison) storeWrongStatement(ctx context.Context) (Report, error) {
 	var report Report
 	err := c.claim.tx(ctx, func(tx *db.Tx) (err error) {
@@ -128,7 +144,8 @@ func (c *comparison) storeWrongStatement(ctx context.Context) (Report, error) {
 		}
 		report.Day, err = changeDay(tx, c.Gateway, c.Date, func(d *Day) {
 			c.stamp(d, tx.Now)
-			d.Status = HasDifferences
+			d.Status = Unsettled
+			d.LastError = "the last statement given has no row of this day"
 			d.Differences = int64(len(report.Differences.Rows))
 			// After a wrong upload, the daily job still owes the day a run.
 			if c.fetched {

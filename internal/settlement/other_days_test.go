@@ -20,7 +20,7 @@ func TestTheNextDaysFileOpensOneCase(t *testing.T) {
 
 	for range 2 {
 		report := r.run(day, file(nextDays...))
-		require.Equal(t, settlement.HasDifferences, report.Day.Status)
+		require.Equal(t, settlement.Unsettled, report.Day.Status)
 		require.False(t, report.Day.Final, "the daily job still owes the day a run")
 		require.Empty(t, report.Day.Totals)
 		require.Len(t, report.Differences.Rows, 1)
@@ -32,14 +32,10 @@ func TestTheNextDaysFileOpensOneCase(t *testing.T) {
 	require.Equal(t, []string{"missing_here ghost"}, found(r.run(next, file(nextDays...))))
 }
 
-func TestAHeaderAloneOpensOneCase(t *testing.T) {
+func TestAnEmptyStatementFromTheGatewayOpensOneCase(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, now)
 	own := []string{r.pay("A", noon), r.pay("B", noon), r.refund("A", "R", noon)}
-	report := r.run(day, file())
-	require.Equal(t, settlement.HasDifferences, report.Day.Status)
-	require.Contains(t, r.onlyOpenCase().Detail, "has no rows")
-
 	r.publish("custom/" + day)
 	require.True(t, r.run(day, nil).Day.Final, "the gateway's own word ends the daily job's tries")
 	require.Contains(t, r.onlyOpenCase().Detail, "has no rows")
@@ -52,8 +48,8 @@ func TestAWrongFileLeavesAnEarlierRunsFeesAndCases(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, now)
 	before := r.run(day, file(r.pay("A", noon), strings.Replace(r.pay("B", noon), "25.00", "24.00", 1)))
-	for _, wrong := range [][]string{nil, {paymentLine("C", nextNoon)}} {
-		report := r.run(day, file(wrong...))
+	for range 2 {
+		report := r.run(day, file(paymentLine("C", nextNoon)))
 		require.Equal(t, before.Day.Totals, report.Day.Totals)
 		require.EqualValues(t, 2, report.Day.Differences)
 		require.ElementsMatch(t, []string{"amount_differs B", "wrong_statement"}, r.openCases())

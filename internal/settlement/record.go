@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"gorm.io/gorm"
@@ -44,7 +45,7 @@ type booked struct {
 	id                                        int64
 	payNo, refundNo, gatewayRefundNo, orderNo string
 	Money
-	status string // Only a refund has one.
+	status string // A payment has none.
 	at     sql.NullTime
 }
 
@@ -92,12 +93,18 @@ func (b book) each(q *gorm.DB, yield func(booked)) error {
 // found holds records by each of their names.
 type found map[name]booked
 
-// lookUp reads the records, of any day, that some rows may mean: their payments, and those payments' refunds.
-func lookUp(q *gorm.DB, gateway string, rows []statement.Row) (found, error) {
-	records, payNos := found{}, make([]string, len(rows))
+func payNosOf(rows []statement.Row) []string {
+	payNos := make([]string, len(rows))
 	for i, row := range rows {
 		payNos[i] = row.PayNo
 	}
+	return payNos
+}
+
+// lookUp reads the records, of any day, that some rows may mean: their payments, and those payments'
+// refunds. For corrections it reads the disputes too.
+func lookUp(q *gorm.DB, gateway string, rows []statement.Row) (found, error) {
+	records, payNos := found{}, payNosOf(rows)
 	var failures []error
 	for _, b := range books {
 		failures = append(failures, b.each(b.ofPayments(q, gateway, payNos), func(r booked) {
@@ -105,6 +112,9 @@ func lookUp(q *gorm.DB, gateway string, rows []statement.Row) (found, error) {
 				records[name] = r
 			}
 		}))
+	}
+	if slices.ContainsFunc(rows, func(row statement.Row) bool { return row.Type.IsCorrection() }) {
+		failures = append(failures, records.addDisputes(q, gateway))
 	}
 	return records, errors.Join(failures...)
 }
@@ -121,7 +131,7 @@ func (f found) of(row statement.Row) (booked, bool) {
 // name is a hash of the numbers that identify a record, so that a million fit in a few megabytes.
 type name [16]byte
 
-// namesOf returns a payment's name, or a refund's: by the merchant's number and by the gateway's.
+// namesOf returns a row's names. A refund has two: by the merchant's number and by the gateway's.
 func namesOf(row statement.Row) []name {
 	hash := func(sort byte, refundNo string) name {
 		text := append(make([]byte, 0, 128), sort, byte(len(row.PayNo))) // No number is longer than 255.
@@ -130,6 +140,12 @@ func namesOf(row statement.Row) []name {
 	}
 	if row.Type == statement.Payment {
 		return []name{hash('p', "")}
+	}
+	if row.Type == statement.Adjustment {
+		return []name{hash('a', strconv.FormatInt(row.Amount, 10))} // It has no number of its own.
+	}
+	if row.Type.IsCorrection() {
+		return []name{hash('c', string(row.Type)+" "+cmp.Or(row.GatewayRefundNo, row.RefundNo, row.DisputeNo))}
 	}
 	var names []name
 	if row.RefundNo != "" || row.GatewayRefundNo == "" {
@@ -162,6 +178,11 @@ type record struct {
 	differs bool // Its amount differs.
 	twice   bool // This statement lists it twice.
 	entered bool // An earlier run of the day has stored its entry, with the same fee.
+}
+
+// has reports whether a row gives the record's amount.
+func (r record) has(row statement.Row) bool {
+	return r.amount == row.Amount && r.currency == codeOf(row.Currency)
 }
 
 func (r record) typ() statement.Type {

@@ -30,7 +30,7 @@ func (c *comparison) store(ctx context.Context, healed []statement.Row) (report 
 	if err != nil {
 		return report, err
 	}
-	for _, step := range []func(context.Context) error{c.storeEntries, c.storeDifferences, c.clearListed, c.finish} {
+	for _, step := range []func(context.Context) error{c.storeEntries, c.storeDifferences, c.storeFailures, c.clearListed, c.finish} {
 		if err := step(ctx); err != nil {
 			return report, err
 		}
@@ -44,7 +44,7 @@ func (c *comparison) gather(healed []statement.Row) {
 	c.differences = slices.Grow(c.differences, len(c.missing)+len(healed))
 	for _, row := range c.missing {
 		d := c.listing(MissingHere, 0, row)
-		d.Awaited = true
+		d.Awaited = canBeRecorded(row)
 		d.Doubt = c.doubts[namesOf(row)[0]]
 		c.differences = append(c.differences, d)
 	}
@@ -52,8 +52,11 @@ func (c *comparison) gather(healed []statement.Row) {
 		d := c.listing(MissingHere, 0, row)
 		d.Healed = true
 		c.differences = append(c.differences, d)
+		if !row.Type.IsCorrection() {
+			c.matched = max(0, c.matched-1)
+		}
 	}
-	c.missing, c.matched = nil, max(0, c.matched-int64(len(healed)))
+	c.missing = nil
 	slices.SortStableFunc(c.differences, func(a, b Difference) int { return cmp.Compare(uint(a.Line-1), uint(b.Line-1)) })
 }
 

@@ -22,32 +22,45 @@ func (t totals) in(currency string) *api.SettlementTotal {
 	return t[currency]
 }
 
+// sharesOf returns what a row adds to the payments and to the refunds. Disputes are in no total.
+func sharesOf(row statement.Row) (payments, refunds int64) {
+	switch row.Type {
+	case statement.Payment:
+		return row.Amount, 0
+	case statement.PaymentFailure:
+		return -row.Amount, 0
+	case statement.Refund:
+		return 0, row.Amount
+	case statement.RefundFailure:
+		return 0, -row.Amount
+	default:
+		return 0, 0
+	}
+}
+
 func (t totals) add(row statement.Row) error {
 	total := t.in(row.Currency)
-	if row.Type == statement.Payment {
+	payments, refunds := sharesOf(row)
+	if payments == 0 && refunds == 0 {
+		return nil
+	}
+	total.Payments += payments
+	total.Refunds += refunds
+	if payments > 0 {
 		total.PaymentCount++
-		total.Payments += row.Amount
-	} else {
+	}
+	if refunds > 0 {
 		total.RefundCount++
-		total.Refunds += row.Amount
 	}
 	var fees int64
 	if row.Fee != 0 { // Stripe takes its fee in the account's currency, not the payment's
 		t.in(row.FeeCurrency).Fees += row.Fee
 		fees = t.in(row.FeeCurrency).Fees
 	}
-	if max(total.Payments, total.Refunds, fees, -fees) > totalMax {
+	if max(total.Payments, -total.Payments, total.Refunds, -total.Refunds, fees, -fees) > totalMax {
 		return errs.Invalid("line %d: the statement adds up to more than 10^18 minor units", row.Line)
 	}
 	return nil
-}
-
-// addForeign notes that a row, which add is given too, belongs to another system.
-func (t totals) addForeign(row statement.Row) {
-	if row.Type == statement.Refund {
-		row.Amount = -row.Amount
-	}
-	t.in(row.Currency).Foreign += row.Amount
 }
 
 func (t totals) list() (list []api.SettlementTotal) {

@@ -92,6 +92,9 @@ func statementRow(t *sdk.BalanceTransaction) []string {
 	if t.Amount < 0 {
 		s.amount = -s.amount
 	}
+	if t.ReportingCategory == sdk.BalanceTransactionReportingCategoryPartialCaptureReversal {
+		s.amount = 0 // The charge's own row has only what was captured.
+	}
 	var customerAmount, intentID string
 	if s.currency != "" {
 		customerAmount = major(s.amount, s.currency)

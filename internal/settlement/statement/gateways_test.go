@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -18,9 +17,11 @@ import (
 
 func TestStripe(t *testing.T) {
 	require.Equal(t, []statement.Row{
-		{Line: 2, Type: statement.Payment, PayNo: "pi_1", SourceID: "ch_1", AttemptNo: "AT1", Amount: 1000, Currency: "JPY", Fee: 49, FeeCurrency: "USD", OccurredAt: at("2026-12-24T09:30:00Z")},
-		{Line: 3, Type: statement.Refund, PayNo: "pi_2", SourceID: "re_1", AttemptNo: "AT2", RefundNo: "RF1", GatewayRefundNo: "re_1", Amount: 820, Currency: "USD", FeeCurrency: "USD", OccurredAt: at("2026-12-24T10:00:00Z")},
-		{Line: 7, Type: statement.Payment, PayNo: "ch_9", SourceID: "ch_9", Amount: 900, Currency: "USD", Fee: 56, FeeCurrency: "USD", OccurredAt: at("2026-12-24T14:00:00Z")},
+		{Line: 2, Type: statement.Payment, PayNo: "pi_1", TransactionID: "txn_1", SourceID: "ch_1", AttemptNo: "AT1", Gross: 671, Amount: 1000, Currency: "JPY", Fee: 49, FeeCurrency: "USD", OccurredAt: at("2026-12-24T09:30:00Z")},
+		{Line: 3, Type: statement.Refund, PayNo: "pi_2", TransactionID: "txn_2", SourceID: "re_1", AttemptNo: "AT2", RefundNo: "RF1", GatewayRefundNo: "re_1", Gross: -820, Amount: 820, Currency: "USD", FeeCurrency: "USD", OccurredAt: at("2026-12-24T10:00:00Z")},
+		{Line: 5, Type: statement.Dispute, PayNo: "pi_3", TransactionID: "txn_4", SourceID: "dp_1", AttemptNo: "AT3", DisputeNo: "dp_1", Gross: -2000, Amount: 2000, Currency: "USD", Fee: 1500, FeeCurrency: "USD", OccurredAt: at("2026-12-24T12:00:00Z")},
+		{Line: 6, Type: statement.RefundFailure, PayNo: "pi_4", TransactionID: "txn_5", SourceID: "re_0", AttemptNo: "AT4", RefundNo: "RF0", GatewayRefundNo: "re_0", Gross: 300, Amount: 300, Currency: "USD", FeeCurrency: "USD", OccurredAt: at("2026-12-24T13:00:00Z")},
+		{Line: 7, Type: statement.Payment, PayNo: "ch_9", TransactionID: "txn_6", SourceID: "ch_9", Gross: 900, Amount: 900, Currency: "USD", Fee: 56, FeeCurrency: "USD", OccurredAt: at("2026-12-24T14:00:00Z")},
 	}, mustRead(t, "stripe", stripe))
 	requireSame(t, "stripe", stripe, map[string]string{
 		"re-saved": edit(stripe, ",", ";", ".", ",", "2026-12-24", "24.12.2026"),
@@ -29,18 +30,28 @@ func TestStripe(t *testing.T) {
 	})
 	requireRefused(t, "stripe", errs.InvalidRequest, map[string]string{
 		`line 2: net "6.23" is not gross less fee`:   edit(stripe, "6.22", "6.23"),
-		"line 1: the header lacks payment_intent_id": edit(stripe, "payment_intent_id", "description", "source_id", "note"),
+		"line 1: the header lacks payment_intent_id": edit(stripe, "payment_intent_id", "description", "source_id", "note", "balance_transaction_id", "row"),
 		"line 7: 7 cells where the header has 14":    stripe[:strings.LastIndex(stripe, "rge,")],
 		"line 2: customer_facing_currency is empty":  edit(stripe, "jpy", ""),
 	})
 }
 
 func TestStripeZone(t *testing.T) {
-	for column, want := range map[string]string{"created_utc,": "2026-12-24T09:30:00Z", "created,": "2026-12-24T08:30:00Z"} {
-		rows, err := read("stripe", strings.Replace(stripe, "created_utc,", column, 1), statement.Options{Zone: time.FixedZone("", 3600)})
-		require.NoError(t, err)
-		require.Equal(t, at(want), rows[0].OccurredAt)
-	}
+	created := edit(stripe, "created_utc", "created")
+	require.False(t, mustRead(t, "stripe", stripe)[0].ZoneUnknown)
+	require.True(t, mustRead(t, "stripe", created)[0].ZoneUnknown)
+	requireSame(t, "stripe", stripe, map[string]string{"with offsets": edit(created, ":00,usd", ":00 +00:00,usd")})
+}
+
+func TestStripeReleaseIsTakenOffItsCharge(t *testing.T) {
+	const (
+		converted = "txn_7,2026-12-24 09:30:00,usd,-2.68,-0.08,-2.60,partial_capture_reversal,re_7,-400,jpy,pi_1,re_7,,\n"
+		plain     = "txn_8,2026-12-24 15:00:00,usd,100.00,3.20,96.80,charge,ch_8,100.00,usd,pi_8,,,\n" +
+			"txn_9,2026-12-24 15:00:00,usd,-40.00,-1.16,-38.84,partial_capture_reversal,re_9,-40.00,usd,pi_8,re_9,,\n"
+	)
+	rows := mustRead(t, "stripe", stripe+converted+plain)
+	require.Len(t, rows, 6)
+	require.Equal(t, []int64{600, 41, 6000, 204}, []int64{rows[0].Amount, rows[0].Fee, rows[5].Amount, rows[5].Fee})
 }
 
 func alipayArchive() string {

@@ -23,6 +23,8 @@ type layout struct {
 	types map[string]Type // The keys are the folded text of fieldType.
 	// otherType refuses a row of any other type. If it is empty, such rows are skipped.
 	otherType string
+	// typeOfOthers, if set, may give such a row a type after all.
+	typeOfOthers func(text string) Type
 
 	// realign is set for a gateway that quotes nothing. It mends a line that commas in free text have split.
 	realign func(*table)
@@ -41,6 +43,8 @@ const (
 	fieldType field = iota
 	fieldPayNo
 	fieldSourceID
+	fieldTransactionID
+	fieldDisputeNo
 	fieldOrderNo
 	fieldAttemptNo
 	fieldRefundNo
@@ -93,13 +97,15 @@ var layouts = map[string]*layout{
 		zone:     time.UTC,
 		required: map[field][]string{
 			fieldType:     {"reporting_category"},
-			fieldPayNo:    {"payment_intent_id", "source_id"},
+			fieldPayNo:    {"payment_intent_id", "source_id", "balance_transaction_id"},
 			fieldAmount:   {"gross"},
 			fieldCurrency: {"currency"},
 			fieldFee:      {"fee"},
 			fieldTime:     {"created_utc", "created"},
 		},
 		optional: map[field][]string{
+			fieldTransactionID:    {"balance_transaction_id"},
+			fieldDisputeNo:        {"dispute_id"},
 			fieldSourceID:         {"source_id"},
 			fieldAttemptNo:        {"payment_metadata[attempt_no]"},
 			fieldRefundNo:         {"refund_metadata[refund_no]"},
@@ -108,10 +114,15 @@ var layouts = map[string]*layout{
 			fieldCustomerAmount:   {"customer_facing_amount"},
 			fieldCustomerCurrency: {"customer_facing_currency"},
 		},
-		types:  map[string]Type{"charge": Payment, "refund": Refund},
-		finish: finishStripe,
-		footer: takeAddedLine,
-		end:    checkAddedTotals,
+		types: map[string]Type{
+			"charge": Payment, "chargefailure": PaymentFailure,
+			"refund": Refund, "refundfailure": RefundFailure,
+			"dispute": Dispute, "disputereversal": DisputeReversal,
+		},
+		typeOfOthers: otherStripeType,
+		finish:       finishStripe,
+		footer:       takeAddedLine,
+		end:          checkAddedTotals,
 	},
 	"alipay": {
 		title:    "an Alipay trade bill",

@@ -2,7 +2,6 @@ package statement
 
 import (
 	"cmp"
-	"strings"
 
 	"orderd/internal/money"
 )
@@ -23,9 +22,15 @@ func (t *table) readRows(yield func(Row) error) error {
 		if typeText == "" || kind == "" && t.layout.otherType != "" {
 			t.refuseCell(fieldType, cmp.Or(t.layout.otherType, "is not a category"))
 		}
+		if kind == "" && t.layout.typeOfOthers != nil {
+			kind = t.layout.typeOfOthers(typeText)
+		}
 		currency := t.readAmounts(kind)
 		if kind == "" {
 			continue // A payout, say, counts only towards the totals.
+		}
+		if kind.IsCorrection() && (t.amounts[fieldAmount] == 0 || !t.isNamed()) {
+			continue // It is only a fee, or is about no payment.
 		}
 		row := t.row(kind, currency)
 		if t.err == nil {
@@ -69,10 +74,10 @@ func (t *table) row(kind Type, currency string) Row {
 		FeeCurrency: currency,
 		OccurredAt:  t.time(),
 	}
-	if row.PayNo == "" && row.SourceID == "" {
+	if !t.isNamed() {
 		t.refuseCell(fieldPayNo, "is empty")
 	}
-	if kind == Refund {
+	if kind == Refund || kind == RefundFailure {
 		row.RefundNo = t.id(fieldRefundNo)
 		row.GatewayRefundNo = t.id(fieldGatewayRefundNo)
 	}
@@ -80,7 +85,12 @@ func (t *table) row(kind Type, currency string) Row {
 	return row
 }
 
-// setAmount takes the row's amount from a field. Only a refund may be written negative.
+// isNamed reports whether the line has any number by which its payment can be found.
+func (t *table) isNamed() bool {
+	return cmp.Or(t.text(fieldPayNo), t.text(fieldSourceID), t.text(fieldTransactionID)) != ""
+}
+
+// setAmount takes the row's amount from a field. A payment may not be written negative.
 func (t *table) setAmount(row *Row, f field) {
 	if t.amounts[f] == 0 {
 		t.refuseCell(f, "is zero")
@@ -103,25 +113,6 @@ func finishCustom(t *table, row *Row) {
 	t.setAmount(row, fieldAmount)
 	if row.Type == Refund && row.RefundNo == "" {
 		t.refuseCell(fieldRefundNo, "is empty")
-	}
-}
-
-func finishStripe(t *table, row *Row) {
-	amount := fieldAmount
-	// The other amounts are in the account's currency, which may not be the one that the customer paid in.
-	if t.text(fieldCustomerAmount) != "" {
-		amount = fieldCustomerAmount
-		row.Currency = t.currency(fieldCustomerCurrency)
-		t.amounts[amount] = t.amount(amount, row.Currency)
-	}
-	t.setAmount(row, amount)
-	// A charge made without a PaymentIntent is not ours, but it is money that must show up.
-	row.PayNo = cmp.Or(row.PayNo, row.SourceID)
-	if t.positions[fieldPayNo] == t.positions[fieldSourceID] && !strings.HasPrefix(row.SourceID, "pi_") {
-		row.PayNo = "" // The report was saved without payment_intent_id.
-	}
-	if row.Type == Refund {
-		row.GatewayRefundNo = cmp.Or(row.GatewayRefundNo, row.SourceID)
 	}
 }
 

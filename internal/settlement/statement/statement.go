@@ -34,16 +34,26 @@ type Type string
 const (
 	Payment Type = "payment"
 	Refund  Type = "refund"
+
+	// The rest correct an earlier row. Only Stripe lists them.
+	PaymentFailure  Type = "payment_failure"
+	RefundFailure   Type = "refund_failure"
+	Dispute         Type = "dispute"
+	DisputeReversal Type = "dispute_reversal"
+	Adjustment      Type = "adjustment"
 )
 
-// Row is one payment or refund. A number that the format lacks is empty.
+// IsCorrection reports whether rows of this type take back or restore the money of an earlier one.
+func (t Type) IsCorrection() bool { return t != Payment && t != Refund }
+
+// Row is one payment, refund or correction. A number that the format lacks is empty.
 type Row struct {
 	Line            int // The row starts here in the file or worksheet, counting from 1.
 	Type            Type
-	PayNo           string // It is the payment's, on a refund too, and is empty if only SourceID tells which that is.
-	SourceID        string // Stripe's id of the charge or refund
+	PayNo           string // It is the payment's, on a refund too, and is empty if only Stripe can tell which that is.
 	RefundNo        string // This is the merchant's number.
 	GatewayRefundNo string
+	DisputeNo       string
 	OrderNo         string
 	AttemptNo       string
 	Amount          int64 // It is positive, in ISO 4217 minor units.
@@ -52,6 +62,12 @@ type Row struct {
 	FeeCurrency     string
 	OccurredAt      time.Time
 	Unfinished      bool // The refund is listed although it had not succeeded by then.
+
+	// These find a row in Stripe's own list.
+	TransactionID string
+	SourceID      string // It names the charge, refund or dispute.
+	Gross         int64  // It is signed, and in FeeCurrency.
+	ZoneUnknown   bool   // OccurredAt is a time in the account's zone, read as if that were Options.Zone.
 }
 
 // Options tell Read what the file itself may not say.
@@ -65,7 +81,7 @@ type Options struct {
 	Progress func(done, total int64)
 }
 
-// Read passes each payment and refund of a statement to yield, in the file's order. The format is
+// Read passes each row of a statement to yield, in the file's order. The format is
 // "custom", "stripe", "alipay" or "wechat".
 //
 // Totals are checked last, so after an error the caller must discard the rows it was given.

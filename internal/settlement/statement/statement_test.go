@@ -114,8 +114,9 @@ func requireSound(t *testing.T, format, file string) []statement.Row {
 		return nil
 	}
 	for _, row := range rows {
-		require.Contains(t, []statement.Type{statement.Payment, statement.Refund}, row.Type)
-		require.True(t, row.Line > 1 && row.PayNo+row.SourceID != "" && row.Amount > 0 && money.InRange(row.Amount), row)
+		require.NotEmpty(t, row.Type)
+		require.True(t, format == "stripe" || !row.Type.IsCorrection())
+		require.True(t, row.Line > 1 && row.PayNo+row.SourceID+row.TransactionID != "" && row.Amount > 0 && money.InRange(row.Amount), row)
 		require.True(t, len(row.Currency) == 3 && len(row.FeeCurrency) == 3, row)
 		require.True(t, money.InRange(max(row.Fee, -row.Fee)), row)
 		require.NoError(t, valid.Time("occurred_at", row.OccurredAt), row)

@@ -29,6 +29,7 @@ type table struct {
 	lastDate   readings // It is read in each order that is still possible.
 	longIDs    [fieldCount]longIDs
 	lastColumn lastColumn
+	releases   map[string]record // These are all of the file's, by their charges.
 }
 
 // lines is an iterator. It makes each line the current one in turn, except those that are empty or the header again.
@@ -47,14 +48,23 @@ func (t *table) lines(yield func() bool) {
 	t.err = cmp.Or(t.err, err)
 }
 
-// lookAhead yields some fields of every line, from the top. Reading the file twice lets a later line
+// linesAhead yields a table at every line, from the top. Reading the file twice lets a later line
 // decide how an earlier one is read without holding rows in memory. Errors are left to the main pass.
+func (t *table) linesAhead(yield func(*table) bool) {
+	t.input.counting = false
+	defer func() { t.input.counting = true }()
+	ahead := &table{layout: t.layout, header: t.header}
+	for range ahead.lines {
+		if !yield(ahead) {
+			return
+		}
+	}
+}
+
+// lookAhead yields some fields of each of those lines.
 func (t *table) lookAhead(fields ...field) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		t.input.counting = false
-		defer func() { t.input.counting = true }()
-		ahead := &table{layout: t.layout, header: t.header}
-		for range ahead.lines {
+		for ahead := range t.linesAhead {
 			for _, f := range fields {
 				if !yield(ahead.text(f)) {
 					return

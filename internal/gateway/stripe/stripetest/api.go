@@ -60,6 +60,7 @@ func (s *Server) routes() http.Handler {
 	route("POST /v1/payment_intents/{id}/cancel", gatewaytest.OpClose, s.cancelIntent)
 	route("POST /v1/refunds", gatewaytest.OpRefund, s.createRefund)
 	route("GET /v1/refunds", gatewaytest.OpRefundQuery, s.listRefunds)
+	route("GET /v1/disputes/{id}", gatewaytest.OpQuery, s.getDispute)
 	route("GET /v1/balance_transactions", gatewaytest.OpStatement, s.listTransactions)
 	return mux
 }
@@ -194,53 +195,6 @@ func (s *Server) listRefunds(r *http.Request) reply {
 				category, _, _ := strings.Cut(strings.TrimPrefix(id, "txn_"), "_re_")
 				row["balance_transaction"] = object{"id": id, "object": "balance_transaction", "reporting_category": category}
 			}
-		}
-	}
-	return page(r, rows)
-}
-
-// listTransactions lists a bank debit from the moment it is begun, and keeps the row of a debit or
-// refund that failed. A second row reverses that; the stand-in dates it like the first.
-func (s *Server) listTransactions(r *http.Request) reply {
-	var rows []object
-	add := func(category string, amount, fee int64, source object) {
-		created := source["created"].(int64)
-		if created < number(r.Form, "created[gte]") || created >= number(r.Form, "created[lt]") {
-			return
-		}
-		row := object{
-			"id": "txn_" + category + "_" + source["id"].(string), "object": "balance_transaction",
-			"type": category, "reporting_category": category, "created": created, "source": source["id"],
-			"amount": amount, "fee": fee, "net": amount - fee, "currency": source["currency"],
-		}
-		if r.Form.Get("expand[0]") == "data.source" {
-			row["source"] = source
-		}
-		rows = append(rows, row)
-	}
-	books := s.Books()
-	for _, p := range books.Payments {
-		gross := p.Amount
-		if release, made := s.releases[p.PayNo]; made {
-			rest := release["amount"].(int64)
-			gross += rest
-			add("partial_capture_reversal", -rest, 0, release)
-		}
-		add("charge", gross, p.Fee, s.chargeObject(p))
-	}
-	for _, debit := range books.Debits {
-		a, _ := books.Attempt(debit.AttemptNo)
-		if a.State != payment.RemotePaid {
-			add("charge", debit.Amount, debit.Fee, s.chargeObject(debit))
-		}
-		if a.State == payment.RemoteClosed {
-			add("charge_failure", -debit.Amount, -debit.Fee, s.chargeObject(debit))
-		}
-	}
-	for _, refund := range books.Refunds {
-		add("refund", -refund.Amount, 0, s.refundObject(refund))
-		if refund.Status == payment.RefundFailed {
-			add("refund_failure", refund.Amount, 0, s.refundObject(refund))
 		}
 	}
 	return page(r, rows)

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -41,6 +40,8 @@ type Server struct {
 	breakSession   func(*http.Request) reply // If set, it answers the next request for a new session.
 	breakCapture   bool                      // If set, the next capture is answered with a 500.
 	releases       map[string]object         // These are the Refund objects made of releases, by PaymentIntent.
+	disputes       map[string]dispute        // The keys are their ids.
+	failedAt       map[string]time.Time      // The keys are attempt numbers and refund ids.
 }
 
 var _ gatewaytest.Provider = (*Server)(nil)
@@ -59,6 +60,8 @@ func Start(t testing.TB) *Server {
 		replies:        map[string]reply{},
 		refundMetadata: map[string]object{},
 		releases:       map[string]object{},
+		disputes:       map[string]dispute{},
+		failedAt:       map[string]time.Time{},
 	}
 	s.URL = gatewaytest.Listen(t, s.routes())
 	return s
@@ -135,6 +138,7 @@ func (s *Server) Bounce(attemptNo string) (gatewaytest.Callback, error) {
 	if err := s.BookClose(attemptNo); err != nil {
 		return gatewaytest.Callback{}, err
 	}
+	s.failedAt[attemptNo] = s.Now()
 	return s.event("checkout.session.async_payment_failed", time.Now(), s.sessionObject(s.sessionOf(attemptNo), false)), nil
 }
 
@@ -157,11 +161,12 @@ func (s *Server) EndRefund(refundNo string, status payment.RefundStatus) (gatewa
 	if err != nil {
 		return gatewaytest.Callback{}, err
 	}
+	s.failedAt[r.GatewayRefundNo] = s.Now()
 	return s.event("refund.updated", time.Now(), s.refundObject(r)), nil
 }
 
 // Dispute reports a dispute of a whole payment in one of Stripe's statuses, such as
-// "needs_response", "won" or "lost". It does not enter the books.
+// "needs_response", "won" or "lost".
 func (s *Server) Dispute(payNo, status string) gatewaytest.Callback {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -169,22 +174,15 @@ func (s *Server) Dispute(payNo, status string) gatewaytest.Callback {
 	if status == "won" || status == "lost" {
 		kind = "charge.dispute.closed"
 	}
-	return s.event(kind, time.Now(), s.disputeObject(payNo, status, "chargeback"))
+	return s.event(kind, time.Now(), s.bookDispute(payNo, status, "chargeback"))
 }
 
 // PreventDispute reports a dispute that never became a chargeback. Its case type is "resolution" if
 // the customer got the money back, and "block" if not.
 func (s *Server) PreventDispute(payNo, caseType string) gatewaytest.Callback {
-	return s.event("charge.dispute.closed", time.Now(), s.disputeObject(payNo, "prevented", caseType))
-}
-
-func (s *Server) disputeObject(payNo, status, caseType string) object {
-	p, _ := s.Books().Payment(payNo)
-	return object{
-		"id": "dp_" + payNo, "object": "dispute", "payment_intent": payNo, "status": status, "reason": "fraudulent",
-		"amount": p.Amount, "currency": strings.ToLower(p.Currency), "metadata": object{},
-		"payment_method_details": object{"type": "card", "card": object{"case_type": caseType}},
-	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.event("charge.dispute.closed", time.Now(), s.bookDispute(payNo, "prevented", caseType))
 }
 
 func (s *Server) event(kind string, at time.Time, subject object) gatewaytest.Callback {

@@ -1,0 +1,16 @@
+-- The twin of ../mysql/0016_statement_corrections.sql.
+
+-- +goose Up
+ALTER TABLE settlement_differences ADD COLUMN dispute_no TEXT NOT NULL DEFAULT '';
+CREATE INDEX ix_differences_payment ON settlement_differences (pay_no);
+
+CREATE TABLE settlement_failures (
+  pay_no        TEXT NOT NULL,
+  settlement_id INTEGER NOT NULL,
+  gateway       TEXT NOT NULL,
+  PRIMARY KEY (pay_no, settlement_id)
+);
+CREATE INDEX ix_failures_settlement ON settlement_failures (settlement_id);
+
+UPDATE settlements SET status = 'unsettled', last_error = 'the last statement given has no row of this day'
+WHERE id IN (SELECT settlement_id FROM settlement_differences WHERE type = 'day');
