@@ -88,7 +88,7 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 			a.Close()
 		}
 	}()
-	if a.DB, err = s.Storage.open(ctx, s.Migrate, s.Clock, log); err != nil {
+	if a.DB, err = s.Storage.open(ctx, s.Migrate, s.Clock); err != nil {
 		return nil, err
 	}
 	if err := a.traceStores(); err != nil {

@@ -18,10 +18,10 @@ import (
 
 // Open connects to the database, and with migrate creates or upgrades its schema.
 func (s Storage) Open(ctx context.Context, migrate bool) (*db.DB, error) {
-	return s.open(ctx, migrate, nil, slog.Default())
+	return s.open(ctx, migrate, nil)
 }
 
-func (s Storage) open(ctx context.Context, migrate bool, clock func() time.Time, log *slog.Logger) (*db.DB, error) {
+func (s Storage) open(ctx context.Context, migrate bool, clock func() time.Time) (*db.DB, error) {
 	if err := s.refuseMisnamed(); err != nil {
 		return nil, err
 	}
@@ -39,7 +39,6 @@ func (s Storage) open(ctx context.Context, migrate bool, clock func() time.Time,
 		PoolSize:     s.MySQLPool,
 		Migrate:      migrate,
 		Clock:        clock,
-		Log:          log,
 	})
 	switch {
 	case err == nil:

@@ -2,11 +2,9 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -24,7 +22,6 @@ type Options struct {
 	PoolSize int              // MySQL connections for reading, and as many for writing
 	Migrate  bool             // The schema is created or upgraded, instead of required.
 	Clock    func() time.Time // It is time.Now unless set.
-	Log      *slog.Logger     // It shows the progress of migrations, and is the default one unless set.
 
 	Certificates Certificates // They are for TLS to MySQL.
 }
@@ -54,7 +51,6 @@ type pools struct {
 
 // Open connects, and brings the schema up to date or checks that it is.
 func Open(ctx context.Context, o Options) (*DB, error) {
-	o.Log = cmp.Or(o.Log, slog.Default())
 	open := openSQLite
 	if o.MySQL != "" {
 		open = openMySQL

@@ -2,11 +2,9 @@ package db
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 
 	"github.com/pressly/goose/v3"
 	"gorm.io/gorm"
@@ -26,7 +24,7 @@ type migrator struct {
 	goose *goose.Provider
 }
 
-func newMigrator(db *gorm.DB, dialect goose.Dialect, log *slog.Logger) (*migrator, error) {
+func newMigrator(db *gorm.DB, dialect goose.Dialect) (*migrator, error) {
 	conns, err := db.DB()
 	if err != nil {
 		return nil, err
@@ -35,14 +33,7 @@ func newMigrator(db *gorm.DB, dialect goose.Dialect, log *slog.Logger) (*migrato
 	if err != nil {
 		return nil, err
 	}
-	var inGo []*goose.Migration
-	for version, migration := range schema.InGo {
-		run := func(ctx context.Context, _ *sql.DB) error {
-			return migration(ctx, db.WithContext(ctx), log.With("migration", version))
-		}
-		inGo = append(inGo, goose.NewGoMigration(version, &goose.GoFunc{RunDB: run}, nil))
-	}
-	provider, err := goose.NewProvider(dialect, conns, files, goose.WithDisableGlobalRegistry(true), goose.WithGoMigrations(inGo...))
+	provider, err := goose.NewProvider(dialect, conns, files, goose.WithDisableGlobalRegistry(true))
 	return &migrator{db: db, goose: provider}, err
 }
 

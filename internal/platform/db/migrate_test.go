@@ -1,14 +1,10 @@
 package db_test
 
 import (
-	"context"
 	"database/sql"
-	"errors"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,7 +12,6 @@ import (
 
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/db/dbtest"
-	schema "orderd/sql"
 )
 
 // otherProgram connects to the database without orderd, and runs statements there.
@@ -84,30 +79,6 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 		_, err := db.Open(t.Context(), options)
 		require.ErrorContains(t, err, "a newer orderd")
 	}
-}
-
-func TestAMigrationInGoKeepsItsBatchesAndRunsUntilItIsDone(t *testing.T) {
-	var progress strings.Builder
-	options, runs := dbtest.Options(t), 0
-	options.Log = slog.New(slog.NewTextHandler(&progress, nil))
-	schema.InGo[9999] = func(_ context.Context, q *gorm.DB, log *slog.Logger) error {
-		runs++
-		log.Info("one batch")
-		err := q.Transaction(func(tx *gorm.DB) error { return tx.Exec("INSERT INTO facts VALUES (?, 'done')", runs).Error })
-		if runs == 1 {
-			return errors.New("cut off")
-		}
-		return err
-	}
-	defer delete(schema.InGo, 9999)
-
-	_, err := db.Open(t.Context(), options)
-	require.ErrorContains(t, err, "cut off")
-	dbtest.Open(t, options)
-	var batches int64
-	require.NoError(t, dbtest.Open(t, options).Read(t.Context()).Table("facts").Where("value = 'done'").Count(&batches).Error)
-	require.EqualValues(t, 2, batches)
-	require.Contains(t, progress.String(), `msg="one batch" migration=9999`)
 }
 
 func TestTheEmbeddedDatabaseIsPrivate(t *testing.T) {

@@ -32,7 +32,7 @@ func prepareMySQL(ctx context.Context, config *mysql.Config, o Options) (version
 	if err := checkWritable(ctx, conns); err != nil && !errors.Is(err, errReadOnly) {
 		return 0, err
 	}
-	m, err := newMigrator(db, goose.DialectMySQL, o.Log)
+	m, err := newMigrator(db, goose.DialectMySQL)
 	if err != nil {
 		return 0, err
 	}

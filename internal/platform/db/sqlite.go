@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -45,7 +44,7 @@ func openSQLite(ctx context.Context, o Options) (p pools, err error) {
 
 	// The first look is without the pragmas, which would change a file that is not orderd's.
 	var pending bool
-	err = withMigrator(dsn, o.Log, func(m *migrator) (err error) {
+	err = withMigrator(dsn, func(m *migrator) (err error) {
 		p.version = m.latest()
 		pending, err = m.pending(ctx, o.Migrate)
 		return err
@@ -57,7 +56,7 @@ func openSQLite(ctx context.Context, o Options) (p pools, err error) {
 		return p, err
 	}
 	if pending {
-		if err := withMigrator(dsn+sqliteWriter, o.Log, func(m *migrator) error { return m.up(ctx) }); err != nil {
+		if err := withMigrator(dsn+sqliteWriter, func(m *migrator) error { return m.up(ctx) }); err != nil {
 			return p, err
 		}
 	}
@@ -97,13 +96,13 @@ func makePrivate(path string) error {
 	return nil
 }
 
-func withMigrator(dsn string, log *slog.Logger, use func(*migrator) error) error {
-	pool, err := sqlitePool(dsn, sqliteReaders) // goose holds one connection while a migration in Go uses others.
+func withMigrator(dsn string, use func(*migrator) error) error {
+	pool, err := sqlitePool(dsn, 1)
 	if err != nil {
 		return err
 	}
 	defer pools{write: pool}.Close()
-	m, err := newMigrator(pool, goose.DialectSQLite3, log)
+	m, err := newMigrator(pool, goose.DialectSQLite3)
 	if err != nil {
 		return err
 	}
