@@ -67,11 +67,14 @@ func CheckEmail(email string) error {
 		return err
 	}
 	refusal := errs.Invalid("email must be one bare address, such as name@example.com, with no name or spaces around it")
-	parsed, err := mail.ParseAddress(email)
+	// Japanese carriers gave out addresses with dots in a row, or before the @. They break the standard, and work.
+	at := max(strings.LastIndex(email, "@"), 0)
+	dotless := strings.ReplaceAll(email[:at], ".", "") + email[at:]
+	parsed, err := mail.ParseAddress(dotless)
 	if err != nil {
 		return refusal
 	}
-	if parsed.Address != email {
+	if parsed.Address != dotless {
 		return refusal
 	}
 	return nil
