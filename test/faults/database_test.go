@@ -108,12 +108,6 @@ func (d *database) awaitReplica() error {
 	return nil
 }
 
-// schemaVersion is the number of the last migration that was applied.
-func (d *database) schemaVersion() (version int, err error) {
-	err = d.primary.Admin.QueryRow("SELECT MAX(version_id) FROM orderd.goose_db_version").Scan(&version)
-	return version, err
-}
-
 func makeWritable(server *rig.MySQL) error { return execute(server, "SET GLOBAL read_only = OFF") }
 
 func follow(replica, primary *rig.MySQL) error {

@@ -5,12 +5,9 @@
 package faults
 
 import (
-	"cmp"
 	"os"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,8 +50,7 @@ func number(t *testing.T, text string) uint64 {
 }
 
 func run(t *testing.T, seed uint64, least extent) {
-	today, released := rig.Binary(t), releasedBinary(t, seed)
-	s := newStorm(startSite(t, cmp.Or(released, today)))
+	s := newStorm(startSite(t))
 	var r report
 	t.Cleanup(func() {
 		r.print(seed, s)
@@ -62,35 +58,12 @@ func run(t *testing.T, seed uint64, least extent) {
 			s.keepEvidence(seed)
 		}
 	})
-	firstSchema, err := s.mysql.schemaVersion()
-	require.NoError(t, err)
 
-	var load *workload.Workload
-	var upgrading sync.WaitGroup
-	var upgraded atomic.Bool
-	if released == "" {
-		load = workload.Start(t, s.Deployment, seed, clients)
-		upgraded.Store(true)
-	} else {
-		load = workload.StartAsReleased(t, s.Deployment, seed, clients)
-		upgrading.Go(func() {
-			stageAnswers := max(stageAnswersMin, least.requests/20)
-			assert.NoError(t, s.upgrade(seed, today, firstSchema, stageAnswers))
-			if t.Failed() {
-				return
-			}
-			s.note("the new features are in use")
-			load.UseNewFeatures()
-			s.awaitAnswers(3*stageAnswers, 3*stageMin, rig.Patience)
-			upgraded.Store(true)
-		})
-	}
-
+	load := workload.Start(t, s.Deployment, seed, clients)
 	began := time.Now()
 	s.strikeUntil(seed, least.requests/max(least.faults, 50), func(faults int64) bool {
-		return upgraded.Load() && time.Since(began) >= least.length && s.Tally.Definite.Load() >= least.requests && faults >= least.faults
+		return time.Since(began) >= least.length && s.Tally.Definite.Load() >= least.requests && faults >= least.faults
 	})
-	upgrading.Wait()
 	r.requests = s.Tally.Definite.Load()
 	r.failedTries = s.Tally.Indefinite.Load()
 	r.stormy = time.Since(began)

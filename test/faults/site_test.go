@@ -22,7 +22,7 @@ type site struct {
 	mysqlLink, redisLink *toxiproxy.Proxy
 }
 
-func startSite(t *testing.T, binary string) *site {
+func startSite(t *testing.T) *site {
 	s := &site{t: t, mysql: startDatabase(t), redis: rig.StartRedis(t)}
 	s.mysqlLink = startLink(t, s.mysql.address.Addr)
 	s.redisLink = startLink(t, s.redis.Addr)
@@ -31,9 +31,9 @@ func startSite(t *testing.T, binary string) *site {
 		"ORDERD_REDIS":        s.redis.URL(),
 		"ORDERD_EXPIRY_GRACE": "2s",
 	})
-	s.AddBinary(binary, rig.Env{"ORDERD_MYSQL": dsn(s.mysqlLink.Listen)})
-	s.AddBinary(binary, rig.Env{"ORDERD_MYSQL": dsn(s.mysql.lossy.Addr)})
-	s.AddBinary(binary, rig.Env{"ORDERD_REDIS": "redis://" + s.redisLink.Listen})
+	s.Add(rig.Env{"ORDERD_MYSQL": dsn(s.mysqlLink.Listen)})
+	s.Add(rig.Env{"ORDERD_MYSQL": dsn(s.mysql.lossy.Addr)})
+	s.Add(rig.Env{"ORDERD_REDIS": "redis://" + s.redisLink.Listen})
 	return s
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	_ "github.com/glebarez/go-sqlite"
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -30,7 +31,10 @@ func TestUpgradeOnSQLite(t *testing.T) {
 	eachDatabase(t, sqliteSuffix, func(t *testing.T, stored []byte, recordingFile string) {
 		data := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(data, "orderd.db"), stored, 0o600))
-		checkUpgrade(t, recordingFile, apptest.Env{"ORDERD_DATA": data})
+		database, err := sql.Open("sqlite", filepath.Join(data, "orderd.db")+"?_pragma=busy_timeout(30000)&_txlock=immediate")
+		require.NoError(t, err)
+		defer database.Close()
+		checkShutOut(t, database, func() { checkUpgrade(t, recordingFile, apptest.Env{"ORDERD_DATA": data}) })
 	})
 }
 
@@ -47,7 +51,8 @@ func TestUpgradeOnMySQL(t *testing.T) {
 		require.NoError(t, err)
 		// Every copy of the dump has one identity, so in a shared Redis they would share a cache.
 		redisURL, _ := testenv.OwnRedis(t)
-		checkUpgrade(t, recordingFile, apptest.Env{"ORDERD_MYSQL": dsn, "ORDERD_REDIS": redisURL})
+		storage := apptest.Env{"ORDERD_MYSQL": dsn, "ORDERD_REDIS": redisURL}
+		checkShutOut(t, database, func() { checkUpgrade(t, recordingFile, storage) })
 	})
 }
 

@@ -31,18 +31,14 @@ func Main(m *testing.M) {
 }
 
 var build = sync.OnceValues(func() (string, error) {
-	return compile(testenv.Root(), filepath.Join(scratch, "orderd"))
-})
-
-// compile builds the orderd whose source is in a folder, and returns the path that it was given.
-func compile(source, path string) (string, error) {
+	path := filepath.Join(scratch, "orderd")
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/orderd")
-	cmd.Dir = source
+	cmd.Dir = testenv.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
 	}
 	return path, nil
-}
+})
 
 // Binary returns the path of orderd, which is built once unless ORDERD_TEST_BINARY names one.
 func Binary(t testing.TB) string {

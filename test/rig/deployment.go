@@ -4,7 +4,6 @@ package rig
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"net/http"
 	"os/exec"
@@ -55,34 +54,16 @@ func Deploy(t testing.TB, env Env) *Deployment {
 // Add starts an instance, with any settings of its own.
 func (d *Deployment) Add(own Env) *Instance {
 	d.t.Helper()
-	return d.AddBinary(Binary(d.t), own)
-}
-
-// AddBinary is Add for a given build of orderd.
-func (d *Deployment) AddBinary(binary string, own Env) *Instance {
-	d.t.Helper()
 	addr := FreeAddr()
 	i := &Instance{transport: &http.Transport{MaxIdleConnsPerHost: 512, DisableCompression: true}}
 	d.t.Cleanup(i.transport.CloseIdleConnections)
 	i.Process = &Process{
-		Addr: addr, command: []string{binary, "serve"}, env: environ(d.Env, own, Env{"ORDERD_LISTEN": addr}),
+		Addr: addr, command: []string{Binary(d.t), "serve"}, env: environ(d.Env, own, Env{"ORDERD_LISTEN": addr}),
 		ready: func() bool { return i.Readiness() == http.StatusOK },
 	}
 	startProcess(d.t, i.Process)
 	d.Instances = append(d.Instances, i)
 	return i
-}
-
-// Replace stops the instance as an operator would, and starts another build at the same address.
-func (i *Instance) Replace(binary string) error {
-	i.Terminate()
-	select {
-	case <-i.ended:
-	case <-time.After(Patience):
-		return fmt.Errorf("the instance on %s did not stop on SIGTERM", i.Addr)
-	}
-	i.command[0] = binary
-	return i.Start()
 }
 
 // Readiness is the status of /readyz, or 0 if it does not answer.

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/gateway/gatewaytest"
 	"orderd/test/rig"
 )
 
@@ -43,9 +42,6 @@ type Workload struct {
 
 	intents, findings, restocked, buyers atomic.Int64
 
-	// upgraded is set once every instance knows the features that came after the first release.
-	upgraded atomic.Bool
-
 	mu      sync.Mutex
 	stories []*story
 	counts  map[string]int64
@@ -55,18 +51,9 @@ type Workload struct {
 	disputed map[string]int64
 }
 
-// Start runs so many clients until Finish, with every feature. The seed fixes their dice.
+// Start runs so many clients until Finish. The seed fixes their dice.
 func Start(t testing.TB, d *rig.Deployment, seed uint64, clients int) *Workload {
-	w := StartAsReleased(t, d, seed, clients)
-	w.UseNewFeatures()
-	return w
-}
-
-// StartAsReleased is Start with only the requests that the first release (27815bb) serves well.
-func StartAsReleased(t testing.TB, d *rig.Deployment, seed uint64, clients int) *Workload {
-	// A statement exists only for a day that is over. None is given out until UseNewFeatures.
-	d.Provider.Backdate(24 * time.Hour)
-	d.Provider.Inject(gatewaytest.OpStatement, gatewaytest.Refusal, 1<<30)
+	d.Provider.Backdate(24 * time.Hour) // A statement exists only for a day that is over.
 	d.Stock(scarce, firstScarce)
 	d.Stock(plentiful, firstPlentiful)
 	d.Stock(returnable, firstPlentiful)
@@ -76,14 +63,8 @@ func StartAsReleased(t testing.TB, d *rig.Deployment, seed uint64, clients int) 
 	for client := range clients {
 		w.clients.Go(func() { w.play(client, rand.New(rand.NewPCG(seed, uint64(client)))) })
 	}
-	return w
-}
-
-// UseNewFeatures lets the clients use every feature. Call it once the last old instance has gone.
-func (w *Workload) UseNewFeatures() {
-	w.upgraded.Store(true)
-	w.d.Provider.Inject(gatewaytest.OpStatement, gatewaytest.Refusal, 0)
 	w.clients.Go(w.keepSettling)
+	return w
 }
 
 // Stories says how often each kind of story, and each notable turn of one, has happened.
@@ -108,7 +89,7 @@ func (w *Workload) play(client int, seeds *rand.Rand) {
 		w.stories = append(w.stories, s)
 		w.mu.Unlock()
 		// A client has one plot at a time, or a slow site would be given ever more of them.
-		if w.upgraded.Load() && ended(lastPlot) && !s.oneIn(3) {
+		if ended(lastPlot) && !s.oneIn(3) {
 			lastPlot = s.tellPlot(plots[s.roll(len(plots))])
 		} else {
 			w.count("plain order")
