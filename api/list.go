@@ -14,7 +14,7 @@ type page[Item any] = struct {
 
 // All yields every item of a list, and fetches each page when it is needed. An error is the last thing it yields.
 //
-//	for order, err := range api.All(ctx, orderd.ListOrdersWithResponse, &api.ListOrdersParams{CustomerID: "c-7"}) {
+//	for order, err := range api.All(ctx, orderd.ListOrdersWithResponse, &api.ListOrdersParams{CustomerID: new("c-7")}) {
 func All[Item, Params any, List ~page[Item], Answer okAnswer[List]](
 	ctx context.Context,
 	list func(context.Context, *Params, ...RequestEditorFn) (Answer, error),

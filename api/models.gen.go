@@ -875,14 +875,17 @@ func (e ShipmentUpdatedEventType) Valid() bool {
 
 // Defines values for TokenScope.
 const (
-	TokenScopeOrder TokenScope = "order"
-	TokenScopePay   TokenScope = "pay"
-	TokenScopeRead  TokenScope = "read"
+	TokenScopeMetadata TokenScope = "metadata"
+	TokenScopeOrder    TokenScope = "order"
+	TokenScopePay      TokenScope = "pay"
+	TokenScopeRead     TokenScope = "read"
 )
 
 // Valid indicates whether the value is a known member of the TokenScope enum.
 func (e TokenScope) Valid() bool {
 	switch e {
+	case TokenScopeMetadata:
+		return true
 	case TokenScopeOrder:
 		return true
 	case TokenScopePay:
@@ -1466,7 +1469,7 @@ type NewAttempt struct {
 	// PayerID The payer at the gateway, such as WeChat's `openid` or `appid:openid`.
 	PayerID string `json:"payer_id,omitempty"`
 
-	// ReturnURL Where the customer goes afterwards; the order's checkout page by default.
+	// ReturnURL Where the gateway sends the customer afterwards; the order's checkout page by default. That page never uses one that a customer token gave.
 	ReturnURL string `json:"return_url,omitempty"`
 }
 
@@ -1509,7 +1512,7 @@ type NewCustomerToken struct {
 	// CustomerID Example: c-7
 	CustomerID string `json:"customer_id"`
 
-	// Scopes What the token may do. Left out, it is all three.
+	// Scopes What the token may do. Left out, it is `read` and `pay`.
 	Scopes *[]TokenScope `json:"scopes,omitempty"`
 }
 
@@ -1575,8 +1578,8 @@ type NewOrder struct {
 type NewParcel struct {
 	Carrier string `json:"carrier,omitempty"`
 
-	// Items Left out, all that is left.
-	Items      []LineUnits `json:"items,omitempty"`
+	// Items Left out, all that is left. Null or empty is refused.
+	Items      []LineUnits `json:"items,omitzero"`
 	TrackingNo string      `json:"tracking_no,omitempty"`
 }
 
@@ -1610,11 +1613,11 @@ type NewRefund struct {
 	// Amount Left out, the share of `items` and the shipping or, without those, all that is left. 0 needs `items`.
 	Amount *int64 `json:"amount,omitempty"`
 
-	// IncludeShipping Refunds the shipping too, or without `items` alone.
+	// IncludeShipping Refunds the shipping too, or without `items` alone. False needs `items` or `amount`.
 	IncludeShipping bool `json:"include_shipping,omitempty,omitzero"`
 
 	// Items The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`.
-	Items []NewRefundItem `json:"items,omitempty"`
+	Items []NewRefundItem `json:"items,omitzero"`
 
 	// Offline Records a refund that was paid by other means.
 	Offline bool   `json:"offline,omitempty"`
@@ -1831,8 +1834,8 @@ type OrderCreatedEventType string
 type OrderEdit struct {
 	// Email An empty one removes it.
 	Email    *string   `json:"email,omitzero"`
-	Metadata *Metadata `json:"metadata,omitempty"`
-	Shipping *Shipping `json:"shipping,omitempty"`
+	Metadata *Metadata `json:"metadata,omitzero"`
+	Shipping *Shipping `json:"shipping,omitzero"`
 }
 
 // OrderList defines model for OrderList.
@@ -2393,7 +2396,9 @@ type Token struct {
 	Token     string    `json:"token"`
 }
 
-// TokenScope `read`: the customer's orders, with their `metadata`, and the catalogue. `pay`: attempts, sync and cancel. `order`: form tokens, create and buy.
+// TokenScope `read`: the customer's orders and credit, and the catalogue. `pay`: attempts, sync and cancel.
+// `order`: form tokens, create and buy; such an order has no shipping charge and no tax.
+// `metadata`: without it, an order's `metadata` is shown empty.
 type TokenScope string
 
 // Units defines model for Units.
@@ -2516,9 +2521,9 @@ type NewOrderBody = NewOrder
 
 // ListAttemptsParams defines parameters for ListAttempts.
 type ListAttemptsParams struct {
-	OrderNo   OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
-	AttemptNo string        `form:"attempt_no,omitempty" json:"attempt_no,omitempty"`
-	Limit     *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	OrderNo   *OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
+	AttemptNo *string        `form:"attempt_no,omitempty" json:"attempt_no,omitempty"`
+	Limit     *Limit         `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
@@ -2526,9 +2531,9 @@ type ListAttemptsParams struct {
 
 // ListCasesParams defines parameters for ListCases.
 type ListCasesParams struct {
-	Status  CaseStatus    `form:"status,omitempty" json:"status,omitempty"`
-	OrderNo OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
-	Limit   *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	Status  CaseStatus     `form:"status,omitempty" json:"status,omitempty"`
+	OrderNo *OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
+	Limit   *Limit         `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
@@ -2572,9 +2577,9 @@ type EraseCustomerParams struct {
 
 // ListEventsParams defines parameters for ListEvents.
 type ListEventsParams struct {
-	OrderNo OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
-	Type    EventType     `form:"type,omitempty" json:"type,omitempty"`
-	Limit   *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	OrderNo *OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
+	Type    EventType      `form:"type,omitempty" json:"type,omitempty"`
+	Limit   *Limit         `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
@@ -2594,7 +2599,7 @@ type GetLedgerParams struct {
 
 	// To An RFC 3339 time or a UTC date; exclusive.
 	To      string                `form:"to,omitempty" json:"to,omitempty"`
-	Gateway string                `form:"gateway,omitempty" json:"gateway,omitempty"`
+	Gateway *string               `form:"gateway,omitempty" json:"gateway,omitempty"`
 	Format  GetLedgerParamsFormat `form:"format,omitempty" json:"format,omitempty"`
 	Limit   *Limit                `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2617,8 +2622,8 @@ type SubmitOrderFormParams struct {
 
 // ListOrdersParams defines parameters for ListOrders.
 type ListOrdersParams struct {
-	// CustomerID Left out or empty, a key gets every customer's orders.
-	CustomerID string      `form:"customer_id,omitempty" json:"customer_id,omitempty"`
+	// CustomerID Left out, a key gets every customer's orders.
+	CustomerID *string     `form:"customer_id,omitempty" json:"customer_id,omitempty"`
 	Status     OrderStatus `form:"status,omitempty" json:"status,omitempty"`
 
 	// CreatedFrom An RFC 3339 time or a UTC date; inclusive.
@@ -2629,10 +2634,10 @@ type ListOrdersParams struct {
 
 	// Q The start of an order's number, its email, a word of its recipient's name, a tracking number, or a phone
 	// number however it is spaced. Letter case does not matter, and no character is a wildcard.
-	Q string `form:"q,omitempty" json:"q,omitempty"`
+	Q *string `form:"q,omitempty" json:"q,omitempty"`
 
 	// Email A whole address, in any letter case.
-	Email  string                 `form:"email,omitempty" json:"email,omitempty"`
+	Email  *string                `form:"email,omitempty" json:"email,omitempty"`
 	Format ListOrdersParamsFormat `form:"format,omitempty" json:"format,omitempty"`
 	Limit  *Limit                 `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -2741,11 +2746,11 @@ type EditShipmentParams struct {
 
 // ListPaymentsParams defines parameters for ListPayments.
 type ListPaymentsParams struct {
-	OrderNo     OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
-	PayNo       string        `form:"pay_no,omitempty" json:"pay_no,omitempty"`
-	Disposition Disposition   `form:"disposition,omitempty" json:"disposition,omitempty"`
-	Gateway     string        `form:"gateway,omitempty" json:"gateway,omitempty"`
-	Limit       *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	OrderNo     *OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
+	PayNo       *string        `form:"pay_no,omitempty" json:"pay_no,omitempty"`
+	Disposition Disposition    `form:"disposition,omitempty" json:"disposition,omitempty"`
+	Gateway     *string        `form:"gateway,omitempty" json:"gateway,omitempty"`
+	Limit       *Limit         `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
@@ -2796,9 +2801,9 @@ type MoveStockParams struct {
 
 // ListRefundsParams defines parameters for ListRefunds.
 type ListRefundsParams struct {
-	OrderNo OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
-	Status  RefundStatus  `form:"status,omitempty" json:"status,omitempty"`
-	Limit   *Limit        `form:"limit,omitempty" json:"limit,omitempty"`
+	OrderNo *OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
+	Status  RefundStatus   `form:"status,omitempty" json:"status,omitempty"`
+	Limit   *Limit         `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
@@ -2826,7 +2831,7 @@ type BuyInSaleParams struct {
 
 // ListSettlementsParams defines parameters for ListSettlements.
 type ListSettlementsParams struct {
-	Gateway string           `form:"gateway,omitempty" json:"gateway,omitempty"`
+	Gateway *string          `form:"gateway,omitempty" json:"gateway,omitempty"`
 	Status  SettlementStatus `form:"status,omitempty" json:"status,omitempty"`
 	Limit   *Limit           `form:"limit,omitempty" json:"limit,omitempty"`
 

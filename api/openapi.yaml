@@ -8,7 +8,8 @@ info:
     - Amounts are integers in ISO 4217 minor units, up to 10^15. Times are RFC 3339.
     - A body is at most 1 MiB, but for a statement file. An unknown field is refused.
     - Under `/api`, but for callbacks, a query parameter that the operation does not have is refused, unless its name
-      starts with `_`. An empty parameter counts as left out.
+      starts with `_`. An empty filter that names something, such as `customer_id`, is refused.
+      Any other empty parameter counts as left out.
     - Every write honours an `Idempotency-Key` header, also where it is not listed as a parameter.
     - Errors are RFC 9457 problem documents with a stable `code`. After a network error, a 5xx or
       `in_progress`, send the same request again, with the same key.
@@ -122,17 +123,18 @@ paths:
       x-callers: [read, write, admin, customer]
       x-scope: read
       parameters:
-        - { name: customer_id, in: query, description: "Left out or empty, a key gets every customer's orders.", schema: { type: string } }
+        - { name: customer_id, in: query, x-go-type-skip-optional-pointer: false, description: "Left out, a key gets every customer's orders.", schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
         - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" } }
         - { name: created_from, in: query, description: An RFC 3339 time or a UTC date; inclusive., schema: { type: string }, example: "2026-12-24T00:00:00Z" }
         - { name: created_to, in: query, description: An RFC 3339 time or a UTC date; exclusive., schema: { type: string } }
         - name: q
           in: query
+          x-go-type-skip-optional-pointer: false
           description: |
             The start of an order's number, its email, a word of its recipient's name, a tracking number, or a phone
             number however it is spaced. Letter case does not matter, and no character is a wildcard.
-          schema: { type: string, maxLength: 255 }
-        - { name: email, in: query, description: "A whole address, in any letter case.", schema: { type: string, maxLength: 255 } }
+          schema: { type: string, minLength: 1, maxLength: 255, x-go-type-skip-optional-pointer: false }
+        - { name: email, in: query, x-go-type-skip-optional-pointer: false, description: "A whole address, in any letter case.", schema: { type: string, minLength: 1, maxLength: 255, x-go-type-skip-optional-pointer: false } }
         - { name: format, in: query, schema: { type: string, enum: [json, csv] } }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -532,7 +534,7 @@ paths:
       x-callers: [read, write, admin]
       parameters:
         - $ref: "#/components/parameters/OrderNoFilter"
-        - { name: attempt_no, in: query, schema: { type: string } }
+        - { name: attempt_no, in: query, x-go-type-skip-optional-pointer: false, schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -646,9 +648,9 @@ paths:
       x-callers: [read, write, admin]
       parameters:
         - $ref: "#/components/parameters/OrderNoFilter"
-        - { name: pay_no, in: query, schema: { type: string } }
+        - { name: pay_no, in: query, x-go-type-skip-optional-pointer: false, schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
         - { name: disposition, in: query, schema: { $ref: "#/components/schemas/Disposition" } }
-        - { name: gateway, in: query, schema: { type: string } }
+        - { name: gateway, in: query, x-go-type-skip-optional-pointer: false, schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -885,7 +887,7 @@ paths:
       summary: List each gateway's days, latest first, unsettled ones too
       x-callers: [read, write, admin]
       parameters:
-        - { name: gateway, in: query, schema: { type: string } }
+        - { name: gateway, in: query, x-go-type-skip-optional-pointer: false, schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
         - { name: status, in: query, schema: { $ref: "#/components/schemas/SettlementStatus" } }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -963,7 +965,7 @@ paths:
       parameters:
         - { name: from, in: query, description: An RFC 3339 time or a UTC date; inclusive., schema: { type: string }, example: "2026-12-01" }
         - { name: to, in: query, description: An RFC 3339 time or a UTC date; exclusive., schema: { type: string } }
-        - { name: gateway, in: query, schema: { type: string } }
+        - { name: gateway, in: query, x-go-type-skip-optional-pointer: false, schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
         - { name: format, in: query, schema: { type: string, enum: [json, csv] } }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -1282,7 +1284,7 @@ components:
       example: 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
     OrderNo: { name: order_no, in: path, required: true, schema: { type: string }, example: A-1001 }
     CustomerID: { name: customer_id, in: path, required: true, schema: { type: string }, example: c-7 }
-    OrderNoFilter: { name: order_no, in: query, schema: { type: string } }
+    OrderNoFilter: { name: order_no, in: query, x-go-type-skip-optional-pointer: false, schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
     Sku: { name: sku, in: path, required: true, description: 1 to 64 of `A-Za-z0-9_.-`., schema: { type: string }, example: cup }
     SaleID: { name: sale_id, in: path, required: true, description: 1 to 64 of `A-Za-z0-9_.-`., schema: { type: string }, example: midnight }
     Limit:
@@ -1551,14 +1553,17 @@ components:
         scopes:
           type: array
           minItems: 1
-          description: What the token may do. Left out, it is all three.
+          description: What the token may do. Left out, it is `read` and `pay`.
           items: { $ref: "#/components/schemas/TokenScope" }
           x-go-type-skip-optional-pointer: false
       example: { customer_id: c-7 }
     TokenScope:
       type: string
-      description: "`read`: the customer's orders, with their `metadata`, and the catalogue. `pay`: attempts, sync and cancel. `order`: form tokens, create and buy."
-      enum: [read, pay, order]
+      description: |
+        `read`: the customer's orders and credit, and the catalogue. `pay`: attempts, sync and cancel.
+        `order`: form tokens, create and buy; such an order has no shipping charge and no tax.
+        `metadata`: without it, an order's `metadata` is shown empty.
+      enum: [read, pay, order, metadata]
     Shipping:
       type: object
       additionalProperties: false
@@ -1624,8 +1629,8 @@ components:
       additionalProperties: false
       properties:
         email: { type: string, maxLength: 254, description: An empty one removes it., x-go-type-skip-optional-pointer: false, x-omitzero: true, x-omitempty: false }
-        shipping: { $ref: "#/components/schemas/Shipping" }
-        metadata: { allOf: [{ $ref: "#/components/schemas/Metadata" }], x-go-type-skip-optional-pointer: false }
+        shipping: { $ref: "#/components/schemas/Shipping", x-omitzero: true, x-omitempty: false }
+        metadata: { allOf: [{ $ref: "#/components/schemas/Metadata" }], x-go-type-skip-optional-pointer: false, x-omitzero: true, x-omitempty: false }
       example: { shipping: { name: Customer 7, address: 2 Tea Street } }
     Shipment:
       type: object
@@ -1651,7 +1656,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        items: { type: array, minItems: 1, maxItems: 500, description: "Left out, all that is left.", items: { $ref: "#/components/schemas/LineUnits" } }
+        items: { type: array, minItems: 1, maxItems: 500, description: "Left out, all that is left. Null or empty is refused.", x-omitzero: true, x-omitempty: false, items: { $ref: "#/components/schemas/LineUnits" } }
         carrier: { type: string, maxLength: 255 }
         tracking_no: { type: string, maxLength: 255 }
       example: { items: [{ line: 1, quantity: 1 }], carrier: SF, tracking_no: SF123456 }
@@ -1769,7 +1774,7 @@ components:
       properties:
         gateway: { type: string, description: "`sandbox`, `custom`, `stripe`, `alipay` or `wechat`, if configured.", example: sandbox }
         method: { type: string, enum: [page, wap, qr, app, jsapi], description: The gateway's first method by default. }
-        return_url: { type: string, maxLength: 2000, description: Where the customer goes afterwards; the order's checkout page by default. }
+        return_url: { type: string, maxLength: 2000, description: "Where the gateway sends the customer afterwards; the order's checkout page by default. That page never uses one that a customer token gave." }
         payer_id: { type: string, maxLength: 128, description: "The payer at the gateway, such as WeChat's `openid` or `appid:openid`." }
         client_ip: { type: string, description: The customer's address; the caller's by default. }
       example: { gateway: sandbox, method: page, return_url: "https://shop.example.com/thanks" }
@@ -1881,8 +1886,8 @@ components:
       additionalProperties: false
       properties:
         amount: { type: integer, format: int64, minimum: 0, description: "Left out, the share of `items` and the shipping or, without those, all that is left. 0 needs `items`.", x-go-type-skip-optional-pointer: false }
-        items: { type: array, minItems: 1, maxItems: 500, description: "The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`.", items: { $ref: "#/components/schemas/NewRefundItem" } }
-        include_shipping: { type: boolean, description: "Refunds the shipping too, or without `items` alone.", x-omitzero: true }
+        items: { type: array, minItems: 1, maxItems: 500, description: "The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`.", x-omitzero: true, x-omitempty: false, items: { $ref: "#/components/schemas/NewRefundItem" } }
+        include_shipping: { type: boolean, description: "Refunds the shipping too, or without `items` alone. False needs `items` or `amount`.", x-omitzero: true }
         reason: { type: string, maxLength: 1000 }
         restock: { type: array, maxItems: 500, description: Goods that came back; they return to stock at once., items: { $ref: "#/components/schemas/Units" } }
         offline: { type: boolean, description: Records a refund that was paid by other means. }

@@ -3,11 +3,14 @@ package auth
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/singleflight"
 
+	"orderd/api"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 )
@@ -41,12 +44,19 @@ func (c Caller) Scope() string {
 	return "shop"
 }
 
+// SeesMetadata reports whether the caller may read orders' metadata, which is the shop's own.
+func (c Caller) SeesMetadata() bool {
+	return c.Role != Customer || slices.Contains(c.TokenScopes, api.TokenScopeMetadata)
+}
+
 // Service checks bearer credentials.
 type Service struct {
 	db         *db.DB
 	configured map[string]bool // It holds the hashes of the admin keys given as a setting.
 	known      sync.Map        // It finds a knownKey by its hash.
 	lookups    singleflight.Group
+
+	generations atomic.Pointer[generations]
 }
 
 // New accepts the keys in the database, and adminKeys, which are not stored.
@@ -70,7 +80,7 @@ func (s *Service) Authenticate(ctx context.Context, header string) (Caller, erro
 		return Caller{Role: Admin, Actor: "key:admin"}, nil
 	}
 	if signed, ok := strings.CutPrefix(credential, customerPrefix); ok {
-		return s.customer(signed)
+		return s.customer(ctx, signed)
 	}
 	return s.key(ctx, hash)
 }

@@ -40,6 +40,9 @@ type Attempt struct {
 	CreatedAt time.Time
 	ExpiresAt time.Time
 
+	// ReturnByCustomer is set if a customer token chose ReturnURL. The checkout page then never leads there.
+	ReturnByCustomer bool
+
 	// Hold is set if the money is to be held. HoldNo and HoldExpiresAt are set once it is.
 	Hold          bool
 	HoldNo        string

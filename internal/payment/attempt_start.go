@@ -24,7 +24,7 @@ const (
 
 // StartAttempt returns the order's live attempt of that gateway and method, and makes one if there
 // is none. After errs.GatewayError, asking again continues the same attempt.
-func (s *Service) StartAttempt(ctx context.Context, orderNo string, r api.NewAttempt) (a Attempt, created bool, err error) {
+func (s *Service) StartAttempt(ctx context.Context, orderNo string, r api.NewAttempt, byCustomer bool) (a Attempt, created bool, err error) {
 	if err := s.checkAttempt(&r); err != nil {
 		return a, false, err
 	}
@@ -34,7 +34,7 @@ func (s *Service) StartAttempt(ctx context.Context, orderNo string, r api.NewAtt
 	}
 	defer leave()
 	err = s.DB.Tx(ctx, func(tx *db.Tx) (err error) {
-		a, created, err = s.liveAttempt(tx, orderNo, r)
+		a, created, err = s.liveAttempt(tx, orderNo, r, byCustomer)
 		return err
 	})
 	if err == nil && a.Checkout == nil {
@@ -73,7 +73,7 @@ func (s *Service) checkAttempt(r *api.NewAttempt) error {
 
 // liveAttempt locks the order, because it decides from the order's other attempts, and a payment or a
 // cancel that commits later must find the new one in order to close it.
-func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a Attempt, created bool, err error) {
+func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt, byCustomer bool) (a Attempt, created bool, err error) {
 	o, err := order.Lock(tx, orderNo)
 	if err != nil {
 		return a, false, err
@@ -94,7 +94,8 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 		return a, false, errs.New(errs.InvalidTransition, "cannot pay an order that has expired").By(errs.LayerState)
 	}
 	for _, a := range all {
-		if s.serves(a, r, tx.Now) {
+		// The checkout page must not send its visitor through an attempt that ends where a customer chose.
+		if s.serves(a, r, tx.Now) && (byCustomer || !a.ReturnByCustomer) {
 			return a, false, nil
 		}
 	}
@@ -117,6 +118,8 @@ func (s *Service) liveAttempt(tx *db.Tx, orderNo string, r api.NewAttempt) (a At
 		ReturnURL: cmp.Or(r.ReturnURL, s.Orders.CheckoutURL(o)),
 		CreatedAt: tx.Now,
 		ExpiresAt: expiresAt,
+
+		ReturnByCustomer: byCustomer && r.ReturnURL != "",
 	}
 	if err := s.Gateways[r.Gateway].Accepts(s.requestOf(a)); err != nil {
 		return a, false, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"orderd/api"
 	"orderd/internal/auth"
@@ -75,8 +74,8 @@ func checkOwner(o order.Order, by auth.Caller) error {
 	return nil
 }
 
-// MintCustomerToken keeps only the expiry under a key, because the token is a secret. Signing the same
-// customer, scopes and expiry again gives a repeat the same token.
+// MintCustomerToken keeps only the token's validity under a key, because the token is a secret. Signing
+// the same customer, scopes and validity again gives a repeat the same token.
 func (s *Shop) MintCustomerToken(ctx context.Context, r Request, wanted api.NewCustomerToken) (Answer, error) {
 	if err := valid.CustomerID(wanted.CustomerID); err != nil {
 		return Answer{}, err
@@ -86,20 +85,20 @@ func (s *Shop) MintCustomerToken(ctx context.Context, r Request, wanted api.NewC
 		return Answer{}, err
 	}
 	answer, err := s.onceOutside(ctx, r, func() (Answer, error) {
-		expiry := s.Auth.CustomerTokenExpiry().Format(time.RFC3339)
-		return Answer{Status: http.StatusCreated, Body: []byte(expiry)}, nil
+		v, err := s.Auth.NewValidity(ctx, wanted.CustomerID)
+		return Answer{Status: http.StatusCreated, Body: v.Bytes()}, err
 	})
 	if err != nil {
 		return Answer{}, err
 	}
-	expiresAt, err := time.Parse(time.RFC3339, string(answer.Body))
+	validity, err := auth.ParseValidity(answer.Body)
 	if err != nil {
 		return Answer{}, err
 	}
-	signed, err := s.Auth.CustomerToken(wanted.CustomerID, scopes, expiresAt)
+	signed, err := s.Auth.CustomerToken(wanted.CustomerID, scopes, validity)
 	if err != nil {
 		return Answer{}, err
 	}
-	answer.Body = render.JSON(api.Token{Token: signed, ExpiresAt: expiresAt})
+	answer.Body = render.JSON(api.Token{Token: signed, ExpiresAt: validity.ExpiresAt})
 	return answer, nil
 }

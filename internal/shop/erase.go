@@ -44,6 +44,9 @@ func (s *Shop) EraseCustomer(ctx context.Context, r Request, customerID string) 
 		if err != nil {
 			return Answer{}, err
 		}
+		if err := s.Auth.RevokeCustomerTokens(ctx, customerID); err != nil {
+			return Answer{}, err
+		}
 		erasure := api.Erasure{CustomerID: customerID, Orders: int64(len(orderNos))}
 		answer := newAnswer(http.StatusOK, erasure, "")
 

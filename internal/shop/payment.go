@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"orderd/api"
+	"orderd/internal/auth"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
@@ -16,7 +17,7 @@ func (s *Shop) StartAttempt(ctx context.Context, r Request, orderNo string, want
 		return Answer{}, err
 	}
 	return s.onceOutside(ctx, r, func() (Answer, error) {
-		a, created, err := s.Payments.StartAttempt(ctx, orderNo, wanted)
+		a, created, err := s.Payments.StartAttempt(ctx, orderNo, wanted, r.By.Role == auth.Customer)
 		if err != nil {
 			return Answer{}, err
 		}

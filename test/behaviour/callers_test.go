@@ -35,7 +35,7 @@ func TestEveryRouteAsEveryCaller(t *testing.T) {
 		}
 	}
 	callers := map[string]*Client{
-		"nobody": d.As(""), "forger": d.As("odc_" + AdminKey), "customer": d.Customer("c-7"),
+		"nobody": d.As(""), "forger": d.As("odc_" + AdminKey), "customer": nil,
 		"read": keyOf(t, d, auth.Read), "write": keyOf(t, d, auth.Write), "admin": keyOf(t, d, auth.Admin),
 	}
 	for path, item := range Spec().Paths.Map() {
@@ -43,6 +43,9 @@ func TestEveryRouteAsEveryCaller(t *testing.T) {
 			id := operation.OperationID
 			require.Contains(t, allowed, id, "say who may call it")
 			for name, caller := range callers {
+				if name == "customer" {
+					caller = d.Customer("c-7") // The call before may have erased them, which ends their tokens.
+				}
 				status := caller.Do(method, regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "c-7"), nil).Status
 				switch {
 				case strings.Contains(allowed[id], name) || strings.Contains(allowed[id], "nobody"):

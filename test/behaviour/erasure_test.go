@@ -299,9 +299,9 @@ func TestACaseOfAnErasedOrderIsResolvedWithoutItsNote(t *testing.T) {
 
 	d.Damaged = true
 	for statement, finding := range map[string]string{
-		"UPDATE cases SET note = 'x'":                                          "a case has",
+		"UPDATE cases SET note = 'x'": "a case has",
 		`UPDATE events SET payload = '{"note":"x"}' WHERE type = 'case.resolved'`: "a case's event has",
-		`UPDATE idempotent_record SET response = '{"note":"x"}'`:               "a case's stored answer has",
+		`UPDATE idempotent_record SET response = '{"note":"x"}'`:                  "a case's stored answer has",
 	} {
 		d.Exec(statement)
 		report, err := audit.Run(t.Context(), d.DB())

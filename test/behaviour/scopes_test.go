@@ -3,18 +3,14 @@ package behaviour
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/platform/errs"
-	"orderd/internal/platform/ident"
 )
 
 var pathParameter = regexp.MustCompile(`\{\w+\}`)
@@ -73,23 +69,4 @@ func TestScopesAreCheckedAndRepeated(t *testing.T) {
 	reader, o := d.As(Decode[api.Token](first).Token), d.Create()
 	reader.Order(o.OrderNo)
 	reader.Post("/api/orders/"+o.OrderNo+"/cancel", nil).Refused(errs.Forbidden)
-}
-
-// The first release knows one key and no scopes.
-func TestScopesBesideTheFirstRelease(t *testing.T) {
-	t.Parallel()
-	d := Start(t)
-	key := ident.Hash(d.DB().Secret, "customer tokens")
-	acceptedThen := func(token string) bool {
-		_, err := jwt.Parse(strings.TrimPrefix(token, "odc_"), func(*jwt.Token) (any, error) { return key, nil })
-		return err == nil
-	}
-	require.True(t, acceptedThen(scopedToken(d, "read", "pay", "order", "read")))
-	require.False(t, acceptedThen(scopedToken(d, "read", "pay")))
-
-	claims := jwt.RegisteredClaims{Subject: "c-7", ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Hour))}
-	old := d.As("odc_" + gatewaytest.Must(jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(key)))
-	old.Get("/api/order/token").Is(200)
-	old.Get("/api/orders").Is(200)
-	old.Post("/api/orders/"+d.Create().OrderNo+"/cancel", nil).Is(200)
 }

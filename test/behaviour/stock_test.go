@@ -193,9 +193,8 @@ func TestASoldOutSaleRefusesWithoutTheDatabase(t *testing.T) {
 	d.Stock("cup", 1)
 	d.Do("PUT", "/api/sales/s", saleOf("cup", 1)).Is(200)
 	buy(d, "a").Is(201)
-	customer := d.Customer("b")
 	d.Audit()
 	d.Damaged = true
 	require.NoError(t, d.DB().Close())
-	customer.Keyed("/api/sales/s/orders", nil).Refused(errs.SoldOut)
+	d.Keyed("/api/sales/s/orders", Object{"customer_id": "b"}).Refused(errs.SoldOut)
 }

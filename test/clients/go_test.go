@@ -89,7 +89,7 @@ func TestGoPagesThroughListsAndTheFeed(t *testing.T) {
 		require.NoError(t, err)
 	}
 	other := d.Create(apptest.Object{"customer_id": "c-8"})
-	orders := api.All(ctx, orderd.ListOrdersWithResponse, &api.ListOrdersParams{CustomerID: "c-7", Limit: new(2)})
+	orders := api.All(ctx, orderd.ListOrdersWithResponse, &api.ListOrdersParams{CustomerID: new("c-7"), Limit: new(2)})
 	assert.Equal(t, apptest.List[api.Order](d.Client, "/api/orders?customer_id=c-7"), collect(t, orders))
 	assert.Len(t, collect(t, orders), 5)
 

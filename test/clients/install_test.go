@@ -47,7 +47,7 @@ func TestTheReadmeLeadsToAPaidOrderInTypeScript(t *testing.T) {
 	user.save("index.html", "<!doctype html><title>A shop's own page</title>")
 	files.Handle("/", http.FileServer(http.Dir(user.folder)))
 	user.orderd.Stock("cup", 1)
-	minted := user.orderd.Post("/api/customer-tokens", apptest.Object{"customer_id": "c-9"})
+	minted := user.orderd.Post("/api/customer-tokens", apptest.Object{"customer_id": "c-9", "scopes": []string{"order"}})
 	outcome := openBrowser(t).MustNavigate(site.URL).MustWaitLoad().MustEval(`async (baseUrl, bearer) => {
 		const { connect, unwrap } = await import("/node_modules/orderd-client/dist/browser.js");
 		const orderd = connect({ baseUrl, bearer });

@@ -54,7 +54,7 @@ func (r *recorder) makeCallers() {
 	r.run("webhook", "add", "accounts", webhookURL+accountsPath, "--types", "credit.*")
 	r.receiver.accountsGone.Store(true)
 
-	minted := r.succeed(newRequest(http.MethodPost, "/api/customer-tokens", object{"customer_id": "客户-8"}))
+	minted := r.succeed(newRequest(http.MethodPost, "/api/customer-tokens", object{"customer_id": "客户-8", "scopes": everyScope}))
 	r.customer = bearer(decode[api.Token](r.t, minted.Body).Token)
 
 	create := exec.Command(rig.Binary(r.t), "operator", "create", operatorName, "--role", "admin", "--password-stdin")

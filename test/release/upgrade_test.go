@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"orderd/api"
 	"orderd/internal/app/apptest"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
@@ -103,6 +104,7 @@ func checkUpgrade(t *testing.T, recordingFile string, storage apptest.Env) {
 	u.Advance(time.Until(u.released.At))
 	u.restoreProvider()
 	u.AddInstance(settings(), storage)
+	u.renewCustomerToken()
 
 	u.checkReads("after the upgrade")
 	u.checkReplays()
@@ -141,6 +143,19 @@ func (u upgrade) restoreProvider() {
 		_, _, err := u.Provider.BookRefund(r.RefundNo, r.PayNo, r.Amount)
 		require.NoError(u.t, err)
 		gatewaytest.Must(u.Provider.BookRefundEnd(r.RefundNo, cmp.Or(r.Status, payment.RefundSucceeded)))
+	}
+}
+
+var everyScope = []string{"read", "pay", "order", "metadata"}
+
+// renewCustomerToken gives the recorded customer a new token, since the release's may have ended at the
+// upgrade. Their keys must replay all the same.
+func (u upgrade) renewCustomerToken() {
+	minted := u.Post("/api/customer-tokens", object{"customer_id": "客户-8", "scopes": everyScope}).Is(http.StatusCreated)
+	for _, e := range slices.Concat(u.released.Reads, u.released.Writes) {
+		if strings.HasPrefix(e.Request.Header["Authorization"], "Bearer odc_") {
+			e.Request.Header["Authorization"] = "Bearer " + apptest.Decode[api.Token](minted).Token
+		}
 	}
 }
 

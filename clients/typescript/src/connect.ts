@@ -1,4 +1,4 @@
-import createClient, { type Client } from "openapi-fetch";
+import createClient, { createQuerySerializer, type Client } from "openapi-fetch";
 
 import { listsOf, type Lists } from "./lists.js";
 import type { paths } from "./schema.gen.js";
@@ -16,6 +16,13 @@ export interface Options {
 
 export type Orderd = Client<paths> & Lists;
 
+const serializeQuery = createQuerySerializer();
+
+/** Only `undefined` is left out. A filter that is null is sent empty, so that orderd refuses it and lists nobody's rows. */
+function querySerializer(query: object): string {
+  return serializeQuery(Object.fromEntries(Object.entries(query).map(([name, value]) => [name, value === null ? "" : value])));
+}
+
 /**
  * Returns a typed client that sends a request again, unchanged, until its answer is final.
  * A write gets a new Idempotency-Key unless it has one. Every try has that key, so together they have one effect.
@@ -24,6 +31,7 @@ export function connect({ baseUrl, bearer, tries = 6, timeoutMs = 15_000 }: Opti
   const client = createClient<paths>({
     baseUrl,
     headers: { Authorization: `Bearer ${bearer}` },
+    querySerializer,
     fetch: (request) => send(request, tries, timeoutMs),
   });
   return { ...client, ...listsOf(client) };

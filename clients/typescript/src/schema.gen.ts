@@ -914,14 +914,16 @@ export interface components {
         NewCustomerToken: {
             /** @example c-7 */
             customer_id: string;
-            /** @description What the token may do. Left out, it is all three. */
+            /** @description What the token may do. Left out, it is `read` and `pay`. */
             scopes?: components["schemas"]["TokenScope"][];
         };
         /**
-         * @description `read`: the customer's orders, with their `metadata`, and the catalogue. `pay`: attempts, sync and cancel. `order`: form tokens, create and buy.
+         * @description `read`: the customer's orders and credit, and the catalogue. `pay`: attempts, sync and cancel.
+         *     `order`: form tokens, create and buy; such an order has no shipping charge and no tax.
+         *     `metadata`: without it, an order's `metadata` is shown empty.
          * @enum {string}
          */
-        TokenScope: "read" | "pay" | "order";
+        TokenScope: "read" | "pay" | "order" | "metadata";
         Shipping: {
             name?: string;
             phone?: string;
@@ -1072,7 +1074,7 @@ export interface components {
          *     }
          */
         NewParcel: {
-            /** @description Left out, all that is left. */
+            /** @description Left out, all that is left. Null or empty is refused. */
             items?: components["schemas"]["LineUnits"][];
             carrier?: string;
             tracking_no?: string;
@@ -1291,7 +1293,7 @@ export interface components {
              * @enum {string}
              */
             method?: "page" | "wap" | "qr" | "app" | "jsapi";
-            /** @description Where the customer goes afterwards; the order's checkout page by default. */
+            /** @description Where the gateway sends the customer afterwards; the order's checkout page by default. That page never uses one that a customer token gave. */
             return_url?: string;
             /** @description The payer at the gateway, such as WeChat's `openid` or `appid:openid`. */
             payer_id?: string;
@@ -1496,7 +1498,7 @@ export interface components {
             amount?: number;
             /** @description The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`. */
             items?: components["schemas"]["NewRefundItem"][];
-            /** @description Refunds the shipping too, or without `items` alone. */
+            /** @description Refunds the shipping too, or without `items` alone. False needs `items` or `amount`. */
             include_shipping?: boolean;
             reason?: string;
             /** @description Goods that came back; they return to stock at once. */
@@ -3389,7 +3391,7 @@ export interface operations {
     listOrders: {
         parameters: {
             query?: {
-                /** @description Left out or empty, a key gets every customer's orders. */
+                /** @description Left out, a key gets every customer's orders. */
                 customer_id?: string;
                 status?: components["schemas"]["OrderStatus"];
                 /**

@@ -65,8 +65,9 @@ func (c *Client) Stock(sku string, units int) {
 	c.Keyed("/api/products/"+sku+"/movements", Object{"quantity": units}).Is(http.StatusCreated)
 }
 
-// Customer returns a client with a customer's token.
+// Customer returns a client with a customer's token that has every scope.
 func (c *Client) Customer(customerID string) *Client {
 	c.t.Helper()
-	return c.As(Decode[api.Token](c.Post("/api/customer-tokens", Object{"customer_id": customerID}).Is(http.StatusCreated)).Token)
+	wanted := Object{"customer_id": customerID, "scopes": []string{"read", "pay", "order", "metadata"}}
+	return c.As(Decode[api.Token](c.Post("/api/customer-tokens", wanted).Is(http.StatusCreated)).Token)
 }

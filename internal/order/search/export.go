@@ -45,6 +45,9 @@ func WriteCSV(ctx context.Context, d *db.DB, query Query, w io.Writer) error {
 			return err
 		}
 		for _, o := range list.Rows {
+			if query.WithoutMetadata {
+				o.Metadata = nil
+			}
 			lines = append(lines, exportLine(o))
 		}
 		if err := out.WriteAll(lines); err != nil {

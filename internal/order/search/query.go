@@ -19,6 +19,8 @@ type Query struct {
 	Amounts *Amounts
 	// Nothing is set for a caller who asks for orders that they may not see.
 	Nothing bool
+	// WithoutMetadata is set for a caller whose export must leave the metadata out.
+	WithoutMetadata bool
 }
 
 // Amounts is a range of totals in one currency, with both ends included.

@@ -60,7 +60,7 @@ func (t trial) rows(table, condition, value string) func() (int64, error) {
 // payQuietly pays at the sandbox without a callback, and returns what the callback would have said.
 func (t trial) payQuietly(orderNo string) (payment.Notice, error) {
 	payments := t.Shop.Payments
-	a, _, err := payments.StartAttempt(t.ctx, orderNo, api.NewAttempt{Gateway: sandbox.Name})
+	a, _, err := payments.StartAttempt(t.ctx, orderNo, api.NewAttempt{Gateway: sandbox.Name}, false)
 	if err != nil {
 		return payment.Notice{}, err
 	}

@@ -101,7 +101,6 @@ func (c *Checkout) load(ctx context.Context, ec echo.Context, p *page) error {
 	p.Account = account
 	p.attempts = attempts.Rows
 	p.now = c.DB.Now()
-	p.ownURL = c.Orders.CheckoutURL(o)
 	p.State = stateOf(stageOf(o, p.now), account.standing(o))
 	p.State = withHolds(p.State, o, p.attempts)
 	if !inWeChat(ec) {

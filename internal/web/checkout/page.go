@@ -47,7 +47,6 @@ type page struct {
 	attempts   []payment.Attempt // The newest is first.
 	notStarted bool
 	now        time.Time
-	ownURL     string
 }
 
 // showQRCode turns to the code of the attempt that the customer asked for, if it can still be paid.
@@ -133,21 +132,15 @@ func (p *page) Returning() bool {
 	return justPaid && p.Order.AuthorizationExpiresAt == nil && len(p.Account.Unapplied) == 0 && p.ShopURL() != ""
 }
 
-// ShopURL is the latest return_url that the shop gave an attempt, or else the order's, or else the one
-// in the order's metadata.
+// ShopURL is the latest return_url that the shop gave an attempt, or else the order's. It is never one
+// that a customer chose, since the link to this page can be passed on to someone who trusts the shop.
 func (p *page) ShopURL() string {
 	for _, a := range p.attempts {
-		if !strings.Contains(a.ReturnURL, p.Order.CheckoutToken) {
+		if !a.ReturnByCustomer && !strings.Contains(a.ReturnURL, p.Order.CheckoutToken) {
 			return a.ReturnURL
 		}
 	}
-	if p.Order.ReturnURL != "" {
-		return p.Order.ReturnURL
-	}
-	if address := p.Order.Metadata["return_url"]; valid.WebURL("", address) == nil && address != p.ownURL {
-		return address
-	}
-	return ""
+	return p.Order.ReturnURL
 }
 
 // SecondsLeft is how long the order can still be paid.

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"net/http"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
 	"orderd/api"
@@ -30,11 +31,11 @@ func (s *Server) respond(c echo.Context, answer shop.Answer, err error) error {
 		header.Set(headerReplayed, "true")
 	}
 	web.ReportLayer(c, s.Metrics, answer.Layer)
-	return c.JSONBlob(answer.Status, answer.Body)
+	return c.JSONBlob(answer.Status, visibleTo(callerOf(c), answer.Body))
 }
 
 func show[View any](c echo.Context, view View) error {
-	return c.JSONBlob(http.StatusOK, render.JSON(view))
+	return c.JSONBlob(http.StatusOK, visibleTo(callerOf(c), render.JSON(view)))
 }
 
 func showVersion[View any](c echo.Context, view View, version int64) error {
@@ -46,12 +47,12 @@ func showList[Row, View any](c echo.Context, view func(Row) View, list db.List[R
 	if err != nil {
 		return err
 	}
-	views := make([]View, len(list.Rows))
+	views := make([]jsontext.Value, len(list.Rows))
 	for i, row := range list.Rows {
-		views[i] = view(row)
+		views[i] = visibleTo(callerOf(c), render.JSON(view(row)))
 	}
 	return show(c, struct {
-		Data       []View  `json:"data"`
-		NextCursor *string `json:"next_cursor"`
+		Data       []jsontext.Value `json:"data"`
+		NextCursor *string          `json:"next_cursor"`
 	}{views, api.OrNull(list.Next)})
 }

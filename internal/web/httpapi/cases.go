@@ -12,7 +12,7 @@ func (s *Server) ListCases(c echo.Context, params api.ListCasesParams) error {
 	if err := checkEnum("status", params.Status); err != nil {
 		return err
 	}
-	like := cases.Case{Status: cases.Status(params.Status), OrderNo: params.OrderNo}
+	like := cases.Case{Status: cases.Status(params.Status), OrderNo: api.OrZero(params.OrderNo)}
 	list, err := cases.List(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, cases.Case.View, list, err)
 }

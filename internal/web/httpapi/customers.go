@@ -15,6 +15,9 @@ import (
 )
 
 func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
+	if err := s.checkCustomerID(c, "customer_id", api.OrZero(params.CustomerID)); err != nil {
+		return err
+	}
 	own := callerOf(c).CustomerID
 	from, fromErr := parseTime("created_from", params.CreatedFrom)
 	to, toErr := parseTime("created_to", params.CreatedTo)
@@ -22,11 +25,12 @@ func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
 		return err
 	}
 	query := search.Query{
-		Filter: order.Filter{CustomerID: cmp.Or(params.CustomerID, own), Status: order.Status(params.Status), From: from, To: to},
-		Text:   params.Q,
-		Email:  params.Email,
+		Filter: order.Filter{CustomerID: cmp.Or(api.OrZero(params.CustomerID), own), Status: order.Status(params.Status), From: from, To: to},
+		Text:   api.OrZero(params.Q),
+		Email:  api.OrZero(params.Email),
 	}
 	query.Nothing = own != "" && query.CustomerID != own
+	query.WithoutMetadata = !callerOf(c).SeesMetadata()
 
 	if wantsCSV(c, string(params.Format)) {
 		return s.exportOrders(c, query)
@@ -46,6 +50,9 @@ func (s *Server) exportOrders(c echo.Context, query search.Query) error {
 }
 
 func (s *Server) EraseCustomer(c echo.Context, customerID string, _ api.EraseCustomerParams) error {
+	if err := s.checkCustomerID(c, "customer_id", customerID); err != nil {
+		return err
+	}
 	_, request, err := readWrite[nothing](c, "customer.erase", keyOptional)
 	if err != nil {
 		return err

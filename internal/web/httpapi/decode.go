@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -62,7 +63,7 @@ func decode[Body any](c echo.Context) (body Body, err error) {
 	if err := json.Unmarshal(text, &body, json.RejectUnknownMembers(true), emptyArrayAsMetadata); err != nil {
 		return body, explain(err)
 	}
-	return body, refuseRiskyNull(text)
+	return body, cmp.Or(refuseRiskyNull(text), refuseWidening(text))
 }
 
 // checkEncoding refuses a compressed body. The header alone does not prove one: some clients name
@@ -86,7 +87,7 @@ var emptyArrayAsMetadata = json.WithUnmarshalers(json.UnmarshalFromFunc(func(d *
 }))
 
 // refuseRiskyNull covers the places where null, elsewhere the same as leaving a field out, would
-// be misread. JavaScript writes NaN as null, and a refund without an amount is a full one.
+// be misread: as an empty body, or as an empty value of metadata.
 func refuseRiskyNull(text []byte) error {
 	if !bytes.Contains(text, []byte("null")) {
 		return nil
@@ -99,7 +100,7 @@ func refuseRiskyNull(text []byte) error {
 		if token.Kind() != 'n' {
 			continue
 		}
-		if at := tokens.StackPointer(); at == "" || at == "/amount" || at.Parent() == "/metadata" {
+		if at := tokens.StackPointer(); at == "" || at.Parent() == "/metadata" {
 			return errs.Invalid("%s must not be null", fieldName(at))
 		}
 	}

@@ -12,7 +12,7 @@ func (s *Server) ListEvents(c echo.Context, params api.ListEventsParams) error {
 	if err := checkEnum("type", params.Type); err != nil {
 		return err
 	}
-	filter := event.Filter{OrderNo: params.OrderNo, Type: event.Type(params.Type)}
+	filter := event.Filter{OrderNo: api.OrZero(params.OrderNo), Type: event.Type(params.Type)}
 	list, err := event.Feed(ctxOf(c), s.Shop.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, event.Event.View, list, err)
 }

@@ -34,7 +34,7 @@ func (s *Server) guards() (map[string][]echo.MiddlewareFunc, error) {
 		}
 		guards[op.ID] = append(guards[op.ID], s.admit(op))
 		if strings.HasPrefix(op.Path, "/api/") {
-			guards[op.ID] = append(guards[op.ID], checkQuery(op.Query))
+			guards[op.ID] = append(guards[op.ID], checkQuery(op))
 		}
 	}
 	return guards, nil

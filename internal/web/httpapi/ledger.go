@@ -19,7 +19,7 @@ func (s *Server) GetLedger(c echo.Context, params api.GetLedgerParams) error {
 	if err := cmp.Or(fromErr, toErr, checkEnum("format", params.Format)); err != nil {
 		return err
 	}
-	filter := settlement.LedgerFilter{From: from, To: to, Gateway: params.Gateway}
+	filter := settlement.LedgerFilter{From: from, To: to, Gateway: api.OrZero(params.Gateway)}
 	if wantsCSV(c, string(params.Format)) {
 		return s.exportLedger(c, filter)
 	}

@@ -29,6 +29,9 @@ func (s *Server) SubmitOrderForm(c echo.Context, params api.SubmitOrderFormParam
 	if err != nil {
 		return err
 	}
+	if err := s.checkCustomerID(c, "customer_id", body.CustomerID); err != nil {
+		return err
+	}
 	request.Form = &token.Form{BizType: orderForm, Caller: request.By.Scope(), Token: params.IdempotentToken, Hash: hashOf(c, body)}
 	answer, err := s.Shop.CreateOrder(ctxOf(c), request, body)
 	return s.respond(c, answer, err)
@@ -37,6 +40,9 @@ func (s *Server) SubmitOrderForm(c echo.Context, params api.SubmitOrderFormParam
 func (s *Server) CreateOrder(c echo.Context, _ api.CreateOrderParams) error {
 	body, err := decode[api.NewOrder](c)
 	if err != nil {
+		return err
+	}
+	if err := s.checkCustomerID(c, "customer_id", body.CustomerID); err != nil {
 		return err
 	}
 	// An order that the shop has numbered needs no key, since its number identifies it.
@@ -129,6 +135,9 @@ func (s *Server) ListNotes(c echo.Context, orderNo string, params api.ListNotesP
 func (s *Server) CreateCustomerToken(c echo.Context) error {
 	body, request, err := readWrite[api.NewCustomerToken](c, "customer-token.create", keyOptional)
 	if err != nil {
+		return err
+	}
+	if err := s.checkCustomerID(c, "customer_id", body.CustomerID); err != nil {
 		return err
 	}
 	answer, err := s.Shop.MintCustomerToken(ctxOf(c), request, body)

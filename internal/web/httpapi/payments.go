@@ -22,7 +22,7 @@ func (s *Server) StartAttempt(c echo.Context, orderNo string) error {
 }
 
 func (s *Server) ListAttempts(c echo.Context, params api.ListAttemptsParams) error {
-	like := payment.Attempt{OrderNo: params.OrderNo, AttemptNo: params.AttemptNo}
+	like := payment.Attempt{OrderNo: api.OrZero(params.OrderNo), AttemptNo: api.OrZero(params.AttemptNo)}
 	list, err := payment.ListAttempts(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, payment.Attempt.View, list, err)
 }
@@ -50,10 +50,10 @@ func (s *Server) ListPayments(c echo.Context, params api.ListPaymentsParams) err
 		return err
 	}
 	like := payment.Payment{
-		OrderNo:     params.OrderNo,
-		PayNo:       params.PayNo,
+		OrderNo:     api.OrZero(params.OrderNo),
+		PayNo:       api.OrZero(params.PayNo),
 		Disposition: payment.Disposition(params.Disposition),
-		Gateway:     params.Gateway,
+		Gateway:     api.OrZero(params.Gateway),
 	}
 	list, err := payment.List(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, payment.Payment.View, list, err)
@@ -81,7 +81,7 @@ func (s *Server) ListRefunds(c echo.Context, params api.ListRefundsParams) error
 	if err := checkEnum("status", params.Status); err != nil {
 		return err
 	}
-	like := payment.Refund{OrderNo: params.OrderNo, Status: payment.RefundStatus(params.Status)}
+	like := payment.Refund{OrderNo: api.OrZero(params.OrderNo), Status: payment.RefundStatus(params.Status)}
 	list, err := payment.ListRefunds(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, payment.Refund.View, list, err)
 }

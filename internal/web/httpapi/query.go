@@ -11,9 +11,9 @@ import (
 	"orderd/internal/platform/errs"
 )
 
-// checkQuery refuses a query that would be partly ignored: a misspelt filter would list everything,
-// and a refund's amount in the query would refund all. It then drops the empty parameters.
-func checkQuery(known []string) echo.MiddlewareFunc {
+// checkQuery refuses a query that would be partly ignored: a misspelt or empty filter would list
+// everything, and a refund's amount in the query would refund all. It drops the other empty parameters.
+func checkQuery(op operation) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			address := c.Request().URL
@@ -26,8 +26,11 @@ func checkQuery(known []string) echo.MiddlewareFunc {
 			}
 			for _, name := range slices.Sorted(maps.Keys(query)) {
 				// Browsers' libraries add such a parameter to get past caches.
-				if !strings.HasPrefix(name, "_") && !slices.Contains(known, name) {
-					return unknownParameter(name, known)
+				if !strings.HasPrefix(name, "_") && !slices.Contains(op.Query, name) {
+					return unknownParameter(name, op.Query)
+				}
+				if slices.Contains(op.Filters, name) && slices.ContainsFunc(query[name], isBlank) {
+					return errs.Invalid("%s is empty; give it a value, or leave it out to list without that filter", name)
 				}
 				query[name] = slices.DeleteFunc(query[name], func(value string) bool { return value == "" })
 			}
@@ -36,6 +39,8 @@ func checkQuery(known []string) echo.MiddlewareFunc {
 		}
 	}
 }
+
+func isBlank(value string) bool { return strings.TrimSpace(value) == "" }
 
 func unknownParameter(name string, known []string) error {
 	if len(known) == 0 {

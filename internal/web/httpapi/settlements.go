@@ -17,7 +17,7 @@ func (s *Server) ListSettlements(c echo.Context, params api.ListSettlementsParam
 	if err := checkEnum("status", params.Status); err != nil {
 		return err
 	}
-	like := settlement.Day{Gateway: params.Gateway, Status: settlement.Status(params.Status)}
+	like := settlement.Day{Gateway: api.OrZero(params.Gateway), Status: settlement.Status(params.Status)}
 	list, err := settlement.List(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, settlement.Day.View, list, err)
 }

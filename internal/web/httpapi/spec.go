@@ -18,15 +18,19 @@ type operation struct {
 	Scope      api.TokenScope `yaml:"x-scope"`
 	Parameters []parameter
 
-	Path  string   `yaml:"-"`
-	Query []string `yaml:"-"` // These are the names of its query parameters.
+	Path    string   `yaml:"-"`
+	Query   []string `yaml:"-"` // These are the names of its query parameters.
+	Filters []string `yaml:"-"` // These of them name something, and have a minLength.
 }
 
 type parameter struct {
 	Ref    string `yaml:"$ref"`
 	Name   string
 	In     string
-	Schema struct{ Type string }
+	Schema struct {
+		Type      string
+		MinLength int `yaml:"minLength"`
+	}
 }
 
 type pathItem struct {
@@ -54,6 +58,9 @@ var operations = sync.OnceValues(func() ([]operation, error) {
 				}
 				if p.In == "query" {
 					op.Query = append(op.Query, p.Name)
+				}
+				if p.In == "query" && p.Schema.MinLength > 0 {
+					op.Filters = append(op.Filters, p.Name)
 				}
 			}
 			all = append(all, op)

@@ -71,6 +71,9 @@ func (s *Server) BuyInSale(c echo.Context, saleID string, _ api.BuyInSaleParams)
 	if err != nil {
 		return err
 	}
+	if err := s.checkCustomerID(c, "customer_id", purchase.CustomerID); err != nil {
+		return err
+	}
 	if purchase, err = shop.CheckPurchase(purchase, callerOf(c)); err != nil {
 		return err
 	}
