@@ -24,7 +24,7 @@ const sweepEvery = 400 * time.Millisecond
 const formLifeMargin = time.Hour
 
 func (a *App) queues() []job.Queue {
-	return append(a.Payments.Queues(), a.Webhooks.Queue(), a.Settlement.Queue(), a.Shop.ErasureQueue())
+	return append(a.Payments.Queues(), a.Webhooks.Queue(), a.Settlement.Queue(), a.Shop.Erasure().Queue())
 }
 
 func (a *App) tasks() []job.Task {
@@ -57,7 +57,7 @@ func (a *App) tasks() []job.Task {
 func (a *App) followers(context.Context) ([]event.Follower, error) {
 	followers := []event.Follower{tally.Orders(a.DB)}
 	if a.Settings.EraseAfter > 0 {
-		followers = append(followers, a.Shop.EraseOld())
+		followers = append(followers, a.Shop.Erasure().Old(a.Settings.EraseAfter))
 	}
 	return followers, nil
 }

@@ -21,7 +21,7 @@ var erasedAndIndexed = []check{
 	// Until the erasure's job has ended, a request that was running may have stored one more answer.
 	none("order %q is erased, but a stored answer has its personal data", `SELECT DISTINCT o.order_no AS name FROM orders o
 		JOIN idempotent_record i ON i.effect = CONCAT('order:', o.order_no) WHERE o.erased_at IS NOT NULL AND `+showsPersonalData("i.response")+`
-		AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.queue = 'erasures' AND j.subject = o.order_no)`),
+		AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.queue = 'erasures' AND INSTR(CONCAT(' ', j.subject, ' '), CONCAT(' ', o.order_no, ' ')) > 0)`),
 	// A case that clears itself has a note in orderd's own words, which may stay.
 	none("order %q is erased, but a case has a person's note", `SELECT DISTINCT o.order_no AS name FROM cases c
 		JOIN orders o ON o.order_no = c.order_no WHERE o.erased_at IS NOT NULL AND c.actor <> 'system' AND c.note <> ''`),

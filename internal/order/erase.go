@@ -44,20 +44,6 @@ func (o Order) checkNotErased() error {
 	return nil
 }
 
-// DeleteNotes deletes the notes of orders, and returns them without their text.
-func DeleteNotes(tx *db.Tx, orderNos []string) ([]Note, error) {
-	var notes []Note
-	if err := tx.Select("id", "note_no", "order_no").Where("order_no IN ?", orderNos).Find(&notes).Error; err != nil {
-		return nil, err
-	}
-	for _, note := range notes {
-		if err := tx.Delete(&note).Error; err != nil {
-			return nil, err
-		}
-	}
-	return notes, nil
-}
-
 // LockAll is Lock for several orders. It leaves out a number that no order has.
 func LockAll(tx *db.Tx, orderNos []string) (orders []Order, err error) {
 	err = tx.ForUpdate().Table(db.UsingIndex(tx.DB, "orders", "uk_order_no")).Where("order_no IN ?", orderNos).Find(&orders).Error

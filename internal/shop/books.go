@@ -31,11 +31,16 @@ func (s *Shop) RunSettlement(ctx context.Context, r Request, run settlement.Requ
 
 // ResendEvent queues an event for every receiver again.
 func (s *Shop) ResendEvent(ctx context.Context, r Request, eventID string) (Answer, error) {
+	return s.ResendEventTo(ctx, r, eventID, "")
+}
+
+// ResendEventTo queues an event again for the receiver of one endpoint.
+func (s *Shop) ResendEventTo(ctx context.Context, r Request, eventID, endpointID string) (Answer, error) {
 	e, err := event.Get(ctx, s.DB, eventID)
 	if err != nil {
 		return Answer{}, err
 	}
 	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
-		return newAnswer(http.StatusOK, e.View(), "event:"+eventID), s.Webhooks.Resend(tx, e)
+		return newAnswer(http.StatusOK, e.View(), "event:"+eventID), s.Webhooks.Resend(tx, e, endpointID)
 	})
 }

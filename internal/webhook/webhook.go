@@ -139,13 +139,13 @@ func (s *Sender) fanOut(ctx context.Context, r Receiver) error {
 }
 
 // Resend queues an event again, under the same webhook-id, for every receiver that takes its type.
-func (s *Sender) Resend(tx *db.Tx, e event.Event) error {
+func (s *Sender) Resend(tx *db.Tx, e event.Event, endpointID string) error {
 	receivers, err := s.Receivers(tx.DB)
 	if err != nil {
 		return err
 	}
 	for _, r := range receivers {
-		if !r.Types.Include(e.Type) {
+		if !r.Types.Include(e.Type) || endpointID != "" && r.EndpointID != endpointID {
 			continue
 		}
 		if err := requeue(tx, r.EndpointID, e); err != nil {

@@ -1,8 +1,9 @@
-package shop
+package erasure
 
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	"orderd/internal/cases"
 	"orderd/internal/event"
@@ -13,38 +14,22 @@ import (
 	"orderd/internal/platform/render"
 )
 
-// eraseCopies goes through every table that repeats the personal data of locked orders, or adds to it. It
-// returns the keys of their stored answers, and whether something could not be erased yet.
-func (s *Shop) eraseCopies(tx *db.Tx, orders []order.Order) (keys []idempotent.Key, someLeft bool, err error) {
-	var orderNos []string
-	for _, o := range orders {
-		orderNos = append(orderNos, o.OrderNo)
-	}
-
-	notes, err := order.DeleteNotes(tx, orderNos)
-	if err != nil {
-		return nil, false, err
-	}
-	for _, note := range notes {
-		// The key of a deleted note must go on stopping its repeats, so it passes to the order.
-		if err := reassignAnswers(tx, "note:"+note.NoteNo, "order:"+note.OrderNo); err != nil {
-			return nil, false, err
-		}
-	}
-	attemptNos, someLeft, err := s.Payments.EraseAttempts(tx, orders)
-	if err != nil {
-		return nil, false, err
+// eraseCopies goes through every other table that repeats the personal data of orders, or adds to it. It
+// returns the keys of their stored answers.
+func eraseCopies(tx *db.Tx, orderNos, attemptNos []string) (keys []idempotent.Key, err error) {
+	if err := deleteNotes(tx, orderNos); err != nil {
+		return nil, err
 	}
 	if err := sandbox.EraseReturnURLs(tx, attemptNos); err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	caseNos, err := cases.EraseNotes(tx, orderNos)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	eventIDs, err := event.Rewrite(tx, orderNos, withoutPersonalData)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 
 	var effects []string
@@ -53,8 +38,32 @@ func (s *Shop) eraseCopies(tx *db.Tx, orders []order.Order) (keys []idempotent.K
 			effects = append(effects, kind+":"+name)
 		}
 	}
-	keys, err = rewriteAnswers(tx, effects, withoutPersonalData)
-	return keys, someLeft, err
+	return rewriteAnswers(tx, effects)
+}
+
+func deleteNotes(tx *db.Tx, orderNos []string) error {
+	var notes []order.Note
+	if err := tx.Select("id", "note_no", "order_no").Where("order_no IN ?", orderNos).Find(&notes).Error; err != nil {
+		return err
+	}
+	for some := range slices.Chunk(notes, effectsPerQuery) {
+		var ids []int64
+		var effects, heirs []string
+		for _, note := range some {
+			ids = append(ids, note.ID)
+			effects = append(effects, "note:"+note.NoteNo)
+			heirs = append(heirs, "order:"+note.OrderNo)
+		}
+		// The key of a deleted note must go on stopping its repeats, so it passes to the order.
+		records := db.UsingIndex(tx.DB, "idempotent_record", "ix_records_effect")
+		if err := tx.Exec("UPDATE "+records+" SET effect = ? WHERE effect IN ?", db.PerRow("effect", effects, heirs), effects).Error; err != nil {
+			return err
+		}
+		if err := tx.Exec(db.DeleteUsingIndex(tx.DB, "order_notes", "PRIMARY")+" WHERE id IN ?", ids).Error; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // personalFields are what an erasure takes out of stored JSON. A field that the spec requires is given an
