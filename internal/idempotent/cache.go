@@ -85,9 +85,14 @@ func (s *Store) setMark(ctx context.Context, claim Claim, wait time.Duration) Cl
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		// SET key mark NX GET sets the mark if the key is free, and returns what was there.
 		var reply *redis.StatusCmd
-		<-s.Redis.Post(func(ctx context.Context, p redis.Pipeliner) {
+		replied := s.Redis.Post(func(ctx context.Context, p redis.Pipeliner) {
 			reply = p.SetArgs(ctx, claim.redisKey, claim.mark, redis.SetArgs{Mode: "NX", Get: true, TTL: markTTL})
 		})
+		select {
+		case <-replied:
+		case <-ctx.Done():
+			return claim
+		}
 		before, err := reply.Result()
 		claim.heard = err == nil || errors.Is(err, redis.Nil)
 
@@ -97,7 +102,7 @@ func (s *Store) setMark(ctx context.Context, claim Claim, wait time.Duration) Cl
 			claim.cached = decode(before)
 			return claim
 		}
-		if ctx.Err() != nil || time.Now().After(deadline) {
+		if time.Now().After(deadline) {
 			claim.rivalMark = before
 			return claim
 		}

@@ -109,11 +109,11 @@ func repeat(part, separator string, times int) string {
 // timestamp reads a time from any driver. MySQL's gives text, unless its DSN has parseTime.
 type timestamp time.Time
 
-func (t *timestamp) Scan(value any) (err error) {
+func (t *timestamp) Scan(value any) error {
 	parsed, isTime := value.(time.Time)
 	if !isTime {
-		parsed, err = time.Parse(time.DateTime, fmt.Sprintf("%s", value))
+		parsed, _ = time.Parse(time.DateTime, fmt.Sprintf("%s", value)) // The zero time only keeps it out of the cache.
 	}
 	*t = timestamp(parsed)
-	return err
+	return nil
 }

@@ -64,6 +64,20 @@ func (d Dialect) Insert(ctx context.Context, tx Conn, records ...Record) error {
 	return nil
 }
 
+// Complete adds the answer to a record that this transaction inserted before its work. That order suits
+// work which must not even start twice.
+func (d Dialect) Complete(ctx context.Context, tx Conn, r Record) error {
+	if err := r.checkSizes(); err != nil {
+		return err
+	}
+	const query = "UPDATE idempotent_record SET status = ?, response = ? WHERE biz_type = ? AND biz_key = ? AND effect = ?"
+	updated, err := d.exec(ctx, tx, query, r.Status, notNull(r.Response), d.exact(r.Key.Scope), d.exact(r.Key.Name), r.Effect)
+	if err == nil && updated == 0 {
+		return errors.New("the database has rolled the transaction back, as after a deadlock")
+	}
+	return err
+}
+
 // Find returns the record of each key that has one, whatever request made it. It takes one query for a
 // whole group of keys. A key that it does not find may be taken a moment later: only Insert decides.
 func (d Dialect) Find(ctx context.Context, db Conn, keys ...Key) (map[Key]Record, error) {
