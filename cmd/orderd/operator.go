@@ -20,7 +20,7 @@ type operatorCommand struct {
 	List    operatorListCommand    `cmd:"" help:"List the operators."`
 	Passwd  operatorPasswdCommand  `cmd:"" help:"Give an operator a new password, and end their sessions."`
 	Role    operatorRoleCommand    `cmd:"" help:"Change what an operator may do."`
-	SignOut operatorSignOutCommand `cmd:"" aliases:"revoke" help:"End all of an operator's sessions."`
+	SignOut operatorSignOutCommand `cmd:"" help:"End all of an operator's sessions."`
 	Remove  operatorRemoveCommand  `cmd:"" help:"Remove an operator, and end their sessions."`
 }
 
