@@ -104,7 +104,9 @@ func (r *recorder) requireRowsIn(tablesQuery string) {
 	for tables.Next() {
 		var table string
 		require.NoError(r.t, tables.Scan(&table))
-		require.NotZero(r.t, r.count(table), "the story leaves no row in %s", table)
+		if table != "settlement_failures" { // Only Stripe's statements fill it.
+			require.NotZero(r.t, r.count(table), "the story leaves no row in %s", table)
+		}
 	}
 	require.NoError(r.t, tables.Err())
 }
