@@ -8,5 +8,3 @@ output-options:
   prefer-skip-optional-pointer: true
   name-normalizer: ToCamelCaseWithInitialisms
   additional-initialisms: [SKU, QR]
-  overlay:
-    path: codegen/client-errors.yaml

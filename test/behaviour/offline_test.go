@@ -188,7 +188,7 @@ func TestTheGoClientCancelsWithRestock(t *testing.T) {
 	step(d, "A", "ship").Is(200)
 	client, err := api.Connect(api.Config{BaseURL: d.App().URL(), Bearer: AdminKey})
 	require.NoError(t, err)
-	_, err = api.OK(client.CancelOrderWithResponse(t.Context(), "A", nil, api.WithRestock))
+	_, err = api.OK(client.CancelOrderWithResponse(t.Context(), "A", nil, api.Cancellation{Restock: true}))
 	require.NoError(t, err)
 	require.EqualValues(t, 1, stockOf(d, "A"))
 }
