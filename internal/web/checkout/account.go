@@ -32,6 +32,7 @@ type funds struct {
 	Charged      int64
 	Refunded     int64
 	Credited     int64 // This part of Refunded went to store credit.
+	Offline      int64 // The shop pays this part of Refunded back by its own means.
 	Refunding    int64
 	RefundFailed int64
 	Disputed     int64
@@ -143,6 +144,9 @@ func readFunds(ctx context.Context, d *db.DB, p payment.Payment) (funds, error) 
 		switch r.Status {
 		case payment.RefundSucceeded:
 			f.Refunded += r.Amount
+			if r.Offline {
+				f.Offline += r.Amount - r.Credited()
+			}
 		case payment.RefundPending:
 			f.Refunding += r.Amount
 		case payment.RefundFailed:

@@ -16,6 +16,7 @@ type text struct {
 
 	Unapplied, Charged, StillHeld     string
 	Refunded, Refunding, RefundFailed string
+	RefundedOffline, ShopPaysBack     string
 	Disputed, ChargedBack             string
 
 	PayWith, ScanWith, PayOnline, ScanToPay      string
@@ -47,7 +48,8 @@ func (t *text) Lines(f funds) (lines []line) {
 			lines = append(lines, line{Label: label, Amount: web.Money(amount, f.Currency)})
 		}
 	}
-	add(t.Refunded, f.Refunded-f.Credited)
+	add(t.Refunded, f.Refunded-f.Credited-f.Offline)
+	add(t.RefundedOffline, f.Offline)
 	add(t.Credit.RefundedTo, f.Credited)
 	add(t.Refunding, f.Refunding)
 	add(t.RefundFailed, f.RefundFailed)

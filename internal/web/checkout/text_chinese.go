@@ -26,6 +26,9 @@ var chinese = &text{
 	MoreToShip:    "订单中的其余商品尚未发货。",
 	UnitsRefunded: "已退 %s 件",
 
+	RefundedOffline: "由商家直接退还",
+	ShopPaysBack:    "商家已登记退款，款项由商家直接退还给您。如尚未收到，请联系商家。",
+
 	Unapplied:    "未计入本订单的付款",
 	Charged:      "已扣款",
 	Refunded:     "已退款",

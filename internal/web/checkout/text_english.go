@@ -26,6 +26,9 @@ var english = &text{
 	MoreToShip:    "The rest of your order has not been sent yet.",
 	UnitsRefunded: "%s refunded",
 
+	RefundedOffline: "Paid back by the shop directly",
+	ShopPaysBack:    "The shop has recorded a refund that it pays to you directly. If that has not reached you, please contact the shop.",
+
 	Unapplied:    "Payments not used for this order",
 	Charged:      "Charged",
 	Refunded:     "Refunded",
