@@ -55,7 +55,7 @@ func (a *App) tasks() []job.Task {
 
 // followers are asked for again and again, since receivers come and go.
 func (a *App) followers(context.Context) ([]event.Follower, error) {
-	followers := []event.Follower{tally.Orders(a.DB)}
+	followers := []event.Follower{tally.Orders(a.DB), a.Settlement.Latecomers()}
 	if a.Settings.EraseAfter > 0 {
 		followers = append(followers, a.Shop.Erasure().Old(a.Settings.EraseAfter))
 	}

@@ -23,7 +23,7 @@ const keysPerQuery = 500
 type book struct {
 	typ                        statement.Type
 	table, dayIndex, nameIndex string
-	timeColumn                 string
+	orderIndex, timeColumn     string
 	// moved selects the records whose money went through the gateway.
 	moved string
 	// columns are those of a booked, in its order.
@@ -32,11 +32,12 @@ type book struct {
 
 var books = []book{{
 	typ: statement.Payment, table: "payment_record", dayIndex: "ix_payments_day", nameIndex: "uk_pay_no", timeColumn: "paid_at",
-	moved: "TRUE", columns: "id, pay_no, '', '', order_no, amount, currency, '', paid_at",
+	orderIndex: "ix_payments_order", moved: "TRUE", columns: "id, pay_no, '', '', order_no, amount, currency, '', paid_at",
 }, {
 	typ: statement.Refund, table: "refunds", dayIndex: "ix_refunds_day", nameIndex: "ix_refunds_payment", timeColumn: "succeeded_at",
-	moved:   "status = 'succeeded' AND NOT offline AND amount > credit_amount",
-	columns: "id, pay_no, merchant_no, gateway_refund_no, order_no, amount - credit_amount, currency, status, succeeded_at",
+	orderIndex: "ix_refunds_order",
+	moved:      "status = 'succeeded' AND NOT offline AND amount > credit_amount",
+	columns:    "id, pay_no, merchant_no, gateway_refund_no, order_no, amount - credit_amount, currency, status, succeeded_at",
 }}
 
 // booked is a payment or a refund, as far as a statement speaks of it.

@@ -24,3 +24,6 @@ CREATE TABLE IF NOT EXISTS settlement_failures (
 -- A day whose last statement had no row of it is not settled.
 UPDATE settlements SET status = 'unsettled', last_error = 'the last statement given has no row of this day'
 WHERE id IN (SELECT settlement_id FROM settlement_differences WHERE type = 'day');
+
+-- Settlement follows the feed from here on, for payments that are recorded after their day was settled.
+INSERT IGNORE INTO feed_cursors (name, seq) SELECT 'settlement', last_seq FROM event_counter;

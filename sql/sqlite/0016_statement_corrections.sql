@@ -14,3 +14,6 @@ CREATE INDEX ix_failures_settlement ON settlement_failures (settlement_id);
 
 UPDATE settlements SET status = 'unsettled', last_error = 'the last statement given has no row of this day'
 WHERE id IN (SELECT settlement_id FROM settlement_differences WHERE type = 'day');
+
+-- Settlement follows the feed from here on, for payments that are recorded after their day was settled.
+INSERT INTO feed_cursors (name, seq) SELECT 'settlement', last_seq FROM event_counter;

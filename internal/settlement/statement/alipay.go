@@ -73,7 +73,8 @@ func takeAlipayFooter(t *table) bool {
 	line := strings.Trim(norm.NFKC.String(strings.Join(t.cells, ",")), ", ")
 	match := alipayTotal.FindStringSubmatch(line)
 	if match == nil {
-		return strings.HasPrefix(line, "#")
+		// The bill's own totals vouch for its rows, so what a person has added below them does no harm.
+		return strings.HasPrefix(line, "#") || t.sumOf(Payment, yuan).checked && t.sumOf(Refund, yuan).checked
 	}
 	typeText, count, received := match[1], match[2], match[3]
 	sum := t.sumOf(t.layout.types[typeText], yuan)

@@ -24,14 +24,16 @@ func TestStripe(t *testing.T) {
 		{Line: 7, Type: statement.Payment, PayNo: "ch_9", TransactionID: "txn_6", SourceID: "ch_9", Gross: 900, Amount: 900, Currency: "USD", Fee: 56, FeeCurrency: "USD", OccurredAt: at("2026-12-24T14:00:00Z")},
 	}, mustRead(t, "stripe", stripe))
 	requireSame(t, "stripe", stripe, map[string]string{
-		"re-saved": edit(stripe, ",", ";", ".", ",", "2026-12-24", "24.12.2026"),
-		"totalled": stripe + "Total,,,-1509.49,16.05,-1525.54,,,,,,,,\n",
-		"workbook": workbook(false, cells(stripe)...),
+		"re-saved":   edit(stripe, ",", ";", ".", ",", "2026-12-24", "24.12.2026"),
+		"full-width": edit(stripe, "usd", "ｕｓｄ"),
+		"totalled":   stripe + "Total,,,-1509.49,16.05,-1525.54,,,,,,,,\n",
+		"workbook":   workbook(false, cells(stripe)...),
 	})
 	requireRefused(t, "stripe", errs.InvalidRequest, map[string]string{
 		`line 2: net "6.23" is not gross less fee`:   edit(stripe, "6.22", "6.23"),
 		"line 1: the header lacks payment_intent_id": edit(stripe, "payment_intent_id", "description", "source_id", "note", "balance_transaction_id", "row"),
 		"line 7: 7 cells where the header has 14":    stripe[:strings.LastIndex(stripe, "rge,")],
+		"line 5: gross is empty":                     edit(stripe, "-20.00,15.00,-35.00", ",15.00,"),
 		"line 2: customer_facing_currency is empty":  edit(stripe, "jpy", ""),
 	})
 }
@@ -66,12 +68,13 @@ func TestAlipay(t *testing.T) {
 		{Line: 7, Type: statement.Refund, PayNo: tradeNo, AttemptNo: "AT1", RefundNo: "RF1", Amount: 500, Currency: "CNY", Fee: -3, FeeCurrency: "CNY", OccurredAt: at("2026-12-24T11:00:00+08:00")},
 	}, mustRead(t, "alipay", alipayArchive()))
 	requireSame(t, "alipay", alipayArchive(), map[string]string{
-		"bare":            gbk(alipay),
-		"plain UTF-8":     alipay,
-		"zipped UTF-8":    zipped("业务明细.csv", alipay),
-		"re-saved":        "\ufeff" + edit(alipay, tradeNo+"\t", `"`+tradeNo+"\t\"", "2026-12-24", "2026/12/24", ".00,", ",", "元\n", "元,,,\r\n"),
-		"awkward subject": gbk(edit(alipay, "绿茶", `"绿茶, 12,大`, "0.00,\n", "0.00,a,b\n")),
-		"workbook":        workbook(false, cells(alipay)...),
+		"with a sum below": gbk(alipay + "合计,,,,,,,,,,,20.00\n"),
+		"bare":             gbk(alipay),
+		"plain UTF-8":      alipay,
+		"zipped UTF-8":     zipped("业务明细.csv", alipay),
+		"re-saved":         "\ufeff" + edit(alipay, tradeNo+"\t", `"`+tradeNo+"\t\"", "2026-12-24", "2026/12/24", ".00,", ",", "元\n", "元,,,\r\n"),
+		"awkward subject":  gbk(edit(alipay, "绿茶", `"绿茶, 12,大`, "0.00,\n", "0.00,a,b\n")),
+		"workbook":         workbook(false, cells(alipay)...),
 	})
 	requireRefused(t, "alipay", errs.InvalidRequest, map[string]string{
 		"line 7: the bill ends without its totals":                    gbk(alipay[:strings.LastIndex(alipay, "#---")]),
@@ -93,6 +96,7 @@ func TestWeChat(t *testing.T) {
 		"awkward subject": edit(wechat, "绿茶", `绿茶\, {"a":"b","c":1},"大`),
 		"re-saved":        edit(wechat, "`", "", ",", ";", "总金额\n", "总金额;;;\n"),
 		"blank lines":     wechat + "\n,,,\n",
+		"with a remark":   wechat + "已核对\n",
 		"revoked":         edit(wechat, "REFUND", "REVOKED"),
 		"workbook":        workbook(false, cells(wechat)...),
 	})

@@ -3,6 +3,8 @@ package statement
 import (
 	"cmp"
 
+	"golang.org/x/text/unicode/norm"
+
 	"orderd/internal/money"
 )
 
@@ -54,6 +56,9 @@ func (t *table) readAmounts(kind Type) string {
 	for _, f := range amountFields {
 		t.amounts[f] = t.amount(f, currency)
 	}
+	if kind != "" && kind != Refund && t.text(fieldAmount) == "" {
+		t.refuseCell(fieldAmount, "is empty") // Read as zero, it would make a correction pass for a fee.
+	}
 	if net := t.amounts[fieldAmount] - t.amounts[fieldFee]; t.text(fieldNet) != "" && t.amounts[fieldNet] != net {
 		t.refuseCell(fieldNet, "is not gross less fee, which is "+money.Format(net, currency))
 	}
@@ -102,7 +107,7 @@ func (t *table) setAmount(row *Row, f field) {
 }
 
 func (t *table) currency(f field) string {
-	code, err := money.Currency(t.text(f))
+	code, err := money.Currency(norm.NFKC.String(t.text(f)))
 	if err != nil {
 		t.refuseCell(f, "is not an ISO 4217 currency code")
 	}

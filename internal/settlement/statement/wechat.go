@@ -51,7 +51,7 @@ var wechatSummary = map[string]field{
 // takeWeChatSummary keeps the last two lines of a bill: the names of its totals, and their figures.
 func takeWeChatSummary(t *table) bool {
 	if len(t.totalsRows) == 2 {
-		t.refuse("a row follows the bill's summary")
+		return true // The summary vouches for the rows, so what a person has added below it does no harm.
 	}
 	if len(t.totalsRows) == 0 && !slices.Contains(foldAll(t.cells), wechatCount) {
 		return false
