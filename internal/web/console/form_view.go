@@ -18,6 +18,9 @@ type openForm struct {
 	Token    string
 	Fields   template.HTML
 	Defaults string // This is what each field held before anyone typed, as JSON.
+	// HasFacts keeps a browser from putting back what was typed. After Back the facts are read anew,
+	// and old values would pass for having been typed with those in view.
+	HasFacts bool
 }
 
 // drawForm runs before the rest of the page, which has to know whether there is a form. It returns
@@ -41,6 +44,7 @@ func drawForm[Data any](r *request, page *template.Template, data pageData[Data]
 		Token:    r.token(),
 		Fields:   template.HTML(fields.String()), //nolint:gosec // A template has just escaped it.
 		Defaults: string(defaults),
+		HasFacts: r.hasFacts,
 	}, err
 }
 

@@ -29,6 +29,7 @@ type request struct {
 	newToken string            // It was issued by this request.
 	typed    url.Values        // These are the fields that were sent.
 	defaults map[string]string // These are the fields that the page has drawn, before any typing.
+	hasFacts bool              // The form that was drawn relies on facts.
 
 	refusal *errs.Error
 	changes []change // A stale form missed these.

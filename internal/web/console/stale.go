@@ -75,6 +75,7 @@ func errStale(of subject) error {
 
 // Seen is the value of a form's hidden field. A refused form keeps the one that it came with.
 func (f frame) Seen(facts []fact) string {
+	f.r.hasFacts = true
 	if f.r.typed.Has(seenField) {
 		return f.r.field(seenField)
 	}
