@@ -20,6 +20,8 @@ func (r *rig) buildContenders(ctx context.Context, chosen []workload) (err error
 	}
 	for _, c := range needed {
 		switch {
+		case c == orderd && r.orderd == "" && r.profiles != "":
+			r.orderd, err = r.buildWith(ctx, "orderd", "cmd/orderd/profiler.go", []byte(profiler))
 		case c == orderd && r.orderd == "":
 			r.orderd, err = r.build(ctx, "orderd", "..", "./cmd/orderd")
 		case c == unbatched && r.unbatched == "":
@@ -51,12 +53,18 @@ func (r *rig) buildUnbatched(ctx context.Context) (string, error) {
 	if !found {
 		return "", fmt.Errorf("%s no longer has %q", file, opening)
 	}
-	patched, overlay := filepath.Join(r.dir, "group.go"), filepath.Join(r.dir, "overlay.json")
-	err = errors.Join(
-		os.WriteFile(patched, fmt.Appendf(nil, "%s%s return d.Tx(ctx, func(tx *Tx) error { return tx.Apply(w) }); %s", before, opening, after), 0o600),
-		os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, file, patched), 0o600))
+	patched := fmt.Appendf(nil, "%s%s return d.Tx(ctx, func(tx *Tx) error { return tx.Apply(w) }); %s", before, opening, after)
+	return r.buildWith(ctx, "unbatched", file, patched)
+}
+
+// buildWith builds orderd as if one of its files had this source.
+func (r *rig) buildWith(ctx context.Context, name, file string, source []byte) (string, error) {
+	standIn, overlay := filepath.Join(r.dir, name+".go"), filepath.Join(r.dir, name+".json")
+	err := errors.Join(
+		os.WriteFile(standIn, source, 0o600),
+		os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, file, standIn), 0o600))
 	if err != nil {
 		return "", err
 	}
-	return r.build(ctx, "unbatched", "..", "-overlay", overlay, "./cmd/orderd")
+	return r.build(ctx, name, "..", "-overlay", overlay, "./cmd/orderd")
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"log"
-	"strconv"
 	"time"
 )
 
@@ -24,7 +23,7 @@ func (t *trial) driveAndWeigh(ctx context.Context, load traffic) (sample, error)
 	if err := t.awaitFollowers(ctx); err != nil {
 		return s, err
 	}
-	tables, err := t.tables(ctx, ".")
+	tables, err := t.tables(ctx)
 	if err != nil {
 		return s, err
 	}
@@ -37,33 +36,8 @@ func (t *trial) driveAndWeigh(ctx context.Context, load traffic) (sample, error)
 	return s, err
 }
 
-// awaitFollowers waits until every event is in the feed, and the search index and the console's counts
-// have followed it to its end. A baseline build may lack either.
-func (t *trial) awaitFollowers(ctx context.Context) error {
-	events, err := t.count(ctx, eventRows)
-	if err != nil {
-		return err
-	}
-	tables, err := t.tables(ctx, "^(event_counter|search_cursor|tally_cursor)$")
-	if err != nil {
-		return err
-	}
-	for _, table := range tables {
-		err := await(ctx, table, func() (reached bool, err error) {
-			err = t.mysql.QueryRowContext(ctx, "SELECT last_seq >= "+strconv.Itoa(events)+" FROM "+t.database+"."+table).Scan(&reached)
-			return reached, err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// tables returns the trial's tables whose names match a regular expression.
-func (t *trial) tables(ctx context.Context, pattern string) (names []string, err error) {
-	found, err := t.mysql.QueryContext(ctx, `SELECT table_name FROM information_schema.tables
-		WHERE table_schema = ? AND table_name REGEXP ?`, t.database, pattern)
+func (t *trial) tables(ctx context.Context) (names []string, err error) {
+	found, err := t.mysql.QueryContext(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = ?", t.database)
 	if err != nil {
 		return nil, err
 	}

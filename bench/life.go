@@ -66,6 +66,9 @@ func callbacks(ctx context.Context, t *trial) (traffic, error) {
 	}, err
 }
 
+// eventsOfALife are order.created, order.paid and order.shipped.
+const eventsOfALife = 3
+
 // lives takes each order from its creation through an attempt and its paid callback to its shipment.
 func lives(_ context.Context, t *trial) (traffic, error) {
 	signer, err := standardwebhooks.NewWebhook(secret)

@@ -20,6 +20,7 @@ type rows string
 const (
 	orderRows   rows = "orders"
 	eventRows   rows = "events"
+	jobRows     rows = "jobs WHERE queue = 'attempts'"
 	paymentRows rows = "payment_record WHERE disposition = 'applied'"
 )
 
@@ -50,9 +51,12 @@ type answer struct {
 
 // drive sends the load. The rate counts the answers that came after warm and within span.
 func (t *trial) drive(ctx context.Context, load traffic, warm, span time.Duration) (sample, error) {
+	if err := t.toggleProfile(); err != nil {
+		return sample{}, err
+	}
 	from := time.Now().Add(warm)
 	answers, err := t.send(ctx, load, warm+span)
-	if err != nil {
+	if err := errors.Join(err, t.toggleProfile()); err != nil {
 		return sample{}, err
 	}
 	span = min(span, time.Since(from))
@@ -89,6 +93,7 @@ func (t *trial) send(ctx context.Context, load traffic, span time.Duration) ([]a
 		return nil, err
 	}
 	answers := slices.Concat(ofClients...)
+	t.answered += float64(len(answers))
 	if load.adds != "" {
 		for _, a := range answers {
 			t.acknowledge(load.adds, a.intent)

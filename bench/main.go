@@ -24,13 +24,14 @@ type options struct {
 	backlogFor               time.Duration
 	orderd, baseline         string
 	bufferPool, chart        string
-	keep, finding            bool
+	profiles                 string
+	keep, finding, explain   bool
 }
 
 func main() {
 	o := options{pools: fixedPools{}}
 	seconds := flag.Float64("seconds", 3, "measured length of one run")
-	flag.StringVar(&o.workloads, "workloads", defaultWorkloads, "comma-separated; there is also stored")
+	flag.StringVar(&o.workloads, "workloads", defaultWorkloads, "comma-separated; there are also "+otherWorkloads)
 	flag.StringVar(&o.contenders, "contenders", "", "run only these, comma-separated: orderd, unbatched, baseline, insert, fiber, textbook")
 	flag.Func("pools", "fix MySQL pool `sizes` instead of searching, such as orderd=24,insert=64,create-256/insert=128", o.pools.parse)
 	flag.Func("pool", "the pool `size` of every contender that -pools does not name", o.pools.parseRest)
@@ -45,6 +46,8 @@ func main() {
 	flag.StringVar(&o.orderd, "orderd", "", "measure this `binary` instead of building one")
 	flag.StringVar(&o.baseline, "baseline", "", "compare orderd with this other `binary` of it, in place of the peers unless -contenders names them")
 	flag.BoolVar(&o.finding, "finding", false, "in place of the workloads, time searches and the export with -stored orders")
+	flag.BoolVar(&o.explain, "explain", false, "print each run's processor time, peak memory and statements by kind; needs Linux")
+	flag.StringVar(&o.profiles, "profiles", "", "write a CPU profile of orderd for each workload to this `folder`")
 	flag.BoolVar(&o.keep, "keep", false, "keep the folder of logs and data")
 	flag.Parse()
 	o.measure = time.Duration(*seconds * float64(time.Second))
@@ -58,6 +61,14 @@ func main() {
 func run(o options) error {
 	if o.rounds < 1 || o.orders < 1 || o.stored < 10 || o.measure <= 0 || o.warm < 0 || o.memoryFor < 4*memorySampleEvery {
 		return errors.New("-rounds, -orders and -seconds must be positive, -stored at least 10 and -memory-for at least 1s")
+	}
+	if o.profiles != "" {
+		if o.orderd != "" {
+			return errors.New("-profiles needs a build of its own, so it cannot be used with -orderd")
+		}
+		if err := os.MkdirAll(o.profiles, 0o755); err != nil {
+			return err
+		}
 	}
 	chosen, err := chooseWorkloads(o)
 	if err != nil {

@@ -16,6 +16,8 @@ func thousands(value float64) string {
 	return message.NewPrinter(language.English).Sprintf("%.0f", value)
 }
 
+func decimals(places int, value float64) string { return strconv.FormatFloat(value, 'f', places, 64) }
+
 func (w workload) heading() string {
 	if w.clients == 1 {
 		return w.title + ", 1 client"
@@ -53,14 +55,11 @@ func report(r *rig, chosen []workload, all results) string {
 		runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), r.mysqlVersion, r.bufferPool, r.redisVersion)
 	fmt.Fprintf(&out, "Medians of %d × %s, each after %s of warm-up. Rows equalled acknowledgements, and `orderd check` passed.\n",
 		r.rounds, r.measure, r.warm)
-	if r.omitsEmail {
-		out.WriteString("No order has an email, since the baseline build takes none.\n")
-	}
 	fmt.Fprint(&out, ratesTable(chosen, all))
 	if ours, theirs := all[cell{"one-client", orderd}], all[cell{"one-client", textbook}]; ours != nil && theirs != nil {
 		fmt.Fprintf(&out, "\nOne client's median latency is %.2f× the textbook design's.\n", ours.median(p50)/theirs.median(p50))
 	}
-	for _, draw := range []func([]workload, results) *table{webhooksTable, statementsTable, memoryTable} {
+	for _, draw := range []func([]workload, results) *table{costTable, webhooksTable, statementsTable, memoryTable} {
 		fmt.Fprint(&out, draw(chosen, all))
 	}
 	fmt.Fprint(&out, bytesTable(r.orders, all))

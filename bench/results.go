@@ -13,6 +13,7 @@ type sample struct {
 	requests float64 // warm-up included
 
 	statements, idleStatements float64 // that MySQL received, and would have received anyway
+	costOfEach                 cost
 	residentMiB                []float64
 	webhooks                   *deliveries
 	indexes                    []indexSize

@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"log"
-	"net/http"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -23,8 +21,7 @@ type rig struct {
 	mysqlVersion, redisVersion string
 	mysql                      *sql.DB
 	redis                      *redis.Client
-	servers                    []*process
-	omitsEmail                 bool
+	servers                    []*process // MySQL comes first, and then Redis.
 }
 
 func (r *rig) start(ctx context.Context, chosen []workload) (err error) {
@@ -38,28 +35,7 @@ func (r *rig) start(ctx context.Context, chosen []workload) (err error) {
 	if err := r.startMySQL(ctx); err != nil {
 		return err
 	}
-	if err := r.startRedis(ctx); err != nil {
-		return err
-	}
-	if r.baseline == "" {
-		return nil
-	}
-	return r.askBaselineAboutEmail(ctx)
-}
-
-// askBaselineAboutEmail finds out whether that build takes an order's email. If not, no contender is sent one.
-func (r *rig) askBaselineAboutEmail(ctx context.Context) error {
-	t := r.newTrial(workload{name: "email"}, baseline, defaultPool)
-	if err := t.startContender(ctx); err != nil {
-		return err
-	}
-	defer t.server.end(syscall.SIGKILL)
-	err := t.call(http.MethodPost, ordersPath, r.orderBody(0, plainItem), http.StatusCreated)
-	if !errors.Is(err, errUnexpected) {
-		return err
-	}
-	r.omitsEmail = true
-	return t.call(http.MethodPost, ordersPath, r.orderBody(0, plainItem), http.StatusCreated)
+	return r.startRedis(ctx)
 }
 
 func (r *rig) startMySQL(ctx context.Context) error {

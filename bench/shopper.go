@@ -44,9 +44,6 @@ func shopperOf(customer int64) shopper {
 
 func (r *rig) orderBody(customer int64, fields string) string {
 	s := shopperOf(customer)
-	if !r.omitsEmail {
-		fields += `,"email":"` + s.email + `"`
-	}
-	return fmt.Sprintf(`{"customer_id":"c-%d","currency":"CNY",%s,"shipping":{"name":"%s","phone":"%s","address":"%s"}}`,
-		customer, fields, s.name, s.phone, s.address)
+	return fmt.Sprintf(`{"customer_id":"c-%d","currency":"CNY",%s,"email":"%s","shipping":{"name":"%s","phone":"%s","address":"%s"}}`,
+		customer, fields, s.email, s.name, s.phone, s.address)
 }

@@ -27,6 +27,7 @@ type trial struct {
 	server    *process
 	standIn   *standIn
 	client    *fasthttp.HostClient
+	answered  float64 // It counts the requests since the preparation, those of the warm-up too.
 	// acknowledged holds, for each set of rows, the intents that were answered with success.
 	acknowledged map[rows]map[int64]bool
 }
@@ -71,6 +72,9 @@ func (t *trial) run(ctx context.Context, round int) (s sample, err error) {
 	if s, err = t.measureLoad(ctx); err != nil {
 		return s, err
 	}
+	if t.profiles != "" {
+		time.Sleep(time.Second) // orderd is still writing its profile.
+	}
 	t.client.CloseIdleConnections()
 	t.server.end(syscall.SIGTERM)
 	if err := t.compareRows(ctx, map[rows]int{orderRows: ordersBefore}); err != nil || !last {
@@ -104,6 +108,9 @@ func (t *trial) settings() []string {
 		"ORDERD_REDIS=redis://" + t.redisAddr,
 		"ORDERD_SHUTDOWN_DELAY=0s",
 	}
+	if t.profiles != "" {
+		settings = append(settings, "BENCH_PROFILE="+t.profilePath())
+	}
 	if t.hasGateway {
 		settings = append(settings, "ORDERD_CUSTOM_GATEWAY_URL="+t.standIn.url+gatewayPath, "ORDERD_CUSTOM_GATEWAY_SECRET="+secret)
 	}
@@ -111,6 +118,20 @@ func (t *trial) settings() []string {
 		settings = append(settings, "ORDERD_WEBHOOK_URLS="+t.standIn.url+receiverPath, "ORDERD_WEBHOOK_SECRET="+secret)
 	}
 	return settings
+}
+
+func (t *trial) peerFlags(addr string) []string {
+	flags := []string{
+		"-design", string(t.contender), "-listen", addr, "-secret", secret,
+		"-mysql", t.dsn(t.database), "-redis", t.redisAddr, "-pool", strconv.Itoa(t.pool),
+	}
+	if t.hasGateway {
+		flags = append(flags, "-gateway", t.standIn.url+gatewayPath)
+	}
+	if t.hasReceiver {
+		flags = append(flags, "-receiver", t.standIn.url+receiverPath)
+	}
+	return flags
 }
 
 func (t *trial) startContender(ctx context.Context) error {
@@ -124,8 +145,7 @@ func (t *trial) startContender(ctx context.Context) error {
 	t.client = &fasthttp.HostClient{Addr: addr, MaxConns: 1024, MaxIdemponentCallAttempts: 1, ReadTimeout: time.Minute}
 	cmd := command(ctx, t.settings(), t.binary(), "serve", "--listen", addr)
 	if t.contender.isPeer() {
-		cmd = command(ctx, nil, t.peer, "-design", string(t.contender), "-listen", addr,
-			"-mysql", t.dsn(t.database), "-redis", t.redisAddr, "-pool", strconv.Itoa(t.pool))
+		cmd = command(ctx, nil, t.peer, t.peerFlags(addr)...)
 	}
 	if t.server, err = startServer(cmd, addr, filepath.Join(t.dir, t.database+".log")); err != nil || t.contender.isPeer() {
 		return err
@@ -144,10 +164,17 @@ func (t *trial) measureLoad(ctx context.Context) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	if t.driver != nil {
-		return t.driver(t, ctx, load)
+	t.answered = 0
+	measure := func() (sample, error) {
+		if t.driver != nil {
+			return t.driver(t, ctx, load)
+		}
+		return t.drive(ctx, load, t.warm, t.span)
 	}
-	return t.drive(ctx, load, t.warm, t.span)
+	if t.explain {
+		return t.explained(ctx, measure)
+	}
+	return measure()
 }
 
 func (t *trial) count(ctx context.Context, of rows) (count int, err error) {

@@ -45,13 +45,20 @@ func (t *trial) driveUntilDelivered(ctx context.Context, load traffic) (sample, 
 	return s, nil
 }
 
-// awaitWebhooks returns when the receiver has every event that is in the database.
+// awaitWebhooks returns when the receiver has every event.
 func (t *trial) awaitWebhooks(ctx context.Context) error {
-	events, err := t.count(ctx, eventRows)
+	events, err := t.countEvents(ctx)
 	if err != nil {
 		return err
 	}
 	return await(ctx, "the webhooks", func() (bool, error) { return len(t.standIn.received()) >= events, nil })
+}
+
+func (t *trial) countEvents(ctx context.Context) (int, error) {
+	if t.contender.isPeer() { // It stores none, and sends webhooks only for whole lives.
+		return eventsOfALife * len(t.acknowledged[orderRows]), nil
+	}
+	return t.count(ctx, eventRows)
 }
 
 func deliveriesOf(arrivals []arrival, began time.Time, span time.Duration) *deliveries {

@@ -9,7 +9,10 @@ import (
 	"time"
 )
 
-const defaultWorkloads = "create,create-256,one-client,webhooks,callbacks,life,duplicates,replay,one-sku,sold-out,backlog,memory,bytes"
+const (
+	defaultWorkloads = "create,create-256,one-client,webhooks,callbacks,life,life-256,duplicates,replay,one-sku,sold-out,backlog,memory,bytes"
+	otherWorkloads   = "callbacks-256,backlog-256,stored"
+)
 
 type workload struct {
 	name, title string
@@ -37,6 +40,18 @@ func allWorkloads(o options) []workload {
 		title := fmt.Sprintf("Creates with %s orders stored", thousands(float64(orders)))
 		return workload{name: name, title: title, clients: 64, contenders: alone, poolOf: "create", prepare: creates, filled: orders}
 	}
+	paid := workload{
+		name: "callbacks", title: "Distinct paid callbacks", clients: 64, poolOf: "create",
+		contenders: alone, prepare: callbacks, hasGateway: true, besideInsert: true,
+	}
+	life := workload{
+		name: "life", title: "Whole lives", clients: 64, poolOf: "life",
+		contenders: []contender{orderd, textbook}, prepare: lives, driver: (*trial).driveLives, hasReceiver: true, hasGateway: true,
+	}
+	backlog := workload{
+		name: "backlog", title: "Creates with webhooks for " + o.backlogFor.String(), clients: 64, poolOf: "create", length: o.backlogFor,
+		contenders: alone, prepare: creates, driver: (*trial).driveUntilDelivered, hasReceiver: true, once: true,
+	}
 	return []workload{
 		{
 			name: "create", title: "Keyed creates", clients: 64, poolOf: "create",
@@ -46,10 +61,8 @@ func allWorkloads(o options) []workload {
 			name: "webhooks", title: "Keyed creates, each with its webhook delivered", clients: 64, poolOf: "create",
 			contenders: alone, prepare: creates, driver: (*trial).driveUntilDelivered, hasReceiver: true, besideInsert: true,
 		},
-		{
-			name: "callbacks", title: "Distinct paid callbacks", clients: 64, poolOf: "create",
-			contenders: alone, prepare: callbacks, hasGateway: true, besideInsert: true,
-		},
+		paid,
+		crowded(paid),
 		{
 			name: "create-256", title: "Keyed creates", clients: 256, poolOf: "create-256",
 			contenders: []contender{orderd, insert}, prepare: creates,
@@ -58,10 +71,8 @@ func allWorkloads(o options) []workload {
 			name: "one-client", title: "Keyed creates", clients: 1,
 			contenders: []contender{orderd, textbook}, prepare: creates,
 		},
-		{
-			name: "life", title: "Whole lives", clients: 64, poolOf: "life",
-			contenders: alone, prepare: lives, driver: (*trial).driveUntilDelivered, hasReceiver: true, hasGateway: true,
-		},
+		life,
+		crowded(life),
 		{
 			name: "duplicates", title: "Creates with 10% duplicates", clients: 64, poolOf: "create",
 			contenders: []contender{orderd, fiber, textbook}, prepare: duplicates,
@@ -80,10 +91,8 @@ func allWorkloads(o options) []workload {
 		},
 		stored("stored-tenth", o.stored/10),
 		stored("stored", o.stored),
-		{
-			name: "backlog", title: "Creates with webhooks for " + o.backlogFor.String(), clients: 64, poolOf: "create", length: o.backlogFor,
-			contenders: alone, prepare: creates, driver: (*trial).driveUntilDelivered, hasReceiver: true, once: true,
-		},
+		backlog,
+		crowded(backlog),
 		{
 			name: "memory", title: "Creates for " + o.memoryFor.String(), clients: 256, poolOf: "create-256", length: o.memoryFor,
 			contenders: alone, prepare: creates, driver: (*trial).driveWatchingMemory, once: true,
@@ -95,13 +104,22 @@ func allWorkloads(o options) []workload {
 	}
 }
 
+// crowded is the same work from 256 clients.
+func crowded(w workload) workload {
+	w.name += "-256"
+	w.poolOf += "-256"
+	w.clients = 256
+	w.besideInsert = false // That has 64 clients.
+	return w
+}
+
 func findWorkload(o options, name string) (workload, error) {
 	for _, w := range allWorkloads(o) {
 		if w.name == name {
 			return w, nil
 		}
 	}
-	return workload{}, fmt.Errorf("there is no workload %q; choose from %s,stored", name, defaultWorkloads)
+	return workload{}, fmt.Errorf("there is no workload %q; choose from %s,%s", name, defaultWorkloads, otherWorkloads)
 }
 
 // chooseWorkloads returns the named workloads and what they are compared with, each with the wanted contenders.

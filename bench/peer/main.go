@@ -1,4 +1,4 @@
-// Command peer serves POST /api/orders in one of the ways that orderd is compared with.
+// Command peer serves orders in one of the ways that orderd is compared with.
 package main
 
 import (
@@ -14,6 +14,7 @@ import (
 	fiberredis "github.com/gofiber/storage/redis/v3"
 	"github.com/labstack/echo/v4"
 	"github.com/redis/go-redis/v9"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"gorm.io/gorm"
 )
 
@@ -29,6 +30,9 @@ func main() {
 	dsn := flag.String("mysql", "", "DSN of an empty database")
 	redisAddr := flag.String("redis", "", "address of Redis")
 	pool := flag.Int("pool", 24, "MySQL connections")
+	gateway := flag.String("gateway", "", "URL of the payment gateway")
+	receiver := flag.String("receiver", "", "URL of the webhook receiver, if there is one")
+	secret := flag.String("secret", "", "signs what goes to and comes from those two")
 	flag.Parse()
 	defer runtime.KeepAlive(make([]byte, 32<<20)) // spaces out garbage collections, as orderd does
 
@@ -36,25 +40,26 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	signer, err := standardwebhooks.NewWebhook(*secret)
+	if err != nil {
+		log.Fatal(err)
+	}
+	e := echo.New()
+	e.HideBanner = true
 	cache := redis.NewClient(&redis.Options{Addr: *redisAddr, PoolSize: 64})
 	switch *design {
 	case "insert":
-		err = serveEcho(*listen, unprotected(db))
+		e.POST(ordersPath, unprotected(db))
+		err = e.Start(*listen)
 	case "textbook":
-		err = serveEcho(*listen, textbook{db, cache}.create)
+		textbook{db, cache, partners{*gateway, *receiver, signer}}.route(e)
+		err = e.Start(*listen)
 	case "fiber":
 		err = serveFiber(*listen, db, cache)
 	default:
 		err = fmt.Errorf("unknown design %q", *design)
 	}
 	log.Fatal(err)
-}
-
-func serveEcho(listen string, create echo.HandlerFunc) error {
-	e := echo.New()
-	e.HideBanner = true
-	e.POST(ordersPath, create)
-	return e.Start(listen)
 }
 
 func unprotected(db *gorm.DB) echo.HandlerFunc {

@@ -53,5 +53,5 @@ func openDatabase(dsn string, pool int) (*gorm.DB, error) {
 	}
 	conns.SetMaxOpenConns(pool)
 	conns.SetMaxIdleConns(pool)
-	return db, db.Migrator().CreateTable(&order{}, &dedupe{})
+	return db, db.Migrator().CreateTable(&order{}, &dedupe{}, &attempt{}, &payment{})
 }

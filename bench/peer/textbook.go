@@ -24,8 +24,16 @@ type dedupe struct {
 
 // textbook is SET NX, then a transaction of dedupe row and order, then SET.
 type textbook struct {
-	db    *gorm.DB
-	cache *redis.Client
+	db       *gorm.DB
+	cache    *redis.Client
+	partners partners
+}
+
+func (t textbook) route(e *echo.Echo) {
+	e.POST(ordersPath, t.create)
+	e.POST(ordersPath+"/:order_no/attempts", t.startAttempt)
+	e.POST("/api/callbacks/custom", t.takeCallback)
+	e.POST(ordersPath+"/:order_no/ship", t.ship)
 }
 
 func (t textbook) create(c echo.Context) error {
@@ -52,6 +60,7 @@ func (t textbook) create(c echo.Context) error {
 	if err != nil {
 		return errors.Join(err, t.cache.Del(ctx, key).Err())
 	}
+	t.partners.announce("order.created", o)
 	answer, err := json.Marshal(o)
 	if err != nil {
 		return err
