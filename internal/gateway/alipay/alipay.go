@@ -31,6 +31,7 @@ type Config struct {
 	Methods         []string `help:"The Alipay methods that the merchant has signed up for, comma-separated, if not all of page, wap, qr and app. The first is the default."`
 	QRProduct       string   `help:"Code of the Alipay product behind the qr method, if not FACE_TO_FACE_PAYMENT: QR_CODE_OFFLINE or OFFLINE_PAYMENT."`
 	BaseURL         string   `help:"Address of Alipay's API, if not https://openapi.alipay.com."`
+	Pace            int      `default:"50" help:"Most background calls a second to Alipay, across all instances; 0 is no limit."`
 }
 
 // Enabled reports whether any credential is set.
@@ -41,6 +42,7 @@ func (c Config) Enabled() bool {
 // Gateway is one Alipay app.
 type Gateway struct {
 	client          *http.Client
+	pacer           *wire.Pacer
 	endpoint        string
 	appID, sellerID string
 	privateKey      *rsa.PrivateKey
@@ -71,8 +73,13 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
+	pacer, err := wire.NewPacer("ORDERD_ALIPAY_PACE", c.Pace)
+	if err != nil {
+		return nil, err
+	}
 	g := &Gateway{
-		client: client,
+		client: pacer.Watch(client),
+		pacer:  pacer,
 		// Alipay's console shows the address with this path, so the setting may have it already.
 		endpoint:  strings.TrimSuffix(baseURL, "/gateway.do") + "/gateway.do",
 		appID:     strings.TrimSpace(c.AppID),
@@ -110,6 +117,9 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 	}
 	return g, nil
 }
+
+// Pacer implements wire.Paced.
+func (g *Gateway) Pacer() *wire.Pacer { return g.pacer }
 
 // Traits implements payment.Gateway.
 func (g *Gateway) Traits() payment.Traits {

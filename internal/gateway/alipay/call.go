@@ -17,6 +17,9 @@ import (
 	"orderd/internal/money"
 )
 
+// tooManyCalls is the code that Alipay gives where others answer with a 429.
+const tooManyCalls = "40005"
+
 // request is a call of one API method. Fields that are empty are not sent.
 type request struct {
 	method               string
@@ -160,6 +163,9 @@ func (g *Gateway) verifiedObject(method string, body []byte) (json.RawMessage, e
 		return nil, errors.New("the answer is not signed with ORDERD_ALIPAY_PUBLIC_KEY")
 	}
 	if !succeeded {
+		if outcome.Code == tooManyCalls {
+			g.pacer.Pause(0)
+		}
 		// After a bad signature Alipay quotes the whole request back, which helps nobody in a log.
 		if outcome.SubCode == "isv.invalid-signature" {
 			outcome.SubMessage = "Alipay does not know the key in ORDERD_ALIPAY_PRIVATE_KEY"

@@ -22,6 +22,7 @@ type Config struct {
 	Secret  []string `secret:"" help:"Secrets shared with the custom gateway (whsec_ and base64), comma-separated. Alone, they enable its callbacks."`
 	URL     string   `help:"Address of the custom gateway, for attempts, refunds and statements."`
 	Methods []string `help:"The methods that the custom gateway offers, comma-separated, if not all of page, wap, qr, app and jsapi. The first is the default."`
+	Pace    int      `help:"Most background calls a second to the custom gateway, across all instances; 0 is no limit."`
 }
 
 // Enabled reports whether any setting is given.
@@ -32,7 +33,8 @@ type Gateway struct {
 	name    string
 	url     string // It is empty if the provider only sends callbacks.
 	keys    signature.Keys
-	client  http.Client
+	client  *http.Client
+	pacer   *wire.Pacer
 	methods []payment.Method // There are none if the provider only sends callbacks.
 }
 
@@ -47,7 +49,11 @@ func Named(name string, c Config, client *http.Client) (g *Gateway, err error) {
 	if err := wire.Require("the custom gateway", map[string]bool{"ORDERD_CUSTOM_GATEWAY_SECRET": len(secrets) > 0}); err != nil {
 		return nil, err
 	}
-	g = &Gateway{name: name, client: *client}
+	pacer, err := wire.NewPacer("ORDERD_CUSTOM_GATEWAY_PACE", c.Pace)
+	if err != nil {
+		return nil, err
+	}
+	g = &Gateway{name: name, client: pacer.Watch(client), pacer: pacer}
 	// A redirect would turn a PUT into a GET, and carry our signature elsewhere.
 	g.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	if g.keys, err = signature.Parse(secrets...); err != nil {
@@ -66,6 +72,9 @@ func Named(name string, c Config, client *http.Client) (g *Gateway, err error) {
 	}
 	return g, nil
 }
+
+// Pacer implements wire.Paced.
+func (g *Gateway) Pacer() *wire.Pacer { return g.pacer }
 
 // Traits implements payment.Gateway.
 func (g *Gateway) Traits() payment.Traits {
@@ -100,7 +109,7 @@ func (g *Gateway) call(ctx context.Context, method, path string, body []byte) (*
 	if err != nil {
 		return nil, err
 	}
-	status, _, answer, err := wire.Fetch(&g.client, request)
+	status, _, answer, err := wire.Fetch(g.client, request)
 	if err != nil {
 		return nil, err
 	}

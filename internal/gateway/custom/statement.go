@@ -17,7 +17,7 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	if err != nil {
 		return err
 	}
-	err = wire.Download(&g.client, request, w)
+	err = wire.Download(g.client, request, w)
 	switch {
 	case errors.Is(err, wire.StatusError(http.StatusNotFound)):
 		return payment.ErrStatementNotReady

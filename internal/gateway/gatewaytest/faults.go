@@ -33,6 +33,8 @@ const (
 	// Refusal is the gateway's definite "no" to OpCreate, OpCapture or OpRefund, and "not ready" to
 	// OpStatement where the gateway can say so.
 	Refusal
+	// TooMany answers 429 before the call takes effect.
+	TooMany
 )
 
 // Faults scripts failures and counts calls. The zero value is ready.
@@ -69,6 +71,8 @@ func (f *Faults) Serve(op Op, w http.ResponseWriter, r *http.Request, handle fun
 	switch fault := f.next(op); fault {
 	case Outage:
 		http.Error(w, "upstream is down", http.StatusServiceUnavailable)
+	case TooMany:
+		http.Error(w, "too many requests", http.StatusTooManyRequests)
 	case LostAnswer:
 		handle(httptest.NewRecorder(), false)
 		http.Error(w, "upstream timed out", http.StatusGatewayTimeout)

@@ -34,6 +34,7 @@ type Config struct {
 	SecretKey     string   `secret:"" help:"Stripe's secret or restricted API key (sk_… or rk_…)."`
 	WebhookSecret []string `secret:"" help:"Signing secrets of the Stripe webhook endpoint (whsec_…), comma-separated."`
 	BaseURL       string   `help:"Address of Stripe's API, if not https://api.stripe.com."`
+	Pace          int      `default:"20" help:"Most background calls a second to Stripe, across all instances; 0 is no limit."`
 }
 
 // Enabled reports whether any credential is set.
@@ -44,6 +45,7 @@ type Gateway struct {
 	api     *sdk.Client
 	secrets []string
 	live    bool
+	pacer   *wire.Pacer
 }
 
 var _ payment.Gateway = (*Gateway)(nil)
@@ -70,11 +72,15 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	bounded := *client
-	bounded.Transport = boundedTransport{cmp.Or(client.Transport, http.DefaultTransport)}
+	pacer, err := wire.NewPacer("ORDERD_STRIPE_PACE", c.Pace)
+	if err != nil {
+		return nil, err
+	}
+	bounded := pacer.Watch(client)
+	bounded.Transport = boundedTransport{bounded.Transport}
 	backends := sdk.NewBackendsWithConfig(&sdk.BackendConfig{
 		URL:               &baseURL,
-		HTTPClient:        &bounded,
+		HTTPClient:        bounded,
 		MaxNetworkRetries: new(int64(0)), // orderd does its own retries, which survive a restart.
 		EnableTelemetry:   new(false),
 		LeveledLogger:     &sdk.LeveledLogger{Level: sdk.LevelNull},
@@ -82,9 +88,13 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 	return &Gateway{
 		api:     sdk.NewClient(key, sdk.WithBackends(backends)),
 		secrets: secrets,
+		pacer:   pacer,
 		live:    !strings.HasPrefix(key[len("sk_"):], "test_"),
 	}, nil
 }
+
+// Pacer implements wire.Paced.
+func (g *Gateway) Pacer() *wire.Pacer { return g.pacer }
 
 // Traits implements payment.Gateway. Checkout's page suits phones too.
 func (*Gateway) Traits() payment.Traits {

@@ -38,6 +38,7 @@ type Config struct {
 	PublicKeyID []string `help:"Ids of WeChat Pay's public keys (PUB_KEY_ID_…), in the same order."`
 	Methods     []string `help:"The WeChat Pay methods that the merchant has signed up for, comma-separated, if not all of qr, wap, app and jsapi. The first is the default."`
 	BaseURL     string   `help:"Address of WeChat Pay's API, if not https://api.mch.weixin.qq.com."`
+	Pace        int      `default:"50" help:"Most background calls a second to WeChat Pay, across all instances; 0 is no limit."`
 }
 
 // Enabled reports whether any credential is set.
@@ -49,6 +50,7 @@ func (c Config) Enabled() bool {
 // Gateway is one WeChat Pay merchant.
 type Gateway struct {
 	client      *http.Client
+	pacer       *wire.Pacer
 	baseURL     string
 	merchantID  string
 	appIDs      []string // The first is the default.
@@ -84,8 +86,13 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
+	pacer, err := wire.NewPacer("ORDERD_WECHAT_PACE", c.Pace)
+	if err != nil {
+		return nil, err
+	}
 	g := &Gateway{
-		client:      client,
+		client:      pacer.Watch(client),
+		pacer:       pacer,
 		baseURL:     baseURL,
 		merchantID:  strings.TrimSpace(c.MerchantID),
 		appIDs:      appIDs,
@@ -148,6 +155,9 @@ func newAEAD(key string) (cipher.AEAD, error) {
 	}
 	return cipher.NewGCM(block)
 }
+
+// Pacer implements wire.Paced.
+func (g *Gateway) Pacer() *wire.Pacer { return g.pacer }
 
 // Traits implements payment.Gateway.
 func (g *Gateway) Traits() payment.Traits {
