@@ -34,7 +34,11 @@ groups:
         annotations:
           summary: "One create in a hundred takes over {{ $value | humanizeDuration }}"
       - alert: OrderdCallbacksNotTaken
-        expr: sum by (gateway) (rate(orderd_callbacks_total{outcome=~"refused|failed"}[15m])) / sum by (gateway) (rate(orderd_callbacks_total[15m])) > 0.2
+        # In a quiet shop one stray callback is a large share, so there must also be several.
+        expr: |
+          sum by (gateway) (rate(orderd_callbacks_total{outcome=~"refused|failed"}[15m]))
+            / sum by (gateway) (rate(orderd_callbacks_total{outcome!="probe"}[15m])) > 0.2
+          and sum by (gateway) (increase(orderd_callbacks_total{outcome=~"refused|failed"}[1h])) >= 5
         for: 10m
         labels: { severity: page }
         annotations:

@@ -42,6 +42,7 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 		return payment.Checkout{}, wire.ErrExpired
 	}
 	a.Subject = separators.Replace(a.Subject)
+	a.ReturnURL = wire.ASCII(a.ReturnURL)
 	r := request{
 		notifyURL: a.CallbackURL,
 		content: content{

@@ -47,7 +47,7 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 		Currency:    a.Currency,
 		Method:      a.Method,
 		ExpiresAt:   a.ExpiresAt.UTC(),
-		ReturnURL:   a.ReturnURL,
+		ReturnURL:   wire.ASCII(a.ReturnURL),
 		CallbackURL: a.CallbackURL,
 		PayerID:     a.PayerID,
 		ClientIP:    a.ClientIP,

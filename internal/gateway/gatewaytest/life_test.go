@@ -111,7 +111,9 @@ func TestCreateSurvivesEveryFaultWithOneAttempt(t *testing.T) {
 		require.NotEmpty(t, first.PayURL+first.QRCode)
 		second, err := g.Create(t.Context(), a)
 		require.NoError(t, err)
-		require.Equal(t, first, second)
+		if p.Name() != "wechat" { // It gives a new code, and ends the earlier one.
+			require.Equal(t, first, second)
+		}
 		require.Len(t, p.Books().Attempts, 1)
 	})
 }

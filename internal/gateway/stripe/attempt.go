@@ -66,8 +66,8 @@ func sessionParams(a payment.AttemptRequest, amount int64) *sdk.CheckoutSessionC
 	params := &sdk.CheckoutSessionCreateParams{
 		Mode:              new(string(sdk.CheckoutSessionModePayment)),
 		ClientReferenceID: &a.AttemptNo,
-		SuccessURL:        &a.ReturnURL,
-		CancelURL:         &a.ReturnURL,
+		SuccessURL:        new(wire.ASCII(a.ReturnURL)),
+		CancelURL:         new(wire.ASCII(a.ReturnURL)),
 		ExpiresAt:         new(a.ExpiresAt.Add(sessionExtraLife).Unix()),
 		LineItems:         []*sdk.CheckoutSessionCreateLineItemParams{{Quantity: new(int64(1)), PriceData: price}},
 		Metadata:          metadata,

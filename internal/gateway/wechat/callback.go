@@ -5,14 +5,21 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 )
 
+// probePrefix begins the wrong signatures that WeChat Pay sends now and then, to see them refused.
+const probePrefix = "WECHATPAY/SIGNTEST/"
+
 // ReadCallback implements payment.Gateway. REFUND.ABNORMAL ends nothing, so it is left to Refund
 // to report.
 func (g *Gateway) ReadCallback(ctx context.Context, header http.Header, body []byte) ([]payment.Notice, error) {
+	if strings.HasPrefix(header.Get("Wechatpay-Signature"), probePrefix) {
+		return nil, errs.New(errs.SignatureInvalid, "the signature is a probe's").Because(payment.ErrProbe)
+	}
 	if err := g.verify(ctx, header, body); err != nil {
 		return nil, errs.New(errs.SignatureInvalid, "the callback is not provably WeChat Pay's").Because(err)
 	}

@@ -90,8 +90,8 @@ func (g *Gateway) prepayRequest(a payment.AttemptRequest) (prepayRequest, error)
 	case payment.MethodApp:
 		r.AppID = cmp.Or(g.mobileAppID, r.AppID)
 	case payment.MethodWAP:
-		if _, err := netip.ParseAddr(a.ClientIP); err != nil {
-			return r, errs.Invalid("client_ip: WeChat Pay needs the customer's IP address for the wap method")
+		if address, err := netip.ParseAddr(a.ClientIP); err != nil || address.IsLoopback() {
+			return r, errs.Invalid("client_ip: WeChat Pay needs the customer's own IP address for the wap method, and takes no loopback address")
 		}
 		r.Scene.ClientIP = a.ClientIP
 		r.Scene.H5.Type = "Wap"
@@ -132,7 +132,7 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 	case a.Method == payment.MethodQR && answer.CodeURL != "":
 		return payment.Checkout{QRCode: answer.CodeURL}, nil
 	case a.Method == payment.MethodWAP && answer.H5URL != "":
-		return payment.Checkout{PayURL: answer.H5URL + "&redirect_url=" + url.QueryEscape(a.ReturnURL)}, nil
+		return payment.Checkout{PayURL: answer.H5URL + "&redirect_url=" + url.QueryEscape(wire.ASCII(a.ReturnURL))}, nil
 	case a.Method == payment.MethodApp && answer.PrepayID != "":
 		return g.appCheckout(r.AppID, answer.PrepayID)
 	case a.Method == payment.MethodJSAPI && answer.PrepayID != "":

@@ -191,14 +191,15 @@ func TestOnlyAFreshReceiptReturnsToTheShop(t *testing.T) {
 func TestInsideWeChatOnlyWhatWorksIsOffered(t *testing.T) {
 	t.Parallel()
 	const phone = "Mozilla/5.0 (iPhone) Mobile/15E148"
-	p := buy(t, apptest.Start(t, wechattest.Start(t).Env()))
+	p := buy(t, apptest.Start(t, wechattest.Start(t).Env(), apptest.Env{"ORDERD_TRUSTED_PROXIES": "127.0.0.1"}))
 	ways := func(page string) []string { return regexp.MustCompile(`value="\w+ \w+"`).FindAllString(page, -1) }
 
-	outside := p.page("User-Agent", phone)
+	assert.NotContains(t, ways(p.page("User-Agent", phone)), `value="wechat wap"`, "it takes no loopback address")
+	outside := p.page("User-Agent", phone, "X-Forwarded-For", "192.0.2.7")
 	assert.Subset(t, ways(outside), []string{`value="wechat wap"`, `value="wechat qr"`})
 	assert.NotContains(t, outside, "Open in Browser")
 
-	inside := p.page("User-Agent", phone+" MicroMessenger/8.0.50")
+	inside := p.page("User-Agent", phone+" MicroMessenger/8.0.50", "X-Forwarded-For", "192.0.2.7")
 	assert.Len(t, ways(inside), 1)
 	assert.Contains(t, ways(inside)[0], "custom")
 	assert.Contains(t, inside, "Open in Browser")

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -42,7 +43,10 @@ func (s *Server) receiveCallback(c echo.Context) error {
 // refuseCallback returns the error, to be logged, and sent as a problem if the gateway has no form of its own.
 func (s *Server) refuseCallback(c echo.Context, gateway payment.Gateway, err error) error {
 	outcome := "failed"
-	if errs.Definite(err) {
+	switch {
+	case errors.Is(err, payment.ErrProbe):
+		outcome = "probe"
+	case errs.Definite(err):
 		outcome = "refused"
 	}
 	s.Metrics.Callback(c.Param("gateway"), outcome)

@@ -35,6 +35,7 @@ type Server struct {
 
 	mu         sync.Mutex
 	qrProduct  string
+	queryLags  bool
 	refusals   map[gatewaytest.Op]string // These are the sub-codes chosen with RefuseWith.
 	alterBill  func(*gatewaytest.Books)
 	plainLinks int
@@ -87,6 +88,13 @@ func (s *Server) SignUpForQR(productCode string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.qrProduct = productCode
+}
+
+// LagQuery hides refunds from the refund query, as Alipay may for 10 s after it has paid one.
+func (s *Server) LagQuery(lags bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queryLags = lags
 }
 
 // RefuseWith refuses the next calls of op with a sub-code of the test's choice.

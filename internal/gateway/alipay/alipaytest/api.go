@@ -58,7 +58,13 @@ func success(fields object) object {
 	return fields
 }
 
+// CallLimited is the sub-code of too many calls, which Alipay does not answer with a 429.
+const CallLimited = "isv.app-call-limited"
+
 func failed(subCode string) object {
+	if subCode == CallLimited {
+		return object{"code": "40005", "msg": "Call Limited", "sub_code": subCode}
+	}
 	return object{"code": "40004", "msg": "Business Failed", "sub_code": subCode, "sub_msg": "业务处理失败"}
 }
 
@@ -189,7 +195,7 @@ func (s *Server) refund(c call) object {
 
 func (s *Server) queryRefund(c call) object {
 	r, ok := s.Books().Refund(c.text("out_request_no"))
-	if !ok || r.PayNo != c.text("trade_no") || r.Status != payment.RefundSucceeded {
+	if !ok || s.queryLags || r.PayNo != c.text("trade_no") || r.Status != payment.RefundSucceeded {
 		return success(object{})
 	}
 	return success(object{

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
@@ -109,6 +110,8 @@ func (s *Server) createSession(r *http.Request) reply {
 		return invalid("parameter_missing", "A required parameter is missing")
 	case r.Form.Get("managed_payments[enabled]") != "false": // The account has it on by default, as some new ones do.
 		return invalid("", "Managed Payments needs a tax code for each product")
+	case strings.ContainsFunc(r.Form.Get("success_url")+r.Form.Get("cancel_url"), func(c rune) bool { return c > unicode.MaxASCII }):
+		return invalid("url_invalid", "A URL must have its non-ASCII characters percent-encoded")
 	case amount < 50:
 		return invalid("amount_too_small", "The total must be at least 50 cents")
 	case life < 30*time.Minute || life > 24*time.Hour:

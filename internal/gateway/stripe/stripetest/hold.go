@@ -22,6 +22,14 @@ func (s *Server) Authorize(attemptNo string, life time.Duration) (gatewaytest.Ca
 	return s.event("payment_intent.amount_capturable_updated", h.At, s.holdObject(h, false)), nil
 }
 
+// AuthorizeKlarna holds the money for Klarna's 28 days. Stripe states a hold's time only for a card.
+func (s *Server) AuthorizeKlarna(attemptNo string) (gatewaytest.Callback, error) {
+	s.mu.Lock()
+	s.sessionOf(attemptNo).klarna = true
+	s.mu.Unlock()
+	return s.Authorize(attemptNo, 28*24*time.Hour)
+}
+
 // CaptureInDashboard implements gatewaytest.Holder.
 func (s *Server) CaptureInDashboard(attemptNo string, amount int64) (gatewaytest.Callback, error) {
 	s.mu.Lock()
@@ -135,10 +143,14 @@ func (s *Server) holdObject(h gatewaytest.Hold, expand bool) object {
 // heldChargeObject keeps the amount of the hold, however much was captured.
 func (s *Server) heldChargeObject(h gatewaytest.Hold) object {
 	p, captured := s.Books().Payment(h.PayNo)
+	method := object{"type": "card", "card": object{"capture_before": h.ExpiresAt.Unix()}}
+	if s.sessionOf(h.AttemptNo).klarna {
+		method = object{"type": "klarna", "klarna": object{}}
+	}
 	return object{
 		"id": "ch_" + strings.TrimPrefix(h.PayNo, "pi_"), "object": "charge", "payment_intent": h.PayNo, "created": h.At.Unix(),
 		"amount": h.Amount, "amount_captured": p.Amount, "captured": captured,
 		"currency": strings.ToLower(h.Currency), "metadata": s.sessionOf(h.AttemptNo).intentMetadata,
-		"payment_method_details": object{"type": "card", "card": object{"capture_before": h.ExpiresAt.Unix()}},
+		"payment_method_details": method,
 	}
 }

@@ -51,6 +51,7 @@ type session struct {
 	created                  int64
 	metadata, intentMetadata object
 	delayed                  bool // The customer is done, and the money is on its way.
+	klarna                   bool // The customer chose Klarna, and not a card.
 }
 
 // Start serves until the test ends.

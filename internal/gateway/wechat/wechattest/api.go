@@ -1,6 +1,7 @@
 package wechattest
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -142,10 +143,10 @@ func (s *Server) create(r *http.Request, f fields) reply {
 		return badParameter
 	}
 	var answer object
-	switch product, prepayID := r.PathValue("product"), "wx"+f.OutTradeNo; {
+	switch product, prepayID := r.PathValue("product"), "wx"+rand.Text(); {
 	case product == "native":
 		answer = object{"code_url": "weixin://wxpay/bizpayurl?pr=" + prepayID}
-	case product == "h5" && f.Scene.ClientIP != "" && f.Scene.H5.Type != "":
+	case product == "h5" && f.Scene.ClientIP != "" && f.Scene.ClientIP != "127.0.0.1" && f.Scene.H5.Type != "":
 		answer = object{"h5_url": s.URL + "/checkmweb?prepay_id=" + prepayID}
 	case product == "app", product == "jsapi" && f.Payer.OpenID != "":
 		answer = object{"prepay_id": prepayID}
@@ -166,6 +167,9 @@ func (s *Server) create(r *http.Request, f fields) reply {
 		return problem(http.StatusBadRequest, "ORDER_CLOSED")
 	case err != nil:
 		return badRequest
+	}
+	if code, isQR := answer["code_url"].(string); isQR {
+		s.codes.Store(f.OutTradeNo, code)
 	}
 	return reply{http.StatusOK, answer}
 }
@@ -217,11 +221,27 @@ func (s *Server) refund(_ *http.Request, f fields) reply {
 	if f.Amount.Total != p.Amount || f.Amount.Currency != p.Currency || f.OutRefundNo == "" || len(f.Reason) > 80 {
 		return badParameter
 	}
+	if _, repeat := s.Books().Refund(f.OutRefundNo); !repeat && !s.takeRefundTurn(p.PayNo) {
+		return problem(http.StatusTooManyRequests, "FREQUENCY_LIMITED")
+	}
 	refund, _, err := s.BookRefund(f.OutRefundNo, p.PayNo, f.Amount.Refund)
 	if err != nil {
 		return badRequest
 	}
 	return refundReply(refund)
+}
+
+func (s *Server) takeRefundTurn(payNo string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.now == nil {
+		return true
+	}
+	if s.now().Sub(s.refundedAt[payNo]) < time.Minute {
+		return false
+	}
+	s.refundedAt[payNo] = s.now()
+	return true
 }
 
 func (s *Server) queryRefund(r *http.Request, _ fields) reply {

@@ -42,10 +42,14 @@ type Server struct {
 	gatewaytest.Faults
 	URL string
 
+	codes sync.Map // This maps an attempt's number to its latest QR code.
+
 	mu           sync.Mutex
 	serial       string
 	key          gatewaytest.Key
 	certificates []object
+	now          func() time.Time     // It is nil unless refunds must be spaced.
+	refundedAt   map[string]time.Time // The keys are payments' numbers.
 }
 
 var _ gatewaytest.Provider = (*Server)(nil)
@@ -108,6 +112,27 @@ func (s *Server) Pay(attemptNo string) (string, gatewaytest.Callback, error) {
 	callback := s.Notify("TRANSACTION.SUCCESS", gatewaytest.JSON(s.transactionObject(a)))
 	callback.URL = a.CallbackURL
 	return p.PayNo, callback, nil
+}
+
+// SpaceRefunds turns away a refund that comes within a minute of another of its order, by the test's clock.
+func (s *Server) SpaceRefunds(now func() time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.now = now
+	s.refundedAt = map[string]time.Time{}
+}
+
+// CanScan reports whether an attempt's QR code works. Ordering again ends the earlier code.
+func (s *Server) CanScan(attemptNo, code string) bool {
+	latest, _ := s.codes.Load(attemptNo)
+	return latest == code
+}
+
+// Probe returns the copy of a callback that WeChat Pay sends to see a wrong signature refused.
+func Probe(c gatewaytest.Callback) gatewaytest.Callback {
+	c.Header = c.Header.Clone()
+	c.Header.Set("Wechatpay-Signature", "WECHATPAY/SIGNTEST/"+c.Header.Get("Wechatpay-Signature"))
+	return c
 }
 
 // RefundInDashboard implements gatewaytest.Provider. The callback goes where the payment's did.
