@@ -12,6 +12,8 @@ const (
 	insert    contender = "insert"
 	fiber     contender = "fiber"
 	textbook  contender = "textbook"
+	library   contender = "once"   // package once around the insert, without Redis
+	cached    contender = "cached" // the same, with Redis
 )
 
 var titles = map[contender]string{
@@ -21,13 +23,15 @@ var titles = map[contender]string{
 	insert:    "unprotected insert",
 	fiber:     "Fiber",
 	textbook:  "textbook",
+	library:   "once",
+	cached:    "once with Redis",
 }
 
 func (c contender) isPeer() bool { return c != orderd && c != unbatched && c != baseline }
 
 func (c contender) validate() error {
 	if titles[c] == "" {
-		return fmt.Errorf("there is no contender %q; choose from orderd, unbatched, baseline, insert, fiber and textbook", c)
+		return fmt.Errorf("there is no contender %q; choose from orderd, unbatched, baseline, insert, fiber, textbook, once and cached", c)
 	}
 	return nil
 }

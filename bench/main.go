@@ -32,7 +32,7 @@ func main() {
 	o := options{pools: fixedPools{}}
 	seconds := flag.Float64("seconds", 3, "measured length of one run")
 	flag.StringVar(&o.workloads, "workloads", defaultWorkloads, "comma-separated; there are also "+otherWorkloads)
-	flag.StringVar(&o.contenders, "contenders", "", "run only these, comma-separated: orderd, unbatched, baseline, insert, fiber, textbook")
+	flag.StringVar(&o.contenders, "contenders", "", "run only these, comma-separated: orderd, unbatched, baseline, insert, fiber, textbook, once, cached")
 	flag.Func("pools", "fix MySQL pool `sizes` instead of searching, such as orderd=24,insert=64,create-256/insert=128", o.pools.parse)
 	flag.Func("pool", "the pool `size` of every contender that -pools does not name", o.pools.parseRest)
 	flag.StringVar(&o.chart, "chart", "", "write an SVG chart to this `file`")

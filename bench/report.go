@@ -59,6 +59,7 @@ func report(r *rig, chosen []workload, all results) string {
 	if ours, theirs := all[cell{"one-client", orderd}], all[cell{"one-client", textbook}]; ours != nil && theirs != nil {
 		fmt.Fprintf(&out, "\nOne client's median latency is %.2f× the textbook design's.\n", ours.median(p50)/theirs.median(p50))
 	}
+	out.WriteString(libraryRatios(all))
 	for _, draw := range []func([]workload, results) *table{costTable, webhooksTable, statementsTable, memoryTable} {
 		fmt.Fprint(&out, draw(chosen, all))
 	}

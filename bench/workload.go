@@ -11,7 +11,7 @@ import (
 
 const (
 	defaultWorkloads = "create,create-256,one-client,webhooks,callbacks,life,life-256,duplicates,replay,one-sku,sold-out,backlog,memory,bytes"
-	otherWorkloads   = "callbacks-256,backlog-256,stored"
+	otherWorkloads   = "callbacks-256,backlog-256,stored,once-create,once-replay"
 )
 
 type workload struct {
@@ -52,7 +52,7 @@ func allWorkloads(o options) []workload {
 		name: "backlog", title: "Creates with webhooks for " + o.backlogFor.String(), clients: 64, poolOf: "create", length: o.backlogFor,
 		contenders: alone, prepare: creates, driver: (*trial).driveUntilDelivered, hasReceiver: true, once: true,
 	}
-	return []workload{
+	return append([]workload{
 		{
 			name: "create", title: "Keyed creates", clients: 64, poolOf: "create",
 			contenders: []contender{orderd, unbatched, insert, fiber, textbook}, prepare: creates,
@@ -101,7 +101,7 @@ func allWorkloads(o options) []workload {
 			name: "bytes", title: "Bytes for a created order", clients: 64,
 			contenders: alone, prepare: creates, driver: (*trial).driveAndWeigh, once: true,
 		},
-	}
+	}, libraryWorkloads...)
 }
 
 // crowded is the same work from 256 clients.
@@ -167,7 +167,7 @@ func wantedContenders(o options) (wanted []contender, err error) {
 		return []contender{orderd, baseline}, nil
 	}
 	if o.contenders == "" {
-		return []contender{orderd, unbatched, insert, fiber, textbook}, nil
+		return []contender{orderd, unbatched, insert, fiber, textbook, library, cached}, nil
 	}
 	for name := range strings.SplitSeq(o.contenders, ",") {
 		c := contender(name)

@@ -25,7 +25,7 @@ const (
 )
 
 func main() {
-	design := flag.String("design", "", "insert, fiber or textbook")
+	design := flag.String("design", "", "insert, fiber, textbook, once or cached")
 	listen := flag.String("listen", "127.0.0.1:8080", "address to serve on")
 	dsn := flag.String("mysql", "", "DSN of an empty database")
 	redisAddr := flag.String("redis", "", "address of Redis")
@@ -56,6 +56,10 @@ func main() {
 		err = e.Start(*listen)
 	case "fiber":
 		err = serveFiber(*listen, db, cache)
+	case "once":
+		err = serveOnce(*listen, db, nil)
+	case "cached":
+		err = serveOnce(*listen, db, cache)
 	default:
 		err = fmt.Errorf("unknown design %q", *design)
 	}
