@@ -2,6 +2,7 @@ package console
 
 import (
 	"slices"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -91,6 +92,13 @@ func rowsOf[Row any](q *gorm.DB, orderNo string) (rows []Row, err error) {
 
 // To is the shipping address, empty if there is none.
 func (s story) To() order.Shipping { return api.OrZero(s.Shipping) }
+
+// Destination is the shipping address on one line.
+func (s story) Destination() string {
+	to := s.To()
+	parts := []string{to.Name, to.Address, to.Line2, to.City, to.Region, to.PostalCode, to.Country}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
 
 // SKUs names the goods that a refund can return to stock.
 func (s story) SKUs() (skus []string) {
