@@ -74,3 +74,20 @@ func withOpenCase(q *gorm.DB) *gorm.DB {
 	return q.Table("settlement_differences d").
 		Joins("JOIN cases c ON c.case_no = d.case_no AND c.status = ?", cases.StatusOpen)
 }
+
+var (
+	caseKinds = []cases.Kind{
+		cases.Kind(MissingHere), cases.Kind(MissingAtGateway), cases.Kind(AmountDiffers), cases.Kind(ListedTwice),
+		CaseWrongStatement, CaseUnsettled,
+	}
+	dateInText = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
+)
+
+// DateOfCase returns the day that a settlement's case is about, and "" for any other case. It is the first
+// date in the text, which outlives the difference.
+func DateOfCase(c cases.Case) string {
+	if !slices.Contains(caseKinds, c.Kind) {
+		return ""
+	}
+	return dateInText.FindString(c.Detail)
+}

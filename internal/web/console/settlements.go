@@ -88,3 +88,11 @@ func (r *request) runSettlement() error {
 		return home + "/settlements/" + url.PathEscape(run.Gateway) + "/" + url.PathEscape(run.Date) + "?done=settled", err
 	})
 }
+
+// SettlementDate is the day that the case is about, if it comes from a settlement.
+func (c casePage) SettlementDate() string { return settlement.DateOfCase(c.Case) }
+
+// AwaitsPayment reports whether the case is about a payment that a statement lists and orderd still lacks.
+func (c casePage) AwaitsPayment() bool {
+	return c.Kind == cases.Kind(settlement.MissingHere) && c.Status == cases.StatusOpen && c.RefundNo == "" && len(c.Payments) == 0
+}
