@@ -51,7 +51,7 @@ func (t *trial) fill(ctx context.Context) error {
 	}
 	for _, statement := range []string{
 		"INSERT INTO feed (event_id, seq, type) SELECT id, id, type FROM events WHERE id > 1",
-		"UPDATE tally_cursor SET last_seq = (SELECT MAX(seq) FROM feed)", // or the console's counting would run beside the measurement
+		"UPDATE feed_cursors SET seq = (SELECT MAX(seq) FROM feed) WHERE name <> 'search'", // The others would run beside the measurement.
 		"UPDATE event_counter SET last_seq = (SELECT MAX(seq) FROM feed)",
 		"ANALYZE TABLE orders, events, feed, idempotent_record",
 	} {
@@ -59,7 +59,7 @@ func (t *trial) fill(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := awaitIndex(ctx, db); err != nil {
+	if err := t.awaitIndex(ctx); err != nil {
 		return err
 	}
 	return t.settle(ctx)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"log"
 	"net/http"
@@ -105,28 +104,19 @@ func (t *trial) fillShoppers(ctx context.Context) error {
 	if _, err := db.ExecContext(ctx, "UPDATE search_cursor SET backlog_id = (SELECT MAX(id) FROM orders)"); err != nil {
 		return err
 	}
-	if err := awaitIndex(ctx, db); err != nil {
+	if err := t.awaitIndex(ctx); err != nil {
 		return err
 	}
 	return t.settle(ctx)
 }
 
-// awaitIndex waits until the search index has every order. A baseline build may have no such index.
-func awaitIndex(ctx context.Context, db *sql.DB) error {
-	var hasIndex bool
-	err := db.QueryRowContext(ctx, `SELECT COUNT(*) FROM information_schema.tables
-		WHERE table_schema = DATABASE() AND table_name = 'search_cursor'`).Scan(&hasIndex)
-	if err != nil {
+// awaitIndex waits until the search index has every order.
+func (r *rig) awaitIndex(ctx context.Context) error {
+	began := time.Now()
+	if err := r.awaitFollowers(ctx); err != nil {
 		return err
 	}
-	began := time.Now()
-	for behind := hasIndex; behind; time.Sleep(200 * time.Millisecond) {
-		err := db.QueryRowContext(ctx, "SELECT s.backlog_id > 0 OR s.last_seq < e.last_seq FROM search_cursor s, event_counter e").Scan(&behind)
-		if err != nil {
-			return err
-		}
-	}
-	log.Printf("indexed in %s", time.Since(began).Round(100*time.Millisecond))
+	log.Printf("indexed in %s", (time.Since(began) - quietSpan).Round(100*time.Millisecond))
 	return nil
 }
 
