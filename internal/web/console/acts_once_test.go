@@ -272,11 +272,19 @@ func anEmailIsCorrectedAfterShipping(t *testing.T, k desk) {
 func aRefundingOrderOffersNoShip(t *testing.T, k desk) {
 	k.Provider.HoldRefunds(true)
 	defer k.Provider.HoldRefunds(false)
+	paidTwice, _ := k.openOrder(object{"customer_id": "refunded"})
+	k.Pay(paidTwice) // The second payment's refund is not the order's.
+	k.Await("the duplicate is being refunded", func() bool { return k.Count("refunds WHERE order_no = ?", paidTwice.OrderNo) == 1 })
 	k.openOrder(object{"customer_id": "refunded"})
 	k.openForm("refund")
 	k.send()
 	assert.Equal(t, "Being refunded", k.MustElement("h1 .badge").MustText())
 	assert.False(t, k.has(`[href$="/ship"]`))
+
+	k.follow(".heading p a")
+	badges := k.MustElements("td .badge")
+	require.Len(t, badges, 2)
+	assert.Equal(t, []string{"Being refunded", "Paid"}, []string{badges[0].MustText(), badges[1].MustText()})
 }
 
 func aSalesPageFollowsTheSale(t *testing.T, k desk) {

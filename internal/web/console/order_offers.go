@@ -92,7 +92,4 @@ func (s story) PaidOffline() bool {
 	})
 }
 
-// BeingRefunded reports whether all that was paid has a refund, and some of those have not ended.
-func (s story) BeingRefunded() bool {
-	return s.AmountRefunded < s.AmountPaid && s.Promised >= s.AmountPaid
-}
+func (s story) BeingRefunded() bool { return isBeingRefunded(s.Order, s.Promised) }
