@@ -50,7 +50,7 @@ func openDesk(t *testing.T, browser *rod.Browser, d *apptest.Deployment, scripts
 
 // run gives a subtest the same tab, since signing in is slow.
 func (k desk) run(name string, test func(*testing.T, desk)) {
-	k.tab.t.Run(name, func(t *testing.T) {
+	k.t.Run(name, func(t *testing.T) {
 		k.tab = tab{k.WithPanic(func(failure any) { t.Fatal(failure) }), t}
 		test(t, k)
 	})
@@ -69,9 +69,9 @@ func (k desk) has(selector string) bool {
 }
 
 func (k desk) isClosed() {
-	k.tab.t.Helper()
+	k.t.Helper()
 	k.shows(".message", "was sent before")
-	assert.False(k.tab.t, k.has("#form"))
+	assert.False(k.t, k.has("#form"))
 }
 
 func TestFormsInChromium(t *testing.T) {
