@@ -307,11 +307,13 @@ const (
 	EventTypeOrderShipped     EventType = "order.shipped"
 	EventTypeOrderUpdated     EventType = "order.updated"
 	EventTypePaymentUnapplied EventType = "payment.unapplied"
+	EventTypeProductUpdated   EventType = "product.updated"
 	EventTypeRefundCreated    EventType = "refund.created"
 	EventTypeRefundFailed     EventType = "refund.failed"
 	EventTypeRefundSucceeded  EventType = "refund.succeeded"
 	EventTypeShipmentCreated  EventType = "shipment.created"
 	EventTypeShipmentUpdated  EventType = "shipment.updated"
+	EventTypeStockMoved       EventType = "stock.moved"
 	EventTypeWebhookTest      EventType = "webhook.test"
 )
 
@@ -352,6 +354,8 @@ func (e EventType) Valid() bool {
 		return true
 	case EventTypePaymentUnapplied:
 		return true
+	case EventTypeProductUpdated:
+		return true
 	case EventTypeRefundCreated:
 		return true
 	case EventTypeRefundFailed:
@@ -361,6 +365,8 @@ func (e EventType) Valid() bool {
 	case EventTypeShipmentCreated:
 		return true
 	case EventTypeShipmentUpdated:
+		return true
+	case EventTypeStockMoved:
 		return true
 	case EventTypeWebhookTest:
 		return true
@@ -717,6 +723,21 @@ func (e ProblemCode) Valid() bool {
 	}
 }
 
+// Defines values for ProductUpdatedEventType.
+const (
+	ProductUpdatedEventTypeProductUpdated ProductUpdatedEventType = "product.updated"
+)
+
+// Valid indicates whether the value is a known member of the ProductUpdatedEventType enum.
+func (e ProductUpdatedEventType) Valid() bool {
+	switch e {
+	case ProductUpdatedEventTypeProductUpdated:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RefundOrigin.
 const (
 	RefundOriginAutomatic RefundOrigin = "automatic"
@@ -867,6 +888,21 @@ const (
 func (e ShipmentUpdatedEventType) Valid() bool {
 	switch e {
 	case ShipmentUpdatedEventTypeShipmentUpdated:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for StockMovedEventType.
+const (
+	StockMovedEventTypeStockMoved StockMovedEventType = "stock.moved"
+)
+
+// Valid indicates whether the value is a known member of the StockMovedEventType enum.
+func (e StockMovedEventType) Valid() bool {
+	switch e {
+	case StockMovedEventTypeStockMoved:
 		return true
 	default:
 		return false
@@ -1057,7 +1093,7 @@ type CaseList struct {
 
 // CaseOpenedEvent Something needs a person.
 type CaseOpenedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Case      `json:"data"`
@@ -1076,7 +1112,7 @@ type CaseOpenedEventType string
 
 // CaseResolvedEvent A case was resolved, or its cause went away.
 type CaseResolvedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Case      `json:"data"`
@@ -1111,7 +1147,7 @@ type CreditBalanceList struct {
 
 // CreditMovedEvent A customer's store credit changed. A transfer has one for each of its two customers.
 type CreditMovedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string         `json:"actor"`
 	CreatedAt time.Time      `json:"created_at"`
 	Data      CreditMovement `json:"data"`
@@ -1188,7 +1224,7 @@ type Currency = string
 
 // CustomerErasedEvent A customer's personal data was erased on request. Erase your own copies.
 type CustomerErasedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Erasure   `json:"data"`
@@ -1252,7 +1288,7 @@ type DisputeStatus string
 
 // DisputeLostEvent A dispute ended, and the money is gone.
 type DisputeLostEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Dispute   `json:"data"`
@@ -1271,7 +1307,7 @@ type DisputeLostEventType string
 
 // DisputeOpenedEvent A customer disputes a payment.
 type DisputeOpenedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Dispute   `json:"data"`
@@ -1290,7 +1326,7 @@ type DisputeOpenedEventType string
 
 // DisputeWonEvent A dispute ended, and the shop keeps the money.
 type DisputeWonEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Dispute   `json:"data"`
@@ -1317,7 +1353,7 @@ type Erasure struct {
 
 // Event defines model for Event.
 type Event struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 
@@ -1335,7 +1371,7 @@ type Event struct {
 
 // EventBase What every type of event has.
 type EventBase struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 
@@ -1737,7 +1773,7 @@ type Order struct {
 
 // OrderAuthorizedEvent An order's money is held.
 type OrderAuthorizedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1756,7 +1792,7 @@ type OrderAuthorizedEventType string
 
 // OrderCancelledEvent An order was cancelled, or expired; `cancel_reason` says which.
 type OrderCancelledEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1775,7 +1811,7 @@ type OrderCancelledEventType string
 
 // OrderCompletedEvent An order was completed.
 type OrderCompletedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1794,7 +1830,7 @@ type OrderCompletedEventType string
 
 // OrderConfirmedEvent An order that is paid on delivery was confirmed.
 type OrderConfirmedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1813,7 +1849,7 @@ type OrderConfirmedEventType string
 
 // OrderCreatedEvent An order was created.
 type OrderCreatedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1846,7 +1882,7 @@ type OrderList struct {
 
 // OrderPaidEvent An order was paid in full.
 type OrderPaidEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1865,7 +1901,7 @@ type OrderPaidEventType string
 
 // OrderRefundedEvent An order ended unshipped, because all its money has gone back or all its units were refunded.
 type OrderRefundedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1884,7 +1920,7 @@ type OrderRefundedEventType string
 
 // OrderShippedEvent An order was shipped.
 type OrderShippedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1906,7 +1942,7 @@ type OrderStatus string
 
 // OrderUpdatedEvent An order was edited.
 type OrderUpdatedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Order     `json:"data"`
@@ -1983,7 +2019,7 @@ type PaymentTerms string
 
 // PaymentUnappliedEvent Money arrived that paid no order; `disposition` says why.
 type PaymentUnappliedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Payment   `json:"data"`
@@ -2048,6 +2084,25 @@ type ProductTerms struct {
 	UnitAmount *int64   `json:"unit_amount"`
 }
 
+// ProductUpdatedEvent A product was made, or its name or price changed.
+type ProductUpdatedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Product   `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                  `json:"order_version"`
+	Type         ProductUpdatedEventType `json:"type"`
+}
+
+// ProductUpdatedEventType defines model for ProductUpdatedEvent.Type.
+type ProductUpdatedEventType string
+
 // Purchase defines model for Purchase.
 type Purchase struct {
 	// CustomerID Required with an API key. A customer token brings its own.
@@ -2095,7 +2150,7 @@ type RefundOrigin string
 
 // RefundCreatedEvent A refund was asked for, or was found at the gateway.
 type RefundCreatedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Refund    `json:"data"`
@@ -2114,7 +2169,7 @@ type RefundCreatedEventType string
 
 // RefundFailedEvent A refund failed; `last_error` says why.
 type RefundFailedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Refund    `json:"data"`
@@ -2160,7 +2215,7 @@ type RefundStatus string
 
 // RefundSucceededEvent A refund's money has gone back.
 type RefundSucceededEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Data      Refund    `json:"data"`
@@ -2333,7 +2388,7 @@ type Shipment struct {
 
 // ShipmentCreatedEvent A shipment was made. One made by `ship` has no such event.
 type ShipmentCreatedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 
@@ -2354,7 +2409,7 @@ type ShipmentCreatedEventType string
 
 // ShipmentUpdatedEvent A shipment's tracking was set or corrected.
 type ShipmentUpdatedEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 
@@ -2390,6 +2445,25 @@ type Shipping struct {
 	Region string `json:"region,omitempty"`
 }
 
+// StockMovedEvent Someone added or removed units by hand. Those that orders and sales move have no such event.
+type StockMovedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Movement  `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64              `json:"order_version"`
+	Type         StockMovedEventType `json:"type"`
+}
+
+// StockMovedEventType defines model for StockMovedEvent.Type.
+type StockMovedEventType string
+
 // Token defines model for Token.
 type Token struct {
 	ExpiresAt time.Time `json:"expires_at"`
@@ -2415,7 +2489,7 @@ type WebhookTest struct {
 
 // WebhookTestEvent An operator tested this receiver from the console. Nothing changed, and it is not in the feed.
 type WebhookTestEvent struct {
-	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`.
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
 	Actor     string      `json:"actor"`
 	CreatedAt time.Time   `json:"created_at"`
 	Data      WebhookTest `json:"data"`
@@ -3715,6 +3789,74 @@ func (t *AnyEvent) MergeCreditMovedEvent(v CreditMovedEvent) error {
 	return err
 }
 
+// AsProductUpdatedEvent returns the union data inside the AnyEvent as a ProductUpdatedEvent
+func (t AnyEvent) AsProductUpdatedEvent() (ProductUpdatedEvent, error) {
+	var body ProductUpdatedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromProductUpdatedEvent overwrites any union data inside the AnyEvent as the provided ProductUpdatedEvent
+func (t *AnyEvent) FromProductUpdatedEvent(v ProductUpdatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"product.updated"}`))
+	t.union = b
+	return err
+}
+
+// MergeProductUpdatedEvent performs a merge with any union data inside the AnyEvent, using the provided ProductUpdatedEvent
+func (t *AnyEvent) MergeProductUpdatedEvent(v ProductUpdatedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"product.updated"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsStockMovedEvent returns the union data inside the AnyEvent as a StockMovedEvent
+func (t AnyEvent) AsStockMovedEvent() (StockMovedEvent, error) {
+	var body StockMovedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromStockMovedEvent overwrites any union data inside the AnyEvent as the provided StockMovedEvent
+func (t *AnyEvent) FromStockMovedEvent(v StockMovedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"stock.moved"}`))
+	t.union = b
+	return err
+}
+
+// MergeStockMovedEvent performs a merge with any union data inside the AnyEvent, using the provided StockMovedEvent
+func (t *AnyEvent) MergeStockMovedEvent(v StockMovedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"stock.moved"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
 func (t AnyEvent) Discriminator() (string, error) {
 	var discriminator struct {
 		Discriminator string `json:"type"`
@@ -3763,6 +3905,8 @@ func (t AnyEvent) ValueByDiscriminator() (any, error) {
 		return t.AsOrderUpdatedEvent()
 	case "payment.unapplied":
 		return t.AsPaymentUnappliedEvent()
+	case "product.updated":
+		return t.AsProductUpdatedEvent()
 	case "refund.created":
 		return t.AsRefundCreatedEvent()
 	case "refund.failed":
@@ -3773,6 +3917,8 @@ func (t AnyEvent) ValueByDiscriminator() (any, error) {
 		return t.AsShipmentCreatedEvent()
 	case "shipment.updated":
 		return t.AsShipmentUpdatedEvent()
+	case "stock.moved":
+		return t.AsStockMovedEvent()
 	case "webhook.test":
 		return t.AsWebhookTestEvent()
 	default:

@@ -7,6 +7,7 @@ info:
 
     - Amounts are integers in ISO 4217 minor units, up to 10^15. Times are RFC 3339.
     - A body is at most 1 MiB, but for a statement file. An unknown field is refused.
+    - An answer may gain fields in any release.
     - Under `/api`, but for callbacks, a query parameter that the operation does not have is refused, unless its name
       starts with `_`. An empty filter that names something, such as `customer_id`, is refused.
       Any other empty parameter counts as left out.
@@ -17,6 +18,8 @@ info:
       `Idempotency-Layer`.
     - `x-callers` on each operation lists who may call it: keys by role, and customer tokens.
       A customer token also needs the operation's `x-scope` among its `scopes`.
+    - With a key, the header `Orderd-On-Behalf-Of` names the person behind it, in up to 128 characters. They become part
+      of the actor. It is not part of what an idempotency key compares.
 servers:
   - url: /
 security:
@@ -120,7 +123,7 @@ paths:
       description: |
         The filters combine. With `format=csv` or `Accept: text/csv` the answer is every order that they select,
         as one file in major units.
-      x-callers: [read, write, admin, customer]
+      x-callers: [read, write, admin, customer, fulfil]
       x-scope: read
       parameters:
         - { name: customer_id, in: query, x-go-type-skip-optional-pointer: false, description: "Left out, a key gets every customer's orders.", schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
@@ -159,7 +162,7 @@ paths:
       tags: [Orders]
       operationId: getOrder
       summary: Read an order
-      x-callers: [read, write, admin, customer]
+      x-callers: [read, write, admin, customer, fulfil]
       x-scope: read
       responses:
         "200": { $ref: "#/components/responses/OrderAnswer" }
@@ -280,7 +283,7 @@ paths:
       description: |
         One shipment of all that is left. An order already shipped is answered with 200, unless the request names other tracking.
         Refused while pending and succeeded refunds and open and lost disputes together cover the payment.
-      x-callers: [write, admin]
+      x-callers: [write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/OrderNo"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -315,7 +318,7 @@ paths:
       description: |
         Needs an `Idempotency-Key`. The order keeps its status until every unit has shipped or been refunded.
         More than is left is `exceeds_order`; the units of a pending refund are not left.
-      x-callers: [write, admin]
+      x-callers: [write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
@@ -336,7 +339,7 @@ paths:
       tags: [Orders]
       operationId: listShipments
       summary: List an order's shipments, newest first
-      x-callers: [read, write, admin, customer]
+      x-callers: [read, write, admin, customer, fulfil]
       x-scope: read
       parameters:
         - $ref: "#/components/parameters/Limit"
@@ -356,7 +359,7 @@ paths:
       operationId: editShipment
       summary: Set or correct a shipment's tracking
       description: A field that is left out stays, and an empty one is cleared. The order shows the tracking of its latest shipment.
-      x-callers: [write, admin]
+      x-callers: [write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/OrderNo"
         - { name: id, in: path, required: true, schema: { type: string }, example: shp_5J0W2M8RCT4YB7QK1XN6DHV3AG }
@@ -381,7 +384,7 @@ paths:
       tags: [Orders]
       operationId: completeOrder
       summary: Complete a shipped order
-      x-callers: [write, admin]
+      x-callers: [write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/OrderNo"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -990,7 +993,7 @@ paths:
       operationId: listEvents
       summary: Read the event feed, oldest first
       description: "`next_cursor` is never null. Poll with it and no event is missed, however late it commits."
-      x-callers: [read, write, admin]
+      x-callers: [read, write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/OrderNoFilter"
         - { name: type, in: query, schema: { $ref: "#/components/schemas/EventType" } }
@@ -1029,7 +1032,7 @@ paths:
       tags: [Stock]
       operationId: listProducts
       summary: List products, newest first
-      x-callers: [read, write, admin, customer]
+      x-callers: [read, write, admin, customer, fulfil]
       x-scope: read
       parameters:
         - $ref: "#/components/parameters/Limit"
@@ -1073,7 +1076,7 @@ paths:
       tags: [Stock]
       operationId: getProduct
       summary: Read a product
-      x-callers: [read, write, admin, customer]
+      x-callers: [read, write, admin, customer, fulfil]
       x-scope: read
       responses:
         "200": { $ref: "#/components/responses/ProductAnswer" }
@@ -1089,7 +1092,7 @@ paths:
       operationId: moveStock
       summary: Add or remove stock
       description: Needs an `Idempotency-Key`. Removing more than there is gets `out_of_stock`.
-      x-callers: [write, admin]
+      x-callers: [write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
@@ -1111,7 +1114,7 @@ paths:
       tags: [Stock]
       operationId: listMovements
       summary: List a product's movements, newest first
-      x-callers: [read, write, admin]
+      x-callers: [read, write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -1229,7 +1232,7 @@ paths:
       tags: [Service]
       operationId: getMetrics
       summary: Prometheus metrics
-      x-callers: [read, write, admin]
+      x-callers: [read, write, admin, metrics]
       responses:
         "200":
           description: The text exposition format.
@@ -1506,7 +1509,6 @@ components:
   schemas:
     Problem:
       type: object
-      additionalProperties: false
       required: [type, title, status, code, detail]
       properties:
         type: { type: string }
@@ -1538,7 +1540,6 @@ components:
       additionalProperties: { type: string }
     Token:
       type: object
-      additionalProperties: false
       required: [token, expires_at]
       properties:
         token: { type: string }
@@ -1566,7 +1567,6 @@ components:
       enum: [read, pay, order, metadata]
     Shipping:
       type: object
-      additionalProperties: false
       x-go-type-skip-optional-pointer: false
       properties:
         name: { type: string, maxLength: 255 }
@@ -1579,7 +1579,6 @@ components:
         country: { type: string, description: "An ISO 3166 alpha-2 code, such as `GB`. It is stored in capitals." }
     Erasure:
       type: object
-      additionalProperties: false
       required: [customer_id, orders]
       properties:
         customer_id: { type: string }
@@ -1647,7 +1646,6 @@ components:
       example: { restock: true }
     LineUnits:
       type: object
-      additionalProperties: false
       required: [line, quantity]
       properties:
         line: { type: integer, format: int64, minimum: 1, description: "The `line` of one of the order's items." }
@@ -1670,7 +1668,6 @@ components:
     Parcel:
       description: One shipment of an order.
       type: object
-      additionalProperties: false
       required: [id, order_no, items, carrier, tracking_no, created_at, updated_at]
       properties:
         id: { type: string }
@@ -1692,7 +1689,6 @@ components:
       enum: [prepaid, authorize, on_delivery]
     Item:
       type: object
-      additionalProperties: false
       required: [name, unit_amount, quantity]
       properties:
         sku: { type: string }
@@ -1705,7 +1701,6 @@ components:
         quantity_refunded: { type: integer, format: int64, description: "Units whose refund has succeeded. All of them, once the order is refunded in full by amount.", x-omitempty: false }
     Order:
       type: object
-      additionalProperties: false
       required: [order_no, customer_id, status, version, currency, items, shipping_amount, tax_amount, discount_amount, amount,
         amount_paid, amount_refunded, metadata, cancel_reason, checkout_url, created_at, updated_at, expires_at, paid_at]
       properties:
@@ -1756,7 +1751,6 @@ components:
       example: { text: Asked for gift wrap }
     Note:
       type: object
-      additionalProperties: false
       required: [id, order_no, text, actor, created_at]
       properties:
         id: { type: string }
@@ -1780,7 +1774,6 @@ components:
       example: { gateway: sandbox, method: page, return_url: "https://shop.example.com/thanks" }
     Attempt:
       type: object
-      additionalProperties: false
       required: [attempt_no, order_no, gateway, method, status, last_error, created_at, expires_at]
       properties:
         attempt_no: { type: string }
@@ -1837,7 +1830,6 @@ components:
       example: { amount: 3000, method: bank_transfer, reference: BANK-20261224-0042 }
     Payment:
       type: object
-      additionalProperties: false
       required: [gateway, pay_no, order_no, disposition, amount, currency, amount_refunded, amount_disputed, paid_at, created_at]
       properties:
         gateway: { type: string }
@@ -1872,7 +1864,6 @@ components:
         restock: { type: boolean, description: "Those of the units that had shipped are back, and return to stock at once. The others return by themselves." }
     RefundItem:
       type: object
-      additionalProperties: false
       required: [line, quantity, restock, share, quantity_unshipped, quantity_restocked]
       properties:
         line: { type: integer, format: int64 }
@@ -1904,7 +1895,6 @@ components:
     RefundStatus: { type: string, enum: [pending, succeeded, failed] }
     Refund:
       type: object
-      additionalProperties: false
       required: [refund_no, order_no, gateway, pay_no, status, amount, currency, origin, offline, actor, last_error, created_at, succeeded_at]
       properties:
         refund_no: { type: string }
@@ -1931,7 +1921,6 @@ components:
           created_at: "2026-12-28T12:00:00Z", succeeded_at: null }
     Dispute:
       type: object
-      additionalProperties: false
       required: [gateway, pay_no, order_no, status, amount, currency, opened_at]
       properties:
         gateway: { type: string }
@@ -1947,7 +1936,6 @@ components:
           opened_at: "2026-12-30T08:00:00Z" }
     CreditBalance:
       type: object
-      additionalProperties: false
       required: [currency, balance]
       properties:
         currency: { $ref: "#/components/schemas/Currency" }
@@ -1969,7 +1957,6 @@ components:
       example: { amount: 5000, currency: CNY, reason: Gift card 17 }
     CreditMovement:
       type: object
-      additionalProperties: false
       required: [id, customer_id, currency, kind, amount, balance, reason, actor, created_at]
       properties:
         id: { type: string }
@@ -2007,7 +1994,6 @@ components:
       example: { from: c-7, to: c-8, amount: 1000, currency: CNY, reason: A present }
     CreditTransfer:
       type: object
-      additionalProperties: false
       required: [id, from, to, amount, currency, reason, from_balance, to_balance, created_at]
       properties:
         id: { type: string, description: The `transfer_id` of its two movements. }
@@ -2026,7 +2012,6 @@ components:
     CaseAction: { type: string, enum: [refund, retry, dismiss, abandon] }
     Case:
       type: object
-      additionalProperties: false
       required: [id, kind, status, detail, order_no, pay_no, actions, created_at, resolved_at]
       properties:
         id: { type: string }
@@ -2068,7 +2053,6 @@ components:
     SettlementTotal:
       type: object
       description: What the statement adds up to in one currency, in minor units.
-      additionalProperties: false
       required: [currency, payment_count, payments, refund_count, refunds, fees, net, foreign]
       properties:
         currency: { type: string }
@@ -2081,7 +2065,6 @@ components:
         foreign: { type: integer, format: int64, description: The part of payments less refunds that belongs to other systems. }
     Settlement:
       type: object
-      additionalProperties: false
       required: [gateway, date, status, final, matched, difference_count, open_cases, carried, foreign, totals, runs, last_error, settled_at]
       properties:
         gateway: { type: string }
@@ -2107,7 +2090,6 @@ components:
     SettlementReport:
       type: object
       description: A Settlement with its differences.
-      additionalProperties: false
       required: [gateway, date, status, final, matched, difference_count, open_cases, carried, foreign, totals, runs, last_error, settled_at, differences, next_cursor]
       properties:
         gateway: { type: string }
@@ -2139,7 +2121,6 @@ components:
     DifferenceKind: { type: string, enum: [missing_here, missing_at_gateway, amount_differs, listed_twice] }
     Money:
       type: object
-      additionalProperties: false
       x-go-type-skip-optional-pointer: false
       required: [amount, currency]
       properties:
@@ -2147,7 +2128,6 @@ components:
         currency: { $ref: "#/components/schemas/Currency" }
     Difference:
       type: object
-      additionalProperties: false
       required: [kind, type, pay_no, detail, healed, case_id]
       properties:
         kind: { $ref: "#/components/schemas/DifferenceKind" }
@@ -2163,7 +2143,6 @@ components:
         case_id: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
     LedgerRow:
       type: object
-      additionalProperties: false
       required: [type, occurred_at, gateway, order_no, pay_no, status, amount, currency, fee, fee_currency, settled_on]
       properties:
         type: { type: string, enum: [payment, refund, dispute] }
@@ -2202,17 +2181,17 @@ components:
       enum: [order.created, order.updated, order.paid, order.cancelled, order.shipped, order.completed, order.refunded,
         shipment.created, shipment.updated,
         payment.unapplied, refund.created, refund.succeeded, refund.failed, dispute.opened, dispute.won, dispute.lost,
-        case.opened, case.resolved, customer.erased, webhook.test, order.authorized, order.confirmed, credit.moved]
+        case.opened, case.resolved, customer.erased, webhook.test, order.authorized, order.confirmed, credit.moved,
+        product.updated, stock.moved]
     Event:
       type: object
-      additionalProperties: false
       required: [id, type, order_no, order_version, actor, created_at, data]
       properties:
         id: { type: string, description: Also the `webhook-id`. }
         type: { $ref: "#/components/schemas/EventType" }
         order_no: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
         order_version: { type: integer, format: int64, nullable: true, x-go-type-skip-optional-pointer: false, description: Set on `order.*` events. }
-        actor: { type: string, description: "`key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`." }
+        actor: { type: string, description: "`key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`." }
         created_at: { type: string, format: date-time }
         data:
           description: The whole object after the change.
@@ -2227,6 +2206,8 @@ components:
             - $ref: "#/components/schemas/Case"
             - $ref: "#/components/schemas/WebhookTest"
             - $ref: "#/components/schemas/CreditMovement"
+            - $ref: "#/components/schemas/Product"
+            - $ref: "#/components/schemas/Movement"
       example: &event
         { id: evt_2_6638597c38f65, type: order.paid, order_no: A-1001, order_version: 2, actor: "gateway:custom",
           created_at: "2026-12-24T09:30:00Z", data: *paidOrder }
@@ -2238,7 +2219,7 @@ components:
         id: { type: string, description: Also the `webhook-id`. }
         order_no: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
         order_version: { type: integer, format: int64, nullable: true, x-go-type-skip-optional-pointer: false, description: Set on `order.*` events. }
-        actor: { type: string, description: "`key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`." }
+        actor: { type: string, description: "`key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`." }
         created_at: { type: string, format: date-time }
     AnyEvent:
       description: The same JSON as an Event, told apart by its `type`. Ignore a type that you do not know.
@@ -2266,6 +2247,8 @@ components:
         - $ref: "#/components/schemas/OrderAuthorizedEvent"
         - $ref: "#/components/schemas/OrderConfirmedEvent"
         - $ref: "#/components/schemas/CreditMovedEvent"
+        - $ref: "#/components/schemas/ProductUpdatedEvent"
+        - $ref: "#/components/schemas/StockMovedEvent"
       discriminator:
         propertyName: type
         mapping:
@@ -2292,10 +2275,11 @@ components:
           order.authorized: "#/components/schemas/OrderAuthorizedEvent"
           order.confirmed: "#/components/schemas/OrderConfirmedEvent"
           credit.moved: "#/components/schemas/CreditMovedEvent"
+          product.updated: "#/components/schemas/ProductUpdatedEvent"
+          stock.moved: "#/components/schemas/StockMovedEvent"
       example: *event
     WebhookTest:
       type: object
-      additionalProperties: false
       required: [receiver]
       properties:
         receiver: { type: string, description: The receiver as the console names it. }
@@ -2460,6 +2444,20 @@ components:
         - type: object
           required: [type, data]
           properties: { type: { type: string, enum: [credit.moved] }, data: { $ref: "#/components/schemas/CreditMovement" } }
+    ProductUpdatedEvent:
+      description: A product was made, or its name or price changed.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [product.updated] }, data: { $ref: "#/components/schemas/Product" } }
+    StockMovedEvent:
+      description: Someone added or removed units by hand. Those that orders and sales move have no such event.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [stock.moved] }, data: { $ref: "#/components/schemas/Movement" } }
     ProductTerms:
       type: object
       additionalProperties: false
@@ -2471,7 +2469,6 @@ components:
       example: { name: Tea cup, unit_amount: 900, currency: CNY }
     Product:
       type: object
-      additionalProperties: false
       required: [sku, name, unit_amount, currency, stock, version]
       properties:
         sku: { type: string }
@@ -2491,7 +2488,6 @@ components:
       example: { quantity: 50, reason: Delivery 88 }
     Movement:
       type: object
-      additionalProperties: false
       required: [sku, quantity, stock, reason, created_at]
       properties:
         sku: { type: string }
@@ -2515,7 +2511,6 @@ components:
       example: { sku: cup, unit_amount: 100, quantity: 100, starts_at: "2027-01-01T00:00:00Z", ends_at: "2027-01-01T01:00:00Z" }
     Sale:
       type: object
-      additionalProperties: false
       required: [sale_id, sku, unit_amount, currency, quantity, sold, remaining, starts_at, ends_at]
       properties:
         sale_id: { type: string }

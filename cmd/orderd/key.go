@@ -23,7 +23,7 @@ type keyCommand struct {
 type keyCreateCommand struct {
 	Name     string    `arg:"" optional:"" help:"How events name the key; its id if not given."`
 	NameFlag string    `name:"name" env:"-" help:"The same, as a flag."`
-	Role     auth.Role `enum:"read,write,admin" default:"write" env:"-" help:"read, write or admin."`
+	Role     auth.Role `enum:"read,write,admin,fulfil,metrics" default:"write" env:"-" help:"read, write, admin, fulfil (a warehouse) or metrics (Prometheus)."`
 }
 
 func (c keyCreateCommand) Run(ctx context.Context, parent *keyCommand) error {
@@ -54,15 +54,19 @@ func (keyListCommand) Run(ctx context.Context, parent *keyCommand) error {
 		return err
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tNAME\tROLE\tCREATED\tREVOKED")
+	fmt.Fprintln(table, "ID\tNAME\tROLE\tCREATED\tREVOKED\tLAST USED")
 	for _, key := range keys {
-		revoked := "-"
-		if key.RevokedAt != nil {
-			revoked = key.RevokedAt.Format(time.RFC3339)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", key.KeyID, key.Name, key.Role, key.CreatedAt.Format(time.RFC3339), revoked)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
+			key.KeyID, key.Name, key.Role, timeCell(&key.CreatedAt), timeCell(key.RevokedAt), timeCell(key.LastUsedAt))
 	}
 	return table.Flush()
+}
+
+func timeCell(t *time.Time) string {
+	if t == nil {
+		return "-"
+	}
+	return t.Format(time.RFC3339)
 }
 
 type keyRevokeCommand struct {

@@ -7,12 +7,14 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode"
 
 	"golang.org/x/sync/singleflight"
 
 	"orderd/api"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 )
 
 // Role says what a caller may do. The spec's x-callers lists the roles of each operation.
@@ -23,6 +25,10 @@ const (
 	Write    Role = "write"
 	Admin    Role = "admin"
 	Customer Role = "customer"
+
+	// These two are for keys alone.
+	Fulfil  Role = "fulfil"
+	Metrics Role = "metrics"
 )
 
 // Caller is an authenticated party.
@@ -49,6 +55,26 @@ func (c Caller) SeesMetadata() bool {
 	return c.Role != Customer || slices.Contains(c.TokenScopes, api.TokenScopeMetadata)
 }
 
+// HeaderOnBehalfOf carries the argument of OnBehalfOf.
+const HeaderOnBehalfOf = "Orderd-On-Behalf-Of"
+
+// OnBehalfOf names the person behind a key, on the word of whoever holds it.
+func (c Caller) OnBehalfOf(person string) (Caller, error) {
+	switch {
+	case person == "":
+		return c, nil
+	case c.Role == Customer:
+		return c, errs.New(errs.Forbidden, "a customer token cannot send %s", HeaderOnBehalfOf)
+	case strings.ContainsFunc(person, unicode.IsControl):
+		return c, errs.Invalid("%s must not contain control characters", HeaderOnBehalfOf)
+	}
+	if err := valid.Text(HeaderOnBehalfOf, person, 128); err != nil {
+		return c, err
+	}
+	c.Actor += " for " + person
+	return c, nil
+}
+
 // Service checks bearer credentials.
 type Service struct {
 	db         *db.DB
@@ -70,9 +96,8 @@ func New(d *db.DB, adminKeys ...string) *Service {
 
 // Authenticate takes the value of an Authorization header.
 func (s *Service) Authenticate(ctx context.Context, header string) (Caller, error) {
-	scheme, credential, _ := strings.Cut(header, " ")
-	credential = strings.TrimSpace(credential)
-	if !strings.EqualFold(scheme, "Bearer") || credential == "" {
+	credential := bearerOf(header)
+	if credential == "" {
 		return Caller{}, errs.New(errs.Unauthorized, "send an API key or a customer token as Authorization: Bearer …")
 	}
 	hash := hashOf(credential)
@@ -83,4 +108,13 @@ func (s *Service) Authenticate(ctx context.Context, header string) (Caller, erro
 		return s.customer(ctx, signed)
 	}
 	return s.key(ctx, hash)
+}
+
+// bearerOf returns "" for a header of another scheme.
+func bearerOf(header string) string {
+	scheme, credential, _ := strings.Cut(header, " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(credential)
 }

@@ -14,9 +14,6 @@ import (
 	"orderd/internal/platform/valid"
 )
 
-// keyCacheTTL is how long a revoked key may still work.
-const keyCacheTTL = time.Second
-
 // Key is a stored API key. Only its hash is kept.
 type Key struct {
 	db.Serial
@@ -26,14 +23,11 @@ type Key struct {
 	Hash      string
 	CreatedAt time.Time
 	RevokedAt *time.Time
+	// LastUsedAt is right to within a minute.
+	LastUsedAt *time.Time
 }
 
 func (Key) TableName() string { return "api_keys" }
-
-type knownKey struct {
-	caller Caller
-	until  time.Time
-}
 
 // NewSecret returns a key with 130 random bits, too many to need a slow hash.
 func NewSecret() string { return "odk_" + rand.Text() }
@@ -76,25 +70,4 @@ func RevokeKey(ctx context.Context, d *db.DB, idOrName string) error {
 			return errs.Invalid("%d keys are named %q; revoke one by its id", result.RowsAffected, idOrName)
 		}
 	})
-}
-
-func (s *Service) key(ctx context.Context, hash string) (Caller, error) {
-	if known, ok := s.known.Load(hash); ok && time.Now().Before(known.(knownKey).until) {
-		return known.(knownKey).caller, nil
-	}
-	caller, err, _ := s.lookups.Do(hash, func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // Others wait for it too.
-		defer cancel()
-		var key Key
-		if err := s.db.Read(ctx).Where("hash = ? AND revoked_at IS NULL", hash).Find(&key).Error; err != nil {
-			return Caller{}, err
-		}
-		if key.ID == 0 {
-			return Caller{}, errs.New(errs.Unauthorized, "the API key is unknown or revoked")
-		}
-		caller := Caller{Role: key.Role, Actor: "key:" + key.Name}
-		s.known.Store(hash, knownKey{caller, time.Now().Add(keyCacheTTL)})
-		return caller, nil
-	})
-	return caller.(Caller), err
 }

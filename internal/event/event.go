@@ -45,6 +45,8 @@ const (
 	DisputeLost      Type = "dispute.lost"
 	CustomerErased   Type = "customer.erased"
 	CreditMoved      Type = "credit.moved"
+	ProductUpdated   Type = "product.updated"
+	StockMoved       Type = "stock.moved"
 	CaseOpened       Type = "case.opened"
 	CaseResolved     Type = "case.resolved"
 )

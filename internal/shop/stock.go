@@ -8,10 +8,12 @@ import (
 
 	"orderd/api"
 	"orderd/internal/auth"
+	"orderd/internal/event"
 	"orderd/internal/idempotent"
 	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
+	"orderd/internal/platform/render"
 	"orderd/internal/platform/valid"
 	"orderd/internal/stock"
 )
@@ -36,6 +38,9 @@ func (s *Shop) PutProduct(ctx context.Context, r Request, sku string, seen int64
 		if errors.Is(err, stock.ErrStale) {
 			return Answer{}, order.ErrStale // It is read again, as an order would be.
 		}
+		if err == nil && changed {
+			err = event.Add(tx, event.Event{Type: event.ProductUpdated, Actor: r.By.Actor, Data: render.JSON(p.View())})
+		}
 
 		// A PUT that changes nothing is a repeat by its nature, so no layer is named.
 		answer := newAnswer(http.StatusOK, p.View(), "product:"+sku)
@@ -49,6 +54,10 @@ func (s *Shop) PutProduct(ctx context.Context, r Request, sku string, seen int64
 func (s *Shop) MoveStock(ctx context.Context, r Request, sku string, change api.NewMovement) (Answer, error) {
 	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
 		m, err := stock.Adjust(tx, sku, change)
+		if err != nil {
+			return Answer{}, err
+		}
+		err = event.Add(tx, event.Event{Type: event.StockMoved, Actor: r.By.Actor, Data: render.JSON(m.View())})
 		return newAnswer(http.StatusCreated, m.View(), "stock:"+sku), err
 	})
 }

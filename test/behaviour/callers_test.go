@@ -17,11 +17,15 @@ import (
 // mayCall is stated here as well as in the spec, so that opening a route takes two decisions.
 var mayCall = map[string]string{
 	"nobody read write admin customer": "getHealth getReadiness receiveCallback",
-	"read write admin customer":        "listOrders getOrder listShipments listProducts getProduct getSale getCredit",
-	"read write admin": "listNotes listAttempts listPayments listRefunds getRefund listCases listEvents listMovements getMetrics " +
+	"read write admin customer fulfil": "listOrders getOrder listShipments listProducts getProduct",
+	"read write admin fulfil":          "listEvents listMovements",
+	"read write admin metrics":         "getMetrics",
+	"write admin fulfil":               "shipOrder createShipment editShipment completeOrder moveStock",
+	"read write admin customer":        "getSale getCredit",
+	"read write admin": "listNotes listAttempts listPayments listRefunds getRefund listCases " +
 		"listSettlements getSettlement getLedger listCreditMovements",
 	"write admin customer": "getFormToken submitOrderForm createOrder cancelOrder startAttempt syncOrder buyInSale",
-	"write admin":          "editOrder captureOrder shipOrder createShipment editShipment completeOrder addNote createCustomerToken putProduct moveStock putSale resendEvent",
+	"write admin":          "editOrder captureOrder addNote createCustomerToken putProduct putSale resendEvent",
 	"admin":                "createRefund refundPayment resolveCase runSettlement eraseCustomer recordPayment moveCredit transferCredit",
 }
 
@@ -37,6 +41,7 @@ func TestEveryRouteAsEveryCaller(t *testing.T) {
 	callers := map[string]*Client{
 		"nobody": d.As(""), "forger": d.As("odc_" + AdminKey), "customer": nil,
 		"read": keyOf(t, d, auth.Read), "write": keyOf(t, d, auth.Write), "admin": keyOf(t, d, auth.Admin),
+		"fulfil": keyOf(t, d, auth.Fulfil), "metrics": keyOf(t, d, auth.Metrics),
 	}
 	for path, item := range Spec().Paths.Map() {
 		for method, operation := range item.Operations() {

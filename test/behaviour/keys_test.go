@@ -227,7 +227,7 @@ func TestWithoutRedisMoneyStillMoves(t *testing.T) {
 	d.Post("/api/sales/s/orders", Object{"customer_id": "c-7"}).Refused(errs.Unavailable)
 	d.Advance(31 * time.Minute)
 	d.AwaitStatus(unpaid.OrderNo, api.OrderStatusCANCELLED)
-	d.Await("every event is delivered", func() bool { return len(hook.accepted()) == 7 })
+	d.Await("every event is delivered", func() bool { return len(hook.accepted()) == 9 })
 	d.Get("/readyz").Is(200)
 }
 

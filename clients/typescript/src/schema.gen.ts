@@ -2133,7 +2133,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "shipment.created" | "shipment.updated" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed" | "credit.moved";
+        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "shipment.created" | "shipment.updated" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed" | "credit.moved" | "product.updated" | "stock.moved";
         /**
          * @example {
          *       "id": "evt_2_6638597c38f65",
@@ -2189,12 +2189,12 @@ export interface components {
              * @description Set on `order.*` events.
              */
             order_version: number | null;
-            /** @description `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. */
+            /** @description `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`. */
             actor: string;
             /** Format: date-time */
             created_at: string;
             /** @description The whole object after the change. */
-            data: components["schemas"]["Order"] | components["schemas"]["Parcel"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Erasure"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"] | components["schemas"]["CreditMovement"];
+            data: components["schemas"]["Order"] | components["schemas"]["Parcel"] | components["schemas"]["Payment"] | components["schemas"]["Refund"] | components["schemas"]["Dispute"] | components["schemas"]["Erasure"] | components["schemas"]["Case"] | components["schemas"]["WebhookTest"] | components["schemas"]["CreditMovement"] | components["schemas"]["Product"] | components["schemas"]["Movement"];
         };
         /** @description What every type of event has. */
         EventBase: {
@@ -2206,7 +2206,7 @@ export interface components {
              * @description Set on `order.*` events.
              */
             order_version: number | null;
-            /** @description `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. */
+            /** @description `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`. */
             actor: string;
             /** Format: date-time */
             created_at: string;
@@ -2257,7 +2257,7 @@ export interface components {
          *       }
          *     }
          */
-        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["ShipmentCreatedEvent"] | components["schemas"]["ShipmentUpdatedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"] | components["schemas"]["OrderAuthorizedEvent"] | components["schemas"]["OrderConfirmedEvent"] | components["schemas"]["CreditMovedEvent"];
+        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["ShipmentCreatedEvent"] | components["schemas"]["ShipmentUpdatedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"] | components["schemas"]["OrderAuthorizedEvent"] | components["schemas"]["OrderConfirmedEvent"] | components["schemas"]["CreditMovedEvent"] | components["schemas"]["ProductUpdatedEvent"] | components["schemas"]["StockMovedEvent"];
         WebhookTest: {
             /** @description The receiver as the console names it. */
             receiver: string;
@@ -2537,6 +2537,30 @@ export interface components {
              * @enum {string}
              */
             type: "credit.moved";
+        };
+        /** @description A product was made, or its name or price changed. */
+        ProductUpdatedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "product.updated";
+            data: components["schemas"]["Product"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "product.updated";
+        };
+        /** @description Someone added or removed units by hand. Those that orders and sales move have no such event. */
+        StockMovedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "stock.moved";
+            data: components["schemas"]["Movement"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "stock.moved";
         };
         /**
          * @example {

@@ -10,10 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
-	"github.com/getkin/kin-openapi/routers"
-	"github.com/getkin/kin-openapi/routers/legacy"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -24,15 +21,6 @@ import (
 
 // Object is a JSON body.
 type Object = gatewaytest.Object
-
-// Spec is api/openapi.yaml, parsed.
-var Spec = sync.OnceValue(func() *openapi3.T { return gatewaytest.Must(openapi3.NewLoader().LoadFromData(api.Spec)) })
-
-var specRouter = sync.OnceValue(func() routers.Router {
-	spec := *Spec()
-	spec.Servers = nil // It must match any host.
-	return gatewaytest.Must(legacy.NewRouter(&spec))
-})
 
 // Client calls a deployment as one caller. It is safe for concurrent use.
 type Client struct {

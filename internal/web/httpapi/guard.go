@@ -52,7 +52,7 @@ func withDeadline(next echo.HandlerFunc) echo.HandlerFunc {
 func (s *Server) admit(op operation) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			caller, err := s.Shop.Auth.Authenticate(ctxOf(c), c.Request().Header.Get(echo.HeaderAuthorization))
+			caller, err := s.identify(c)
 			if err != nil {
 				return err
 			}
@@ -68,6 +68,22 @@ func (s *Server) admit(op operation) echo.MiddlewareFunc {
 			return next(c)
 		}
 	}
+}
+
+func (s *Server) identify(c echo.Context) (auth.Caller, error) {
+	header := c.Request().Header
+	credential := header.Get(echo.HeaderAuthorization)
+	caller, err := s.Shop.Auth.Authenticate(ctxOf(c), credential)
+	if err == nil {
+		return caller.OnBehalfOf(header.Get(auth.HeaderOnBehalfOf))
+	}
+	// The metrics must be able to say that the database is down, though the keys are kept there.
+	if c.Path() == "/metrics" {
+		if caller, known := s.Shop.Auth.LastKnown(credential); known {
+			return caller, nil
+		}
+	}
+	return caller, err
 }
 
 // checkAccess shuts an operation to customer tokens unless the spec gives it an x-scope.

@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
+	"orderd/internal/auth"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/valid"
 	"orderd/internal/web"
@@ -117,7 +118,7 @@ func cors(origins []string) echo.MiddlewareFunc {
 		AllowOrigins: origins,
 		AllowHeaders: []string{
 			echo.HeaderAuthorization, echo.HeaderContentType, echo.HeaderXRequestID,
-			headerIfMatch, headerIfNoneMatch, headerKey, headerKeyAlias, "Idempotent-Token",
+			headerIfMatch, headerIfNoneMatch, headerKey, headerKeyAlias, "Idempotent-Token", auth.HeaderOnBehalfOf,
 			"traceparent", "tracestate", "baggage", // OpenTelemetry's browser SDK sends all three.
 		},
 		ExposeHeaders: []string{headerReplayed, web.HeaderLayer, headerETag, echo.HeaderRetryAfter, echo.HeaderXRequestID},
