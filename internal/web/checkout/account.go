@@ -1,13 +1,10 @@
 package checkout
 
 import (
-	"context"
 	"slices"
 
-	"orderd/internal/cases"
 	"orderd/internal/order"
 	"orderd/internal/payment"
-	"orderd/internal/platform/db"
 )
 
 // standing is where the customer's money is.
@@ -25,43 +22,6 @@ const (
 	contested               // A dispute is open.
 	takenBack               // All of it is gone, at least some through a lost dispute.
 )
-
-// funds is one charge, and what has become of it.
-type funds struct {
-	Currency     string
-	Charged      int64
-	Refunded     int64
-	Credited     int64 // This part of Refunded went to store credit.
-	Offline      int64 // The shop pays this part of Refunded back by its own means.
-	Refunding    int64
-	RefundFailed int64
-	Disputed     int64
-	ChargedBack  int64
-}
-
-// Held reports whether the shop has some of the money, and is not sending it back.
-func (f funds) Held() bool { return f.Refunded+f.Refunding+f.ChargedBack < f.Charged }
-
-func (f funds) standing() standing {
-	switch {
-	case f.Charged == 0:
-		return nothing
-	case f.Refunded >= f.Charged:
-		return returned
-	case f.Refunded+f.ChargedBack >= f.Charged:
-		return takenBack
-	case f.RefundFailed > 0:
-		return returnFailed
-	case f.Refunding > 0:
-		return returning
-	case f.Disputed > 0:
-		return contested
-	case f.Refunded+f.ChargedBack > 0:
-		return partlyReturned
-	default:
-		return kept
-	}
-}
 
 // account is all the money that a customer has sent for an order.
 type account struct {
@@ -95,93 +55,50 @@ func mayBePaid(a payment.Attempt) bool {
 	return a.Status == payment.AttemptPending && a.Checkout != nil
 }
 
-// readAccount must be called after the order and its attempts were read, so that it misses no payment
-// which has changed them.
-func readAccount(ctx context.Context, d *db.DB, o order.Order, attempts []payment.Attempt) (account, error) {
-	a := account{underWay: slices.ContainsFunc(attempts, mayBePaid)}
-	var payments []payment.Payment
-	if err := d.Read(ctx).Where("order_no = ?", o.OrderNo).Order("created_at, id").Find(&payments).Error; err != nil {
-		return account{}, err
+// declined reports whether the customer's last try failed. A QR code that is still open is no later try:
+// many look at one, and then go back to their card.
+func declined(attempts []payment.Attempt) bool {
+	for _, a := range slices.Backward(attempts) {
+		if a.Method != payment.MethodQR || a.Status != payment.AttemptPending {
+			return a.Status == payment.AttemptFailed
+		}
 	}
-	if o.AmountDue() == 0 {
-		// No payment was needed. The order's refunds name none, just as this does.
-		payments = append(payments, payment.Payment{OrderNo: o.OrderNo, Currency: o.Currency, Disposition: payment.Applied})
+	return false
+}
+
+func accountOf(r rows, at stage) account {
+	a := account{underWay: slices.ContainsFunc(r.Attempts, mayBePaid)}
+	if at == stagePayable && declined(r.Attempts) {
+		a.underWay = false // The page asks for the money again, with a word about the other attempts.
 	}
-	for _, p := range payments {
+
+	// Whatever is not of an unapplied payment is the order's own.
+	charged, refunds, disputes := r.CreditAmount, r.Refunds, r.Disputes
+	for _, p := range r.Payments {
 		if p.Disposition == payment.Applied {
-			p.Amount += o.CreditAmount
+			charged += p.Amount
+			a.underWay = a.underWay || !r.IsPaid() // The order was paid a moment after it was read.
+			continue
 		}
-		f, err := readFunds(ctx, d, p)
-		if err != nil {
-			return account{}, err
-		}
-		switch {
-		case p.Disposition != payment.Applied:
-			a.Unapplied = append(a.Unapplied, f)
-		case !o.IsPaid():
-			a.underWay = true // The order was paid a moment after it was read.
-		default:
-			a.Applied = f
-		}
+		var itsRefunds []payment.Refund
+		var itsDisputes []payment.Dispute
+		itsRefunds, refunds = split(refunds, func(r payment.Refund) bool { return r.Gateway == p.Gateway && r.PayNo == p.PayNo })
+		itsDisputes, disputes = split(disputes, func(d payment.Dispute) bool { return d.Gateway == p.Gateway && d.PayNo == p.PayNo })
+		a.Unapplied = append(a.Unapplied, fundsOf(p.Currency, p.Amount, itsRefunds, itsDisputes))
 	}
-	return a, nil
+	if r.IsPaid() {
+		a.Applied = fundsOf(r.Currency, charged, refunds, disputes)
+	}
+	return a
 }
 
-func readFunds(ctx context.Context, d *db.DB, p payment.Payment) (funds, error) {
-	const ofPayment = "order_no = ? AND gateway = ? AND pay_no = ?"
-	var refunds []payment.Refund
-	if err := d.Read(ctx).Where(ofPayment, p.OrderNo, p.Gateway, p.PayNo).Find(&refunds).Error; err != nil {
-		return funds{}, err
-	}
-	var disputes []payment.Dispute
-	if err := d.Read(ctx).Where(ofPayment, p.OrderNo, p.Gateway, p.PayNo).Find(&disputes).Error; err != nil {
-		return funds{}, err
-	}
-
-	f := funds{Currency: p.Currency, Charged: p.Amount}
-	for _, r := range refunds {
-		f.Credited += r.Credited()
-		switch r.Status {
-		case payment.RefundSucceeded:
-			f.Refunded += r.Amount
-			if r.Offline {
-				f.Offline += r.Amount - r.Credited()
-			}
-		case payment.RefundPending:
-			f.Refunding += r.Amount
-		case payment.RefundFailed:
-			f.Refunded += r.Credited()
-			followed, err := isFollowed(ctx, d, r, refunds)
-			if err != nil {
-				return funds{}, err
-			}
-			if !followed {
-				f.RefundFailed += r.Amount - r.Credited()
-			}
+func split[Row any](all []Row, fits func(Row) bool) (fitting, others []Row) {
+	for _, row := range all {
+		if fits(row) {
+			fitting = append(fitting, row)
+		} else {
+			others = append(others, row)
 		}
 	}
-	for _, dispute := range disputes {
-		switch dispute.Status {
-		case payment.StatusDisputeOpen:
-			f.Disputed += dispute.Amount
-		case payment.StatusDisputeLost:
-			f.ChargedBack += dispute.Amount
-		case payment.StatusDisputeWon:
-			// The money stays where it was.
-		}
-	}
-	// A failure matters only for money that has not gone back in another way.
-	f.RefundFailed = min(f.RefundFailed, max(0, f.Charged-f.Refunded-f.Refunding-f.ChargedBack))
-	return f, nil
-}
-
-// isFollowed reports whether another refund was made after this one failed. The failure's case says when
-// that was, since FailedAt is by the gateway's clock.
-func isFollowed(ctx context.Context, d *db.DB, failed payment.Refund, all []payment.Refund) (bool, error) {
-	failure, _, err := db.Find[cases.Case](d.Read(ctx).Where("case_no = ?", cases.No(payment.CaseRefundFailed, failed.RefundNo)))
-	if err != nil {
-		return false, err
-	}
-	isLater := func(r payment.Refund) bool { return r.IsNewerThan(failed) && !r.CreatedAt.Before(failure.CreatedAt) }
-	return slices.ContainsFunc(all, isLater), nil
+	return fitting, others
 }

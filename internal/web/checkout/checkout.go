@@ -23,7 +23,6 @@ import (
 const (
 	route        = "/checkout/:order_no/:token"
 	formBytesMax = 4 << 10
-	attemptsMax  = 100
 )
 
 // Checkout is one instance's checkout page.
@@ -78,31 +77,26 @@ func showFailure(ec echo.Context, p *page, err error) error {
 
 // load reads all that the page shows, and decides its state.
 func (c *Checkout) load(ctx context.Context, ec echo.Context, p *page) error {
-	o, err := order.Get(ctx, c.DB, ec.Param("order_no"))
+	r, err := readRows(ctx, c.DB, ec.Param("order_no"))
 	if err != nil {
 		return err
 	}
-	if subtle.ConstantTimeCompare([]byte(ec.Param("token")), []byte(o.CheckoutToken)) != 1 {
-		return db.NotFound("order", o.OrderNo)
+	if subtle.ConstantTimeCompare([]byte(ec.Param("token")), []byte(r.CheckoutToken)) != 1 {
+		return db.NotFound("order", r.OrderNo)
 	}
-	attempts, err := payment.ListAttempts(ctx, c.DB, payment.Attempt{OrderNo: o.OrderNo}, db.Page{Limit: new(attemptsMax)})
-	if err != nil {
-		return err
-	}
-	account, err := readAccount(ctx, c.DB, o, attempts.Rows)
-	if err != nil {
-		return err
-	}
-	if p.Parcels, err = readParcels(ctx, c.DB, o, p.Text); err != nil {
-		return err
+	if r.Status == order.Authorized {
+		if p.heldAt, err = readHeldAt(ctx, c.DB, r.OrderNo); err != nil {
+			return err
+		}
 	}
 
-	p.Order = o
-	p.Account = account
-	p.attempts = attempts.Rows
+	p.Order = r.Order
+	p.attempts = r.Attempts
 	p.now = c.DB.Now()
-	p.State = stateOf(stageOf(o, p.now), account.standing(o))
-	p.State = withHolds(p.State, o, p.attempts)
+	p.Parcels = parcelsOf(r, p.Text)
+	at := stageOf(p.Order, p.now)
+	p.Account = accountOf(r, at)
+	p.State = withHolds(stateOf(at, p.Account.standing(p.Order)), p.Order, p.attempts)
 	if !inWeChat(ec) {
 		p.showQRCode(ec.QueryParam("attempt"))
 	}

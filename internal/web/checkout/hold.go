@@ -75,7 +75,7 @@ func (p *page) HoldLines() (lines []line) {
 		add(p.Text.Charged, p.Order.AmountPaid-p.Order.CreditAmount)
 		add(words.Released, p.Order.Amount-p.Order.AmountPaid)
 	}
-	for _, a := range slices.Backward(p.attempts) {
+	for _, a := range p.attempts {
 		switch {
 		case a.Holds() && a.ClosingAt != nil:
 			add(words.Releasing, a.Amount)

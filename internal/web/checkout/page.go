@@ -44,9 +44,10 @@ type page struct {
 	// JustAsked is set if the gateways have this moment said what they know.
 	JustAsked bool
 
-	attempts   []payment.Attempt // The newest is first.
+	attempts   []payment.Attempt // The oldest is first.
 	notStarted bool
 	now        time.Time
+	heldAt     time.Time
 }
 
 // showQRCode turns to the code of the attempt that the customer asked for, if it can still be paid.
@@ -68,10 +69,12 @@ func (p *page) Problem() string {
 	switch {
 	case p.notStarted:
 		return p.Text.CouldNotStart
-	case p.State == choosing && len(p.attempts) > 0 && p.attempts[0].Status == payment.AttemptFailed:
-		return p.Text.LastFailed
-	default:
+	case p.State != choosing || !declined(p.attempts):
 		return ""
+	case slices.ContainsFunc(p.attempts, mayBePaid):
+		return p.Text.LastFailedBesideAnother
+	default:
+		return p.Text.LastFailed
 	}
 }
 
@@ -104,7 +107,19 @@ func (p *page) Open() bool { return p.Asking() || p.Cautious() }
 
 // Watched reports whether the page may soon change without the customer doing anything.
 func (p *page) Watched() bool {
-	return p.Open() || slices.Contains([]state{closing, endedUnsure, capturing, releasing, broken}, p.State)
+	return p.Open() || slices.Contains([]state{closing, endedUnsure, held, capturing, releasing, broken}, p.State)
+}
+
+// Size names how much room the order's total needs, so that no amount is broken across lines.
+func (p *page) Size() string {
+	switch length := len(web.Money(p.Order.Amount, p.Order.Currency)); {
+	case length > 18:
+		return "huge"
+	case length > 13:
+		return "large"
+	default:
+		return ""
+	}
 }
 
 // Mark names the picture above the heading.
@@ -115,6 +130,9 @@ func (p *page) Ending() string {
 	if p.Order.Status != order.Cancelled || p.State == expired || p.State == cancelled {
 		return ""
 	}
+	if p.Order.AuthorizationExpiresAt != nil {
+		return p.Text.Says(cancelled).Heading // Its customer did pay in time, so it has not expired for them.
+	}
 	return p.Text.Says(stateOf(stageOf(p.Order, p.now), nothing)).Heading
 }
 
@@ -122,12 +140,13 @@ func (p *page) Ending() string {
 // than that the order is paid.
 func (p *page) Returning() bool {
 	if p.State == held {
-		return p.now.Sub(p.Order.UpdatedAt) < returnWithin && len(p.Account.Unapplied) == 0 && p.ShopURL() != ""
+		return p.now.Sub(p.heldAt) < returnWithin && len(p.Account.Unapplied) == 0 && p.ShopURL() != ""
 	}
 	if p.State != paid && p.State != free {
 		return false
 	}
-	justPaid := p.Order.Status == order.Paid && p.now.Sub(api.OrZero(p.Order.PaidAt)) < returnWithin
+	paidLast := p.Order.Status == order.Paid || p.Order.PaymentTerms == order.OnDelivery // That may have shipped before.
+	justPaid := paidLast && p.now.Sub(api.OrZero(p.Order.PaidAt)) < returnWithin
 	// The customer is not here for a capture, and one who opens the link afterwards wants the receipt.
 	return justPaid && p.Order.AuthorizationExpiresAt == nil && len(p.Account.Unapplied) == 0 && p.ShopURL() != ""
 }
@@ -135,7 +154,7 @@ func (p *page) Returning() bool {
 // ShopURL is the latest return_url that the shop gave an attempt, or else the order's. It is never one
 // that a customer chose, since the link to this page can be passed on to someone who trusts the shop.
 func (p *page) ShopURL() string {
-	for _, a := range p.attempts {
+	for _, a := range slices.Backward(p.attempts) {
 		if !a.ReturnByCustomer && !strings.Contains(a.ReturnURL, p.Order.CheckoutToken) {
 			return a.ReturnURL
 		}

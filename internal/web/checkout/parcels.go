@@ -1,11 +1,9 @@
 package checkout
 
 import (
-	"context"
 	"fmt"
 
 	"orderd/internal/order"
-	"orderd/internal/platform/db"
 	"orderd/internal/web"
 )
 
@@ -17,19 +15,23 @@ type parcel struct {
 	TrackingNo string
 }
 
-func readParcels(ctx context.Context, d *db.DB, o order.Order, t *text) (parcels []parcel, err error) {
-	shipments, err := order.ReadShipments(d.Read(ctx), o)
-	if err != nil {
-		return nil, err
-	}
-	for i, s := range shipments {
+func parcelsOf(r rows, t *text) (parcels []parcel) {
+	for i, s := range r.Shipments {
 		p := parcel{Title: fmt.Sprintf(t.Parcel, i+1), Carrier: s.Carrier, TrackingNo: s.TrackingNo}
 		for _, item := range s.Items {
-			p.Contents = append(p.Contents, web.Number(item.Quantity)+" × "+o.Items[item.Line-1].Name)
+			p.Contents = append(p.Contents, web.Number(item.Quantity)+" × "+r.Items[item.Line-1].Name)
 		}
 		parcels = append(parcels, p)
 	}
-	return parcels, nil
+	return parcels
+}
+
+// ParcelsHeading says whether the parcels have arrived, also where the page's heading is about money.
+func (p *page) ParcelsHeading() string {
+	if p.Order.Status == order.Completed {
+		return p.Text.ParcelsDelivered
+	}
+	return p.Text.Parcels
 }
 
 // MoreToShip reports whether the customer can expect another parcel.

@@ -19,6 +19,7 @@ const (
 
 	paid           state = "paid"
 	free           state = "free"
+	delivered      state = "delivered"
 	partlyRefunded state = "partly_refunded"
 	refunding      state = "refunding"
 	refunded       state = "refunded"
@@ -46,6 +47,7 @@ const (
 	stageExpired         // It ended unpaid, by itself.
 	stageCancelled       // It ended unpaid, at someone's wish.
 	stagePaid            // It was paid, and may have shipped.
+	stageDelivered       // It was paid, and has arrived.
 	stageUndone          // It was paid, and ended unshipped when its money left.
 )
 
@@ -59,6 +61,8 @@ func stageOf(o order.Order, now time.Time) stage {
 		return stageExpired
 	case o.Status == order.Cancelled:
 		return stageCancelled
+	case o.Status == order.Completed:
+		return stageDelivered
 	case o.Status == order.Refunded && o.AllRefunded() && o.AmountRefunded < o.AmountPaid:
 		return stagePaid // The shop kept something by choice, such as a fee.
 	case o.Status == order.Refunded:
@@ -92,6 +96,10 @@ var headings = []struct {
 	{stagePaid, kept, paid},
 	{stagePaid, partlyReturned, partlyRefunded},
 	{stagePaid, returned, refunded},
+	{stageDelivered, nothing, delivered},
+	{stageDelivered, kept, delivered},
+	{stageDelivered, partlyReturned, partlyRefunded},
+	{stageDelivered, returned, refunded},
 	{stageUndone, returned, refunded},
 
 	// What is left are orders that have ended.
@@ -123,6 +131,7 @@ var marks = map[state]mark{
 	refunding:      "clock",
 	paid:           "tick",
 	free:           "tick",
+	delivered:      "tick",
 	partlyRefunded: "back",
 	refunded:       "back",
 	chargedBack:    "back",

@@ -11,8 +11,8 @@ type text struct {
 
 	Summary, Shipping, Tax, Discount, Total string
 
-	Parcels, Carrier, TrackingNo, MoreToShip string
-	Parcel, UnitsRefunded                    string // Each takes a number.
+	Parcels, ParcelsDelivered, Carrier, TrackingNo, MoreToShip string
+	Parcel, UnitsRefunded                                      string // Each takes a number.
 
 	Unapplied, Charged, StillHeld     string
 	Refunded, Refunding, RefundFailed string
@@ -23,6 +23,7 @@ type text struct {
 	ScanPrompt, Phone, QRCode, OpenHere, Waiting string
 	NotPaidYet, NoWays, OpenElsewhere            string
 	CouldNotStart, LastFailed                    string
+	LastFailedBesideAnother                      string
 
 	Continue, BackToShop, Returning, Refresh string
 

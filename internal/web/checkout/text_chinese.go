@@ -19,12 +19,13 @@ var chinese = &text{
 	Discount: "优惠",
 	Total:    "合计",
 
-	Parcels:       "已发货",
-	Parcel:        "包裹 %d",
-	Carrier:       "承运商",
-	TrackingNo:    "运单号",
-	MoreToShip:    "订单中的其余商品尚未发货。",
-	UnitsRefunded: "已退 %s 件",
+	Parcels:          "已发货",
+	ParcelsDelivered: "已送达",
+	Parcel:           "包裹 %d",
+	Carrier:          "承运商",
+	TrackingNo:       "运单号",
+	MoreToShip:       "订单中的其余商品尚未发货。",
+	UnitsRefunded:    "已退 %s 件",
 
 	RefundedOffline: "由商家直接退还",
 	ShopPaysBack:    "商家已登记退款，款项由商家直接退还给您。如尚未收到，请联系商家。",
@@ -52,6 +53,8 @@ var chinese = &text{
 	OpenElsewhere: "部分支付方式无法在微信内使用。请点击右上角“···”，选择“在浏览器打开”后付款。",
 	CouldNotStart: "本次支付未能发起。如果您尚未付款，请重试，或选择其他支付方式。",
 	LastFailed:    "上一次支付未成功，您可以重新支付。",
+
+	LastFailedBesideAnother: "上一次支付未成功，您可以重新支付。如果您已通过其他方式付款，请稍候，本页面会自动更新。",
 
 	Continue:   "继续",
 	BackToShop: "返回商家",
@@ -88,6 +91,7 @@ var chinese = &text{
 		closing:        {"支付时间已到", "正在确认是否已收到您的付款。"},
 		paid:           {"支付成功", "订单已支付，感谢您的购买。"},
 		free:           {"订单已确认", "此订单无需付款，感谢您的购买。"},
+		delivered:      {"订单已送达", "您的订单已送达，感谢您的购买。"},
 		partlyRefunded: {"订单已部分退款", "订单已支付，部分款项已退还给您。"},
 		refunding:      {"退款处理中", "退款已发起，尚未完成。"},
 		refunded:       {"订单已退款", "款项已全额退回。"},

@@ -19,12 +19,13 @@ var english = &text{
 	Discount: "Discount",
 	Total:    "Total",
 
-	Parcels:       "Sent to you",
-	Parcel:        "Parcel %d",
-	Carrier:       "Carrier",
-	TrackingNo:    "Tracking number",
-	MoreToShip:    "The rest of your order has not been sent yet.",
-	UnitsRefunded: "%s refunded",
+	Parcels:          "Sent to you",
+	ParcelsDelivered: "Delivered to you",
+	Parcel:           "Parcel %d",
+	Carrier:          "Carrier",
+	TrackingNo:       "Tracking number",
+	MoreToShip:       "The rest of your order has not been sent yet.",
+	UnitsRefunded:    "%s refunded",
 
 	RefundedOffline: "Paid back by the shop directly",
 	ShopPaysBack:    "The shop has recorded a refund that it pays to you directly. If that has not reached you, please contact the shop.",
@@ -52,6 +53,8 @@ var english = &text{
 	OpenElsewhere: "Some ways to pay do not work inside WeChat. To use them, tap ··· at the top right and choose “Open in Browser”.",
 	CouldNotStart: "This payment could not be started. If you have not paid yet, please try again, or pay another way.",
 	LastFailed:    "Your last payment did not go through. You can try again.",
+
+	LastFailedBesideAnother: "Your last payment did not go through. You can try again, unless you have already paid another way: then this page moves on by itself.",
 
 	Continue:   "Continue",
 	BackToShop: "Back to the shop",
@@ -88,6 +91,7 @@ var english = &text{
 		closing:        {"The time is up", "We are checking whether a payment arrived at the last moment."},
 		paid:           {"Payment received", "Thank you. Your order is paid."},
 		free:           {"Order confirmed", "Thank you. There is nothing to pay."},
+		delivered:      {"Order delivered", "Your order has been delivered. Thank you."},
 		partlyRefunded: {"Order partly refunded", "Your order was paid, and part of the money has gone back to you."},
 		refunding:      {"Refund in progress", "A refund has been requested, and is not complete yet."},
 		refunded:       {"Order refunded", "The whole amount has been sent back."},
