@@ -17,7 +17,9 @@ func creditPath(customerID string) string {
 	return home + "/credit?customer=" + url.QueryEscape(customerID)
 }
 
-func (r *request) customerID() string { return r.http.QueryParam("customer") }
+func (r *request) customerID() (string, error) {
+	return web.MeantCustomerID(r.ctx, r.DB, r.http.QueryParam("customer"))
+}
 
 type creditPage struct {
 	db.List[credit.Movement]
@@ -36,7 +38,10 @@ func (p creditPage) Currency() string {
 
 // showCredit shows one customer's credit, or else everyone's balances.
 func (r *request) showCredit() (err error) {
-	page := creditPage{CustomerID: r.customerID()}
+	var page creditPage
+	if page.CustomerID, err = r.customerID(); err != nil {
+		return err
+	}
 	if page.CustomerID == "" {
 		accounts, err := credit.ListAccounts(r.ctx, r.DB, r.page())
 		if err != nil {
@@ -91,6 +96,10 @@ func (r *request) moveCredit() error {
 	if err != nil {
 		return err
 	}
+	customerID, err := r.customerID()
+	if err != nil {
+		return err
+	}
 	change := api.NewCreditMovement{Currency: currency, Reason: r.field("reason")}
 	switch r.field("direction") {
 	case "grant":
@@ -100,8 +109,8 @@ func (r *request) moveCredit() error {
 	default:
 		return errs.Invalid("choose whether to grant the credit or to remove it")
 	}
-	return r.submitSeen(theCredit(r.customerID()), creditPath(r.customerID()), "credited", func(form shop.Request) (shop.Answer, error) {
-		return r.MoveCredit(r.ctx, form, r.customerID(), change)
+	return r.submitSeen(theCredit(customerID), creditPath(customerID), "credited", func(form shop.Request) (shop.Answer, error) {
+		return r.MoveCredit(r.ctx, form, customerID, change)
 	})
 }
 
@@ -110,9 +119,17 @@ func (r *request) transferCredit() error {
 	if err != nil {
 		return err
 	}
+	customerID, err := r.customerID()
+	if err != nil {
+		return err
+	}
+	to, err := web.MeantCustomerID(r.ctx, r.DB, r.field("to"))
+	if err != nil {
+		return err
+	}
 	wanted := api.NewCreditTransfer{
-		From:     r.customerID(),
-		To:       r.field("to"),
+		From:     customerID,
+		To:       to,
 		Amount:   amount,
 		Currency: currency,
 		Reason:   r.field("reason"),
