@@ -10,15 +10,13 @@ import (
 func (i *Instance) routePages() {
 	c := &console.Console{
 		Shop:    i.Shop,
-		Locker:  i.Locker,
 		Metrics: i.Metrics,
 		Log:     i.Log,
 		Health:  i.Health,
 		Zone:    i.Settlement.Schedule.Zone,
-		Client:  i.client,
 	}
 	if i.Sandbox != nil {
-		c.SandboxURL = i.URL()
+		c.OnThrowaway = onThrowawaySite
 	}
 	c.Mount(i.router)
 	page := &checkout.Checkout{

@@ -31,7 +31,7 @@ func (s Storage) ForgetPassword(operator string) error {
 
 // ensureOperator writes the file before the row, so that no crash leaves an operator whom nobody can be.
 func (a *App) ensureOperator(ctx context.Context) error {
-	if !a.DB.Embedded() {
+	if !a.DB.Embedded() || a.Settings.throwaway {
 		return nil
 	}
 	operators, err := auth.ListOperators(ctx, a.DB)

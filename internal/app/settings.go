@@ -13,6 +13,9 @@ import (
 	"orderd/internal/gateway/wechat"
 )
 
+// forEver is the retention of keys unless one is set.
+const forEver = 200 * 365 * 24 * time.Hour
+
 // Storage says where the database is.
 type Storage struct {
 	Data      string `default:"orderd-data" help:"Folder of the embedded database."`
@@ -47,7 +50,7 @@ type Settings struct {
 	TokenTTL     time.Duration `name:"token-ttl" default:"5m" group:"Times" help:"Life of a form token."`
 	OrderTTL     time.Duration `name:"order-ttl" default:"30m" group:"Times" help:"How long an order waits for its payment."`
 	ExpiryGrace  time.Duration `default:"30s" group:"Times" help:"How long an expired order waits for its gateway to say that it is unpaid."`
-	KeyRetention time.Duration `default:"720h" group:"Times" help:"How long idempotency keys are remembered."`
+	KeyRetention time.Duration `group:"Times" help:"Forget idempotency keys after this long, such as 8760h; never if not set."`
 	EraseAfter   time.Duration `group:"Times" help:"Erase the personal data of orders that ended this long ago, such as 17520h; off if not set."`
 	RetryBase    time.Duration `default:"5s" group:"Times" help:"First delay of background polling and retrying; it doubles up to an hour."`
 	SettleAt     string        `default:"02:00" group:"Times" help:"When the daily settlement starts."`
@@ -70,6 +73,8 @@ type Settings struct {
 	Version string `kong:"-"`
 	// Clock replaces time.Now for all that is stored.
 	Clock func() time.Time `kong:"-"`
+	// throwaway is set for an instance that sends no traces, and that nobody signs in to.
+	throwaway bool
 }
 
 // ParseSettings returns the defaults, overridden by ORDERD_… names and their values. It does not

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -30,6 +31,7 @@ func (s *Settings) tidy() error {
 	case s.MaxInFlight < 1:
 		return errors.New("ORDERD_MAX_IN_FLIGHT must be at least 1")
 	}
+	s.KeyRetention = cmp.Or(s.KeyRetention, forEver)
 	for name, span := range map[string]time.Duration{
 		"TOKEN_TTL": s.TokenTTL, "ORDER_TTL": s.OrderTTL, "EXPIRY_GRACE": s.ExpiryGrace, "KEY_RETENTION": s.KeyRetention, "RETRY_BASE": s.RetryBase,
 	} {

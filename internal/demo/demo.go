@@ -9,13 +9,15 @@ import (
 	"fmt"
 	"io"
 
+	"orderd/internal/app"
 	"orderd/internal/audit"
 	"orderd/internal/shop/storm"
 )
 
 // Run prints the tour, and reports whether every storm ended as it should.
 func Run(ctx context.Context, out io.Writer) (held bool, err error) {
-	err = onNewStage(ctx, func(s *stage) error {
+	err = app.OnThrowaway(ctx, func(instance *app.Throwaway) error {
+		s := &stage{Throwaway: instance, ctx: ctx}
 		held, err = s.perform(out)
 		return err
 	})

@@ -53,8 +53,8 @@ func (s *stage) send(r request) outcome {
 		return outcome{body: []byte(err.Error())}
 	}
 	call.Header = r.header.Clone()
-	call.Header.Set("Authorization", "Bearer "+s.key)
-	response, err := s.client.Do(call)
+	call.Header.Set("Authorization", "Bearer "+s.AdminKey)
+	response, err := s.Site.Client.Do(call)
 	if err != nil {
 		return outcome{body: []byte(err.Error())}
 	}

@@ -47,7 +47,7 @@ func (s *stage) create() (row, error) { return s.keyedA("Create it, under one ke
 func (s *stage) callback(what string) scene {
 	return func() (row, error) {
 		paid := post("/api/callbacks/custom", `{"type": "payment.succeeded", "pay_no": "P-1", "order_no": "A", "amount": 2500, "currency": "USD"}`)
-		s.gateway.Sign(paid.header, "msg_1", time.Now(), []byte(paid.body))
+		s.Site.GatewayKeys.Sign(paid.header, "msg_1", time.Now(), []byte(paid.body))
 		return s.count(s.repeat(what, paid), 1, "payment", "payment_record WHERE order_no = 'A'")
 	}
 }
@@ -87,7 +87,7 @@ func (s *stage) lostCallback() (row, error) {
 	if err != nil {
 		return row{}, err
 	}
-	s.skipped.Add(int64(firstPoll))
+	s.SkipToPoll()
 	r := race("A callback is lost; polling finds it", 1, func(int) outcome { return paid })
 	return s.count(r, 1, "payment", "payment_record WHERE order_no = 'C' AND disposition = 'applied'")
 }
@@ -117,7 +117,7 @@ func (s *stage) flushed() (row, error) {
 }
 
 func (s *stage) stopped() (row, error) {
-	s.stopRedis()
+	s.StopRedis()
 	r := s.repeat("A create under a new key", post("/api/orders", orderOf("D", ""), "Idempotency-Key", "second"))
 	return s.count(r, 1, "order", "orders WHERE customer_id = 'D'")
 }

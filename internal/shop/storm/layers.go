@@ -9,7 +9,6 @@ import (
 
 	"orderd/api"
 	"orderd/internal/lock"
-	"orderd/internal/order"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/token"
@@ -19,7 +18,6 @@ import (
 var All = []Storm{
 	{
 		Layer:   errs.LayerToken,
-		Name:    "One-shot token",
 		What:    "One form, sent with different contents",
 		Noun:    "order",
 		Without: "the form carries no token",
@@ -27,7 +25,6 @@ var All = []Storm{
 	},
 	{
 		Layer:   errs.LayerCache,
-		Name:    "Result cache",
 		What:    "One request, retried under one key",
 		Noun:    "order",
 		Without: "Redis is out of reach, so every copy goes to SQL",
@@ -35,37 +32,39 @@ var All = []Storm{
 	},
 	{
 		Layer:   errs.LayerRecord,
-		Name:    "Dedupe table",
 		What:    "The same retries, with Redis out of reach",
 		Noun:    "order",
-		Without: "the request carries no key",
+		Without: "the index uk_biz_type_key is dropped",
+		removal: "DROP INDEX uk_biz_type_key",
 		prepare: trial.record,
 	},
 	{
 		Layer:   errs.LayerUniqueIndex,
-		Name:    "Unique index",
 		What:    "One order number, and no key",
 		Noun:    "order",
-		Without: "the request names no order number",
+		Without: "the index uk_order_no is dropped",
+		removal: "DROP INDEX uk_order_no",
 		prepare: trial.uniqueIndex,
 	},
 	{
 		Layer:   errs.LayerPayNo,
-		Name:    "payNo table",
 		What:    "One payment, reported again and again",
 		Noun:    "payment",
+		Without: "the index uk_pay_no is dropped",
+		removal: "DROP INDEX uk_pay_no",
 		prepare: trial.payNo,
 	},
 	{
 		Layer:   errs.LayerState,
-		Name:    "State machine",
 		What:    "One order, cancelled by everyone",
 		Noun:    "cancellation",
+		Without: "the order forgets its status",
+		removal: `CREATE TRIGGER forget_status AFTER UPDATE OF status ON orders
+			BEGIN UPDATE orders SET status = OLD.status WHERE id = OLD.id; END`,
 		prepare: trial.state,
 	},
 	{
 		Layer:   errs.LayerVersion,
-		Name:    "Optimistic lock",
 		What:    "Different edits of version 1",
 		Noun:    "edit",
 		Without: "each editor saves over whatever is there",
@@ -73,7 +72,6 @@ var All = []Storm{
 	},
 	{
 		Layer:   errs.LayerLock,
-		Name:    "Distributed lock",
 		What:    "One job, started by many schedulers",
 		Noun:    "run",
 		Without: "the job takes no lock",
@@ -82,7 +80,7 @@ var All = []Storm{
 }
 
 func (t trial) token() (target, error) {
-	issued, err := t.Shop.Tokens.Issue(t.ctx, "playground", t.By.Actor, time.Minute)
+	issued, err := t.Shop.Tokens.Issue(t.ctx, "playground", stormer.Actor, time.Minute)
 	if err != nil {
 		return target{}, err
 	}
@@ -91,7 +89,7 @@ func (t trial) token() (target, error) {
 		wanted.Items[0].Quantity += int64(n)
 		request := t.unkeyed()
 		if t.withLayer {
-			request.Form = &token.Form{BizType: "playground", Caller: t.By.Actor, Token: issued, Hash: strconv.Itoa(n)}
+			request.Form = &token.Form{BizType: "playground", Caller: stormer.Actor, Token: issued, Hash: strconv.Itoa(n)}
 		}
 		return t.Shop.CreateOrder(t.ctx, request, wanted)
 	}), nil
@@ -105,11 +103,7 @@ func (t trial) cache() (target, error) {
 }
 
 func (t trial) record() (target, error) {
-	request := t.unkeyed()
-	if t.withLayer {
-		request = t.keyed()
-	}
-	return t.retrying(t.shopWithoutCache(), request), nil
+	return t.retrying(t.shopWithoutCache(), t.keyed()), nil
 }
 
 func (t trial) retrying(s *shop.Shop, request shop.Request) target {
@@ -128,9 +122,7 @@ func (t trial) shopWithoutCache() *shop.Shop {
 func (t trial) uniqueIndex() (target, error) {
 	return t.creating(func(int) (shop.Answer, error) {
 		wanted := t.newOrder()
-		if t.withLayer {
-			wanted.OrderNo = &t.id
-		}
+		wanted.OrderNo = &t.id
 		return t.Shop.CreateOrder(t.ctx, t.unkeyed(), wanted)
 	}), nil
 }
@@ -140,14 +132,7 @@ func (t trial) payNo() (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	notice, err := t.payQuietly(orderNo)
-	if err != nil {
-		return target{}, err
-	}
-	report := func(int) (errs.Layer, error) {
-		outcome, err := t.Shop.Payments.Record(t.ctx, notice)
-		return outcome.Layer, err
-	}
+	report := func(int) (errs.Layer, error) { return t.reportPayment(orderNo) }
 	return target{send: report, count: t.rows("payment_record", "order_no = ?", orderNo)}, nil
 }
 
@@ -167,23 +152,11 @@ func (t trial) version() (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	save := func(n int, seen int64) (errs.Layer, error) {
-		edit := api.OrderEdit{Shipping: &api.Shipping{Name: "Editor " + strconv.Itoa(n+1)}}
-		return layerOf(t.Shop.EditOrder(t.ctx, t.unkeyed(), orderNo, seen, edit))
-	}
-	var turn sync.Mutex
+	request := t.unkeyed()
+	request.Precondition.MustExist = !t.withLayer // This is If-Match: *, which takes any version.
 	edit := func(n int) (errs.Layer, error) {
-		if t.withLayer {
-			return save(n, 1)
-		}
-		// An edit must name a version, so these editors take turns and name one that they never saw.
-		turn.Lock()
-		defer turn.Unlock()
-		current, err := order.Get(t.ctx, t.Shop.DB, orderNo)
-		if err != nil {
-			return "", err
-		}
-		return save(n, current.Version)
+		wanted := api.OrderEdit{Shipping: &api.Shipping{Name: "Editor " + strconv.Itoa(n+1)}}
+		return layerOf(t.Shop.EditOrder(t.ctx, request, orderNo, 1, wanted))
 	}
 	return target{send: edit, count: t.changes(orderNo)}, nil
 }

@@ -4,30 +4,32 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"orderd/api"
-	"orderd/internal/gateway/sandbox"
-	"orderd/internal/gateway/wire"
+	"orderd/internal/auth"
 	"orderd/internal/idempotent"
-	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 )
+
+const price = 1250
+
+var stormer = auth.Caller{Role: auth.Admin, Actor: "key:storm"}
 
 func (t trial) newOrder() api.NewOrder {
 	return api.NewOrder{
 		CustomerID: t.id,
 		Currency:   "USD",
-		Metadata:   api.Metadata{"source": "playground"},
-		Items:      []api.NewItem{{Name: "Playground tea", UnitAmount: new(int64(1250)), Quantity: 1}},
+		Items:      []api.NewItem{{Name: "Playground tea", UnitAmount: new(int64(price)), Quantity: 1}},
 	}
 }
 
 // unkeyed is a request that has neither a key nor a token.
-func (t trial) unkeyed() shop.Request { return shop.Request{By: t.By} }
+func (t trial) unkeyed() shop.Request { return shop.Request{By: stormer} }
 
 func (t trial) keyed() shop.Request {
-	return shop.Request{By: t.By, Key: idempotent.Key{Scope: "playground", Name: t.id, Hash: t.id}}
+	return shop.Request{By: stormer, Key: idempotent.Key{Scope: "playground", Name: t.id, Hash: t.id}}
 }
 
 func (t trial) anOrder() (orderNo string, err error) {
@@ -57,36 +59,22 @@ func (t trial) rows(table, condition, value string) func() (int64, error) {
 	}
 }
 
-// payQuietly pays at the sandbox without a callback, and returns what the callback would have said.
-func (t trial) payQuietly(orderNo string) (payment.Notice, error) {
-	payments := t.Shop.Payments
-	a, _, err := payments.StartAttempt(t.ctx, orderNo, api.NewAttempt{Gateway: sandbox.Name}, false)
+// reportPayment sends the signed callback of an order's one payment.
+func (t trial) reportPayment(orderNo string) (errs.Layer, error) {
+	const paid = `{"type": "payment.succeeded", "pay_no": %q, "order_no": %q, "amount": %d, "currency": "USD"}`
+	body := fmt.Sprintf(paid, t.id, orderNo, price)
+	callback, err := http.NewRequestWithContext(t.ctx, http.MethodPost, t.URL+"/api/callbacks/custom", strings.NewReader(body))
 	if err != nil {
-		return payment.Notice{}, err
+		return "", err
 	}
-	pay, err := http.NewRequestWithContext(t.ctx, http.MethodPost, t.SandboxURL+"/sandbox/pay/"+a.AttemptNo, strings.NewReader("action=lose"))
+	t.GatewayKeys.Sign(callback.Header, t.id, time.Now(), []byte(body))
+	response, err := t.Client.Do(callback)
 	if err != nil {
-		return payment.Notice{}, err
+		return "", err
 	}
-	pay.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	if _, _, _, err := wire.Fetch(t.Client, pay); err != nil {
-		return payment.Notice{}, err
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return "", errs.New(errs.Internal, "the callback was answered %s", response.Status)
 	}
-	report, err := payments.Gateways[sandbox.Name].Query(t.ctx, payment.AttemptRequest{AttemptNo: a.AttemptNo})
-	if err != nil {
-		return payment.Notice{}, err
-	}
-	if report.State != payment.RemotePaid {
-		return payment.Notice{}, fmt.Errorf("the sandbox has the attempt as %s", report.State)
-	}
-	return payment.Notice{
-		Type:       payment.PaymentSucceeded,
-		Gateway:    sandbox.Name,
-		PayNo:      report.PayNo,
-		AttemptNo:  a.AttemptNo,
-		OrderNo:    orderNo,
-		Amount:     report.Amount,
-		Currency:   report.Currency,
-		OccurredAt: report.PaidAt,
-	}, nil
+	return errs.Layer(response.Header.Get("Idempotency-Layer")), nil
 }

@@ -1,5 +1,6 @@
 // Package storm aims many copies of one request at one layer, through the code that serves the API, and
-// counts their effects in the database. The demo and the console's playground both run these storms.
+// counts their effects in the database. The demo and the console's playground both run these storms,
+// each on a throwaway instance.
 package storm
 
 import (
@@ -10,10 +11,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"orderd/internal/auth"
 	"orderd/internal/lock"
+	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/ident"
+	"orderd/internal/platform/signature"
 	"orderd/internal/shop"
 )
 
@@ -23,22 +25,24 @@ const Copies = 50
 // Storm is the kind of duplicate that one layer is there for.
 type Storm struct {
 	Layer errs.Layer
-	Name  string // This is the layer's usual name.
 	What  string // This says what is sent.
 	Noun  string // This names one effect.
-	// Without says how the storm can go round its layer. It is empty if no caller can do that.
+	// Without says how the layer is taken away.
 	Without string
 
+	// removal is the SQL that takes away a layer which lives in the schema. The other storms go round theirs.
+	removal string
 	prepare func(trial) (target, error)
 }
 
-// Site is the instance that a storm hits. It needs the sandbox.
+// Site is the throwaway instance that a storm hits.
 type Site struct {
-	Shop       *shop.Shop
-	Locker     *lock.Locker
-	Client     *http.Client
-	SandboxURL string
-	By         auth.Caller
+	Shop   *shop.Shop
+	Locker *lock.Locker
+	URL    string
+	Client *http.Client
+	// GatewayKeys sign the callbacks of the instance's custom gateway.
+	GatewayKeys signature.Keys
 }
 
 // Result is one run of a storm.
@@ -47,7 +51,6 @@ type Result struct {
 	Shots   []Shot // They are in the order in which they ended.
 	Effects int64  // They are counted in the database, whatever the copies were told.
 	Noun    string
-	OrderNo string // This is one of the run's orders.
 }
 
 // Shot is what became of one copy.
@@ -78,11 +81,12 @@ func (s Storm) Run(ctx context.Context, site Site) (Result, error) {
 	return s.run(trial{Site: site, ctx: ctx, id: ident.New("play_"), withLayer: true})
 }
 
-// RunWithout sends the storm as a caller would who does not use the layer. Nothing is switched off, so
-// other requests are as safe as ever, and every invariant still holds.
+// RunWithout sends the storm with its layer taken away. That can damage the site for good.
 func (s Storm) RunWithout(ctx context.Context, site Site) (Result, error) {
-	if s.Without == "" {
-		return Result{}, errs.Invalid("no request can go round the layer %s", s.Layer)
+	if s.removal != "" {
+		if err := site.Shop.DB.Tx(ctx, func(tx *db.Tx) error { return tx.Exec(s.removal).Error }); err != nil {
+			return Result{}, err
+		}
 	}
 	return s.run(trial{Site: site, ctx: ctx, id: ident.New("play_")})
 }
@@ -94,10 +98,7 @@ func (s Storm) run(t trial) (Result, error) {
 	}
 	result := Result{Layer: s.Layer, Noun: s.Noun}
 	result.Shots = AtOnce(Copies, aim.shoot)
-	if result.Effects, err = aim.count(); err != nil {
-		return Result{}, err
-	}
-	err = t.Shop.DB.Read(t.ctx).Table("orders").Where("customer_id = ?", t.id).Limit(1).Select("order_no").Scan(&result.OrderNo).Error
+	result.Effects, err = aim.count()
 	return result, err
 }
 

@@ -6,15 +6,16 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"orderd/internal/auth"
-	"orderd/internal/lock"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/metrics"
 	"orderd/internal/shop"
+	"orderd/internal/shop/storm"
 	"orderd/internal/web"
 )
 
@@ -23,17 +24,16 @@ const home = "/console"
 // Console is one instance's console.
 type Console struct {
 	*shop.Shop
-	Locker  *lock.Locker
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	Health  func(context.Context) (metrics.Health, error)
 	// Zone is where the days of the charts begin, and how times are shown and typed.
 	Zone *time.Location
-	// SandboxURL is this instance's own address while the sandbox is on, which opens the playground.
-	SandboxURL string
-	Client     *http.Client
+	// OnThrowaway runs play on a throwaway instance. It is set while the sandbox is on, and opens the playground.
+	OnThrowaway func(ctx context.Context, play func(storm.Site) error) error
 
 	templates templates
+	storming  sync.Mutex
 	downloads web.Downloads
 }
 
@@ -113,7 +113,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	form("/webhooks", "test", auth.Write, (*request).sendTestEvent, (*request).showWebhooks)
 	form("/webhooks", "resend", auth.Write, (*request).resendEvent, (*request).showWebhooks)
 
-	if c.SandboxURL != "" {
+	if c.OnThrowaway != nil {
 		page("/playground", (*request).openPlayground)
 		form("/playground", "fire", auth.Write, (*request).fire, (*request).showPlayground)
 	}

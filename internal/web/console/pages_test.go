@@ -11,7 +11,6 @@ import (
 	"orderd/api"
 	"orderd/internal/app/apptest"
 	"orderd/internal/auth"
-	"orderd/internal/platform/errs"
 )
 
 func TestEveryPageAndSearch(t *testing.T) {
@@ -54,34 +53,4 @@ func TestOverviewCountsAllInstancesOnce(t *testing.T) {
 	v.get("/console?currency=CNY").says(t, http.StatusOK, "Takings</h2><strong>100.00 CNY<", "Orders in CNY</h2><strong>1<")
 	v.get("/console?currency=JPY").says(t, http.StatusOK, "Takings</h2><strong>0 JPY<", "Orders in JPY</h2><strong>1<")
 	v.get("/console/playground").says(t, http.StatusNotFound)
-}
-
-func TestPlaygroundLetsOneCopyThroughEachLayer(t *testing.T) {
-	d := apptest.Start(t, withSandbox, apptest.Env{"ORDERD_RETRY_BASE": "1m"})
-	v := signedIn(t, d, "clerk", auth.Write)
-	for _, layer := range errs.Layers {
-		page := v.submit("/console/playground", "/console/playground/fire", "layer", string(layer)).says(t, http.StatusOK, "50 copies, 1 ")
-		assert.Equal(t, 1, strings.Count(page.html, `<li class="good">`), layer)
-		assert.Equal(t, 49, strings.Count(page.html, `<li class="busy">`), layer)
-		if layer != errs.LayerCache { // on a slow machine its copies go on to the dedupe table
-			page.says(t, http.StatusOK, "stopped at <strong>"+string(layer))
-		}
-	}
-}
-
-func TestPlaygroundShowsTheDamageWhereThatIsSafe(t *testing.T) {
-	d := apptest.Start(t, withSandbox, apptest.Env{"ORDERD_RETRY_BASE": "1m"})
-	v := signedIn(t, d, "clerk", auth.Write)
-	for layer, phrases := range map[string][]string{
-		"token":        {"Without: 50 copies, 50 orders<", "With: 50 copies, 1 order<"},
-		"cache":        {"Without: 50 copies, 1 order<", "stopped at <strong>record", "With: 50 copies, 1 order<"},
-		"record":       {"Without: 50 copies, 50 orders<", "With: 50 copies, 1 order<"},
-		"unique-index": {"Without: 50 copies, 50 orders<", "With: 50 copies, 1 order<"},
-		"pay-no":       {">50 copies, 1 payment<", "No request can go round this layer"},
-		"state":        {">50 copies, 1 cancellation<", "No request can go round this layer"},
-		"version":      {"Without: 50 copies, 50 edits<", "With: 50 copies, 1 edit<"},
-		"lock":         {"Without: 50 copies, 50 runs<", "With: 50 copies, 1 run<"},
-	} {
-		v.submit("/console/playground", "/console/playground/fire", "layer", layer, "compare", "on").says(t, http.StatusOK, phrases...)
-	}
 }

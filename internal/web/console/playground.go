@@ -19,7 +19,7 @@ const volleyTTL = time.Hour
 // volley is one run of a storm, as the page shows it.
 type volley struct {
 	storm.Result
-	// Without is the same storm sent round its layer, if that was asked for and can be done.
+	// Without is the same storm with its layer taken away, if that was asked for.
 	Without *volley
 }
 
@@ -107,36 +107,17 @@ func (r *request) fire() error {
 	})
 }
 
-func (r *request) runStorm(s storm.Storm, compare bool) (volley, error) {
-	site := storm.Site{
-		Shop:       r.Shop,
-		Locker:     r.Locker,
-		Client:     r.Client,
-		SandboxURL: r.SandboxURL,
-		By:         r.operator.Caller(),
-	}
-	with, err := s.Run(r.ctx, site)
-	if err != nil {
-		return volley{}, err
-	}
-	r.countDuplicates(with)
-	v := volley{Result: with}
-
-	if compare && s.Without != "" {
-		without, err := s.RunWithout(r.ctx, site)
-		if err != nil {
-			return volley{}, err
+// runStorm fires at a throwaway instance, so nothing of it reaches the shop's books, counts or receivers.
+func (r *request) runStorm(s storm.Storm, compare bool) (v volley, err error) {
+	r.storming.Lock() // An instance is too much to start for each of many operators at once.
+	defer r.storming.Unlock()
+	err = r.OnThrowaway(r.ctx, func(site storm.Site) (err error) {
+		if v.Result, err = s.Run(r.ctx, site); err != nil || !compare {
+			return err
 		}
-		r.countDuplicates(without)
-		v.Without = &volley{Result: without}
-	}
-	return v, nil
-}
-
-func (r *request) countDuplicates(result storm.Result) {
-	for _, shot := range result.Shots {
-		if shot.StoppedBy != "" {
-			r.Metrics.Duplicate(shot.StoppedBy)
-		}
-	}
+		v.Without = &volley{}
+		v.Without.Result, err = s.RunWithout(r.ctx, site)
+		return err
+	})
+	return v, err
 }

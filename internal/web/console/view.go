@@ -86,7 +86,7 @@ func (f frame) May(role auth.Role) bool  { return f.r.may(role) }
 func (f frame) CSRF() string             { return f.r.csrf() }
 func (f frame) Changes() []change        { return f.r.changes }
 func (f frame) Query(name string) string { return f.r.http.QueryParam(name) }
-func (f frame) Sandbox() bool            { return f.r.SandboxURL != "" }
+func (f frame) Sandbox() bool            { return f.r.OnThrowaway != nil }
 
 // MaySendAgain reports whether the page answers a form whose outcome is unknown.
 func (f frame) MaySendAgain() bool {
