@@ -2617,6 +2617,8 @@ type ListCasesParams struct {
 type ResolveCaseParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2624,6 +2626,8 @@ type ResolveCaseParams struct {
 type TransferCreditParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2639,6 +2643,8 @@ type ListCreditMovementsParams struct {
 type MoveCreditParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2646,6 +2652,8 @@ type MoveCreditParams struct {
 type EraseCustomerParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2663,6 +2671,8 @@ type ListEventsParams struct {
 type ResendEventParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2691,6 +2701,8 @@ type SubmitOrderFormParams struct {
 
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2726,6 +2738,8 @@ type ListOrdersParamsFormat string
 type CreateOrderParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2736,6 +2750,8 @@ type EditOrderParams struct {
 
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2743,6 +2759,8 @@ type EditOrderParams struct {
 type CancelOrderParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2750,6 +2768,8 @@ type CancelOrderParams struct {
 type CaptureOrderParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2757,6 +2777,8 @@ type CaptureOrderParams struct {
 type CompleteOrderParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2772,6 +2794,8 @@ type ListNotesParams struct {
 type AddNoteParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2779,6 +2803,8 @@ type AddNoteParams struct {
 type RecordPaymentParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2786,6 +2812,8 @@ type RecordPaymentParams struct {
 type CreateRefundParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2793,6 +2821,8 @@ type CreateRefundParams struct {
 type ShipOrderParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2808,6 +2838,8 @@ type ListShipmentsParams struct {
 type CreateShipmentParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2815,6 +2847,8 @@ type CreateShipmentParams struct {
 type EditShipmentParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2834,6 +2868,8 @@ type ListPaymentsParams struct {
 type RefundPaymentParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2855,6 +2891,8 @@ type PutProductParams struct {
 
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2870,6 +2908,8 @@ type ListMovementsParams struct {
 type MoveStockParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2893,6 +2933,8 @@ type PutSaleParams struct {
 
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2900,6 +2942,8 @@ type PutSaleParams struct {
 type BuyInSaleParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2924,6 +2968,8 @@ type RunSettlementMultipartBody struct {
 type RunSettlementParams struct {
 	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
 	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 

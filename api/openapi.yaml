@@ -5,6 +5,7 @@ info:
   description: |
     Orders and payments with exactly one effect per intent.
 
+    - Send an API key as `Authorization: Bearer …`. A trial has one in the file `orderd-data/api-key`, and `orderd key create` makes more.
     - Amounts are integers in ISO 4217 minor units, up to 10^15. Times are RFC 3339.
     - A body is at most 1 MiB, but for a statement file. An unknown field is refused.
     - An answer may gain fields in any release.
@@ -1270,7 +1271,9 @@ components:
     bearer:
       type: http
       scheme: bearer
-      description: An API key or a customer token.
+      description: |
+        An API key or a customer token. A trial's admin key is in the file `orderd-data/api-key`, and
+        `orderd key create --role write NAME` prints a new key. A token comes from `POST /api/customer-tokens`.
   parameters:
     IfNoneMatch:
       name: If-None-Match
@@ -1283,8 +1286,9 @@ components:
       description: |
         1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
         request return the first answer, byte for byte. A key's scope is the operation and the caller.
+        You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+        at `/docs`, the page makes one, and keeps it while you send the same request again.
       schema: { type: string }
-      example: 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
     OrderNo: { name: order_no, in: path, required: true, schema: { type: string }, example: A-1001 }
     CustomerID: { name: customer_id, in: path, required: true, schema: { type: string }, example: c-7 }
     OrderNoFilter: { name: order_no, in: query, x-go-type-skip-optional-pointer: false, schema: { type: string, minLength: 1, x-go-type-skip-optional-pointer: false } }
@@ -1628,7 +1632,7 @@ components:
       additionalProperties: false
       properties:
         email: { type: string, maxLength: 254, description: An empty one removes it., x-go-type-skip-optional-pointer: false, x-omitzero: true, x-omitempty: false }
-        shipping: { $ref: "#/components/schemas/Shipping", x-omitzero: true, x-omitempty: false }
+        shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { allOf: [{ $ref: "#/components/schemas/Metadata" }], x-go-type-skip-optional-pointer: false, x-omitzero: true, x-omitempty: false }
       example: { shipping: { name: Customer 7, address: 2 Tea Street } }
     Shipment:
@@ -2508,7 +2512,7 @@ components:
         quantity: { type: integer, format: int64, minimum: 1, maximum: 100000 }
         starts_at: { type: string, format: date-time }
         ends_at: { type: string, format: date-time }
-      example: { sku: cup, unit_amount: 100, quantity: 100, starts_at: "2027-01-01T00:00:00Z", ends_at: "2027-01-01T01:00:00Z" }
+      example: { sku: cup, unit_amount: 100, quantity: 10, starts_at: "2026-01-01T00:00:00Z", ends_at: "2036-01-01T00:00:00Z" }
     Sale:
       type: object
       required: [sale_id, sku, unit_amount, currency, quantity, sold, remaining, starts_at, ends_at]

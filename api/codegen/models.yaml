@@ -10,4 +10,4 @@ output-options:
   additional-initialisms: [SKU, QR]
   skip-prune: true
   overlay:
-    path: codegen/no-examples.yaml
+    path: codegen/go-only.yaml

@@ -2643,9 +2643,9 @@ export interface components {
          * @example {
          *       "sku": "cup",
          *       "unit_amount": 100,
-         *       "quantity": 100,
-         *       "starts_at": "2027-01-01T00:00:00Z",
-         *       "ends_at": "2027-01-01T01:00:00Z"
+         *       "quantity": 10,
+         *       "starts_at": "2026-01-01T00:00:00Z",
+         *       "ends_at": "2036-01-01T00:00:00Z"
          *     }
          */
         SaleTerms: {
@@ -3309,7 +3309,8 @@ export interface components {
         /**
          * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
          *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-         * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+         *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+         *     at `/docs`, the page makes one, and keeps it while you send the same request again.
          */
         IdempotencyKey: string;
         /** @example A-1001 */
@@ -3390,7 +3391,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3465,7 +3467,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3514,7 +3517,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3561,7 +3565,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3606,7 +3611,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3651,7 +3657,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3728,7 +3735,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3770,7 +3778,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3814,7 +3823,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3886,7 +3896,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -3928,7 +3939,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4202,7 +4214,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4276,7 +4289,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4318,7 +4332,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4478,7 +4493,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4519,7 +4535,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4587,7 +4604,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4660,7 +4678,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4807,7 +4826,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4897,7 +4917,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -4969,7 +4990,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -5040,7 +5062,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };
@@ -5078,7 +5101,8 @@ export interface operations {
                 /**
                  * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
                  *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
-                 * @example 0b1f6c1e-5d0b-4c57-9d55-0c8f0f4f7a11
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
             };

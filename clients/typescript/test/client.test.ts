@@ -26,6 +26,13 @@ async function collect<Item>(items: AsyncIterable<Item>) {
 
 const ordersOf = (customer_id: string) => collect(orderd.list("/api/orders", { params: { query: { customer_id, limit: 2 } } }));
 
+test("a filter that is empty or null is refused, and only an unset one is left out", async () => {
+  await unwrap(orderd.GET("/api/orders", { params: { query: { customer_id: undefined } } }));
+  for (const missing of ["", JSON.parse("null")]) {
+    assert.match((await failureOf(ordersOf(missing))).message, /customer_id is empty/);
+  }
+});
+
 async function failureOf(call: Promise<unknown>) {
   const error = await call.then(() => "no error", (error: unknown) => error);
   assert.ok(error instanceof OrderdError, String(error));
