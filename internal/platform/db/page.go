@@ -2,6 +2,7 @@ package db
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -67,16 +68,54 @@ func Newest[Row Listed](q *gorm.DB, p Page) (List[Row], error) {
 	return Cut[Row](q.Order("id DESC"), limit)
 }
 
-// Cut returns the first rows of an ordered query, and a cursor if there are more.
+// Cut returns the first rows of an ordered query, and a cursor if there are more. It reads them one by one,
+// so that it can stop at PageBytesMax.
 func Cut[Row Listed](q *gorm.DB, limit int) (list List[Row], err error) {
-	if err := q.Limit(limit + 1).Find(&list.Rows).Error; err != nil {
+	rows, err := q.Model(new(Row)).Limit(limit + 1).Rows()
+	if err != nil {
 		return list, err
 	}
-	if len(list.Rows) > limit {
-		list.Rows = list.Rows[:limit]
-		list.Next = strconv.FormatInt(list.Rows[limit-1].serial(), 10)
+	defer rows.Close()
+	scanner := q.Session(&gorm.Session{NewDB: true})
+	for size := 0; rows.Next(); {
+		if len(list.Rows) == limit || size >= PageBytesMax {
+			list.Next = strconv.FormatInt(list.Rows[len(list.Rows)-1].serial(), 10)
+			break
+		}
+		var row Row
+		if err := scanner.ScanRows(rows, &row); err != nil {
+			return list, err
+		}
+		list.Rows = append(list.Rows, row)
+		size += sizeOf(reflect.ValueOf(row))
 	}
-	return list, nil
+	return list, rows.Err()
+}
+
+// sizeOf is roughly the bytes that a row takes, in memory and in an answer.
+func sizeOf(v reflect.Value) (size int) {
+	const scalarBytes = 16
+	switch v.Kind() {
+	case reflect.String:
+		return v.Len()
+	case reflect.Pointer:
+		return sizeOf(v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanInterface() {
+				size += sizeOf(field)
+			}
+		}
+	case reflect.Slice, reflect.Map:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			return v.Len()
+		}
+		for key, element := range v.Seq2() {
+			size += sizeOf(key) + sizeOf(element)
+		}
+	default:
+	}
+	return size + scalarBytes
 }
 
 // NewestOf is Newest for rows that have all been read, oldest first. New ones may only be appended.
@@ -89,7 +128,10 @@ func NewestOf[Row any](rows []Row, p Page) (list List[Row], err error) {
 	if before > 0 {
 		end = int(min(before, int64(end)))
 	}
-	start := max(0, end-limit)
+	start := end
+	for size := 0; start > 0 && end-start < limit && size < PageBytesMax; start-- {
+		size += sizeOf(reflect.ValueOf(rows[start-1]))
+	}
 	list.Rows = slices.Clone(rows[start:end])
 	slices.Reverse(list.Rows)
 	if start > 0 {
