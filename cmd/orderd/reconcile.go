@@ -105,7 +105,7 @@ func serveSandbox(a *app.App) (stop func(), err error) {
 		_ = listener.Close()
 		return nil, err
 	}
-	a.Payments.Gateways[sandbox.Name] = provider.Gateway()
+	a.Shop.AddGateway(provider.Gateway())
 	server := &http.Server{Handler: provider.Handler(), ReadHeaderTimeout: 5 * time.Second}
 	go func() { _ = server.Serve(listener) }() // It ends with stop.
 	return func() { _ = server.Close() }, nil

@@ -46,7 +46,7 @@ func printWelcome(i *app.Instance) {
 	} else {
 		line("Database", "MySQL")
 	}
-	if gateways := slices.Sorted(maps.Keys(i.Payments.Gateways)); len(gateways) > 0 {
+	if gateways := slices.Sorted(maps.Keys(i.Shop.Gateways)); len(gateways) > 0 {
 		line("Gateways", strings.Join(gateways, ", "))
 	}
 	line("Time zone", i.Settlement.Schedule.Zone.String())

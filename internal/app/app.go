@@ -13,7 +13,6 @@ import (
 	"orderd/internal/gateway/sandbox"
 	"orderd/internal/idempotent"
 	"orderd/internal/order"
-	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/metrics"
 	"orderd/internal/platform/signature"
@@ -42,7 +41,6 @@ type App struct {
 	Keys     *idempotent.Store
 	Tokens   *token.Store
 	Shop     *shop.Shop
-	Payments *payment.Service
 	Gate     *stock.Gate
 	Webhooks *webhook.Sender
 	Metrics  *metrics.Metrics
@@ -120,34 +118,24 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	if s.Redis.URL == "" {
 		remember = embeddedCacheTTL
 	}
-	orders := order.Service{PublicURL: s.PublicURL, DefaultTTL: s.OrderTTL}
 	a.Auth = auth.New(a.DB, adminKeys...)
 	a.Keys = shop.NewKeys(a.DB, a.Redis, min(remember, s.KeyRetention))
 	a.Tokens = &token.Store{Redis: a.Redis, Namespace: a.DB.ID}
-	a.Payments = &payment.Service{
-		DB:          a.DB,
-		Orders:      orders,
-		Gateways:    gateways,
-		AutoRefund:  s.AutoRefund,
-		RetryBase:   s.RetryBase,
-		ExpiryGrace: s.ExpiryGrace,
-	}
-	a.Payments.WaitingMax = max(1, s.MaxInFlight/2) // The other half is kept for callbacks and all else.
-	a.Settlement = &settlement.Service{DB: a.DB, Payments: a.Payments, Providers: gateways, Locks: a.Locker, Schedule: schedule, Log: log}
 	a.Gate = stock.NewGate(a.DB, a.Redis, a.Locker)
-	a.Shop = &shop.Shop{
-		DB:          a.DB,
-		Tokens:      a.Tokens,
-		Keys:        a.Keys,
-		Auth:        a.Auth,
-		Orders:      orders,
-		Payments:    a.Payments,
-		Gate:        a.Gate,
-		Webhooks:    a.Webhooks,
-		Settlements: a.Settlement,
-		ExpiryGrace: s.ExpiryGrace,
-		EraseAfter:  s.EraseAfter,
-	}
+	a.Shop = shop.New(shop.Shop{
+		DB:         a.DB,
+		Tokens:     a.Tokens,
+		Keys:       a.Keys,
+		Auth:       a.Auth,
+		Gate:       a.Gate,
+		Webhooks:   a.Webhooks,
+		Gateways:   gateways,
+		PublicURL:  s.PublicURL,
+		WaitingMax: max(1, s.MaxInFlight/2), // The other half is kept for callbacks and all else.
+		Policy:     order.Policy{AutoRefund: s.AutoRefund, OrderLife: s.OrderTTL, ExpiryGrace: s.ExpiryGrace, FirstPoll: s.RetryBase},
+	})
+	a.Settlement = &settlement.Service{DB: a.DB, Payments: a.Shop, Providers: gateways, Locks: a.Locker, Schedule: schedule, Log: log}
+	a.Shop.Settlements = a.Settlement
 	s.warnOfWeakSecrets(log) // It comes last, so that a start that is refused prints one line.
 	return a, nil
 }

@@ -14,6 +14,7 @@ import (
 	"orderd/internal/lock"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/kv"
+	"orderd/internal/upgrade"
 )
 
 // Open connects to the database, and with migrate creates or upgrades its schema.
@@ -40,6 +41,9 @@ func (s Storage) open(ctx context.Context, migrate bool, clock func() time.Time)
 		Migrate:      migrate,
 		Clock:        clock,
 	})
+	if err == nil {
+		err = upgradeOrders(ctx, d, migrate)
+	}
 	switch {
 	case err == nil:
 		return d, nil
@@ -48,6 +52,19 @@ func (s Storage) open(ctx context.Context, migrate bool, clock func() time.Time)
 	default:
 		return nil, fmt.Errorf("ORDERD_DATA: %w", err)
 	}
+}
+
+// upgradeOrders finishes a migration, or checks that it is finished. It closes a database that is not fit for use.
+func upgradeOrders(ctx context.Context, d *db.DB, migrate bool) (err error) {
+	if migrate {
+		err = upgrade.Run(ctx, d, slog.Default())
+	} else {
+		err = upgrade.Check(ctx, d)
+	}
+	if err != nil {
+		return errors.Join(err, d.Close())
+	}
+	return nil
 }
 
 // Connections are an instance's links to Redis.

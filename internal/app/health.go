@@ -24,7 +24,7 @@ func (a *App) Health(ctx context.Context) (metrics.Health, error) {
 	if err := a.DB.Read(ctx).Model(&cases.Case{}).Where("status = ?", cases.StatusOpen).Count(&h.OpenCases).Error; err != nil {
 		return h, err
 	}
-	holds, err := a.Payments.CountHolds(ctx)
+	holds, err := a.Shop.CountHolds(ctx)
 	if err != nil {
 		return h, err
 	}

@@ -24,7 +24,7 @@ const sweepEvery = 400 * time.Millisecond
 const formLifeMargin = time.Hour
 
 func (a *App) queues() []job.Queue {
-	return append(a.Payments.Queues(), a.Webhooks.Queue(), a.Settlement.Queue(), a.Shop.Erasure().Queue())
+	return append(a.Shop.Queues(), a.Webhooks.Queue(), a.Settlement.Queue(), a.Shop.Erasure().Queue())
 }
 
 func (a *App) tasks() []job.Task {
@@ -42,8 +42,8 @@ func (a *App) tasks() []job.Task {
 			Do:     func(ctx context.Context) error { return event.Number(ctx, a.DB) },
 		},
 		job.Task{Name: "expire orders", Every: sweepEvery, Do: a.Shop.ExpireDue},
-		job.Task{Name: "apply early payments", Every: sweepEvery, Do: a.Payments.SweepWaitingPayments},
-		job.Task{Name: "apply early notices", Every: sweepEvery, Do: a.Payments.SweepEarlyNotices},
+		job.Task{Name: "apply early payments", Every: sweepEvery, Do: a.Shop.SweepWaitingPayments},
+		job.Task{Name: "apply early notices", Every: sweepEvery, Do: a.Shop.SweepEarlyNotices},
 		job.Task{Name: "end sales", Every: sweepEvery, Do: func(ctx context.Context) error { return stock.CloseEnded(ctx, a.DB) }},
 		job.Task{Name: "repair sale gates", Every: sweepEvery, Do: a.Gate.Repair},
 		job.Task{Name: "check redis", Every: time.Second, Do: a.checkRedis},
@@ -88,7 +88,7 @@ func (a *App) purge(ctx context.Context) error {
 	work := func(ctx context.Context, _ lock.Grant) error {
 		retention := a.Settings.KeyRetention
 		formLife := max(a.Settings.TokenTTL, console.FormTTL) + formLifeMargin
-		return errors.Join(a.Shop.PurgeKeys(ctx, retention, formLife), webhook.Purge(ctx, a.DB, retention), a.Payments.ReviewEarlyNotices(ctx))
+		return errors.Join(a.Shop.PurgeKeys(ctx, retention, formLife), webhook.Purge(ctx, a.DB, retention), a.Shop.ReviewEarlyNotices(ctx))
 	}
 	switch err := a.Locker.Do(ctx, lock.Request{Names: []string{"job:purge"}}, work); {
 	case errors.Is(err, lock.ErrBusy):

@@ -15,11 +15,14 @@ var creditChecks = []check{
 	none("order %q has refunds to credit that differ from its movements", `SELECT o.order_no AS name FROM orders o
 		WHERE `+creditedByRefunds+` <> `+creditOfOrder("refunded")),
 	none("order %q gives back more than was paid for it", `SELECT o.order_no AS name FROM orders o
-		WHERE o.amount_paid < `+ofAppliedPayment("amount_reserved")+` + `+creditOfRefunds("r.status = 'pending' OR r.succeeded_at IS NOT NULL")),
+		WHERE o.amount_paid < `+sumOfAppliedPayments("p.amount_reserved")+` + `+promisedBesidePayments),
 }
 
 // creditedByRefunds includes a refund that failed after it had succeeded, since its credit stays.
 var creditedByRefunds = creditOfRefunds("r.succeeded_at IS NOT NULL")
+
+// promisedBesidePayments is what order o has given back, or still may, that no payment's totals count.
+var promisedBesidePayments = creditOfRefunds("r.status = 'pending' OR r.succeeded_at IS NOT NULL")
 
 // creditOfRefunds sums the credit parts of those refunds of order o that meet a condition.
 func creditOfRefunds(condition string) string {
@@ -31,7 +34,7 @@ func creditOfOrder(kind string) string {
 	return "(SELECT COALESCE(SUM(m.amount), 0) FROM " + movementsOfOrder + " AND m.kind = '" + kind + "')"
 }
 
-// ofAppliedPayment is a column of the payment that paid order o, or 0 if none did.
-func ofAppliedPayment(column string) string {
-	return "(SELECT COALESCE(SUM(CASE WHEN p.disposition = 'applied' THEN p." + column + " END), 0) FROM " + paymentsOfOrder + ")"
+// sumOfAppliedPayments adds up an expression over the payments p that paid order o.
+func sumOfAppliedPayments(expression string) string {
+	return "(SELECT COALESCE(SUM(CASE WHEN p.disposition = 'applied' THEN " + expression + " END), 0) FROM " + paymentsOfOrder + ")"
 }

@@ -38,7 +38,7 @@ var invariants = []struct {
 			LEFT JOIN orders o ON o.order_no = p.order_no WHERE p.disposition = 'applied'
 			AND (o.id IS NULL OR o.amount_paid <> o.credit_amount + p.amount OR o.currency <> p.currency)`),
 		none("order %q shows the wrong amount_refunded", `SELECT o.order_no AS name FROM orders o
-			WHERE o.amount_refunded <> `+ofAppliedPayment("amount_refunded")+` + `+creditedByRefunds),
+			WHERE o.amount_refunded <> `+sumOfAppliedPayments("p.amount_refunded")+` + `+creditedByRefunds),
 		none("payment %q is on record more than once", `SELECT pay_no AS name FROM payment_record GROUP BY pay_no, gateway HAVING COUNT(*) > 1`),
 	}},
 	{"Every payment is applied, refunded, being refunded, or has a case", []check{
@@ -48,7 +48,12 @@ var invariants = []struct {
 		none("refund %q is pending, but nothing is sending it", `SELECT r.refund_no AS name FROM refunds r WHERE r.status = 'pending'
 			AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.queue = 'refunds' AND j.subject = r.refund_no)`),
 	}},
-	{"orderd's refunds of a payment never add up to more than the payment", []check{
+	{"orderd's refunds of a payment never add up to more than the payment; if more has gone back, there is a case", []check{
+		none("more has gone back of payment %q than came in, and it has no case", `SELECT p.pay_no AS name FROM payment_record p
+			WHERE p.amount_external + p.amount_disputed > 0 AND p.amount < `+goneOfPayment+` AND `+noOverlapCase("p")),
+		none("more has gone back for order %q than came in, and it has no case", `SELECT DISTINCT o.order_no AS name FROM payment_record x
+			JOIN orders o ON o.order_no = x.order_no WHERE x.disposition = 'applied' AND x.amount_external + x.amount_disputed > 0
+			AND o.amount_paid < `+sumOfAppliedPayments(goneOfPayment)+` + `+promisedBesidePayments+` AND `+noOverlapCase("o")),
 		none("payment %q is refunded beyond its amount", `SELECT p.pay_no AS name FROM payment_record p
 			WHERE p.amount < `+refundsOfPayment(ownRefund)),
 		none("payment %q has running totals that differ from its refunds", `SELECT p.pay_no AS name FROM payment_record p
@@ -62,10 +67,6 @@ var invariants = []struct {
 	{"Stock is the sum of its movements and never negative; no sale oversells", []check{
 		none("the stock of %q is negative, or not the sum of its movements", `SELECT p.sku AS name FROM products p
 			WHERE p.stock < 0 OR p.stock <> (SELECT COALESCE(SUM(m.quantity), 0) FROM stock_movements m WHERE m.sku = p.sku)`),
-		none("order %q returned more stock than it took, or ended unshipped and kept some", `SELECT m.order_no AS name FROM stock_movements m
-			JOIN orders o ON o.order_no = m.order_no WHERE o.sale_id = '' GROUP BY m.order_no, m.sku, o.status
-			HAVING SUM(m.quantity) > 0 OR (o.status IN ('CANCELLED', 'REFUNDED') AND SUM(m.quantity) <> 0
-				AND NOT EXISTS (SELECT 1 FROM events e WHERE e.order_no = m.order_no AND e.type IN ('order.shipped', 'shipment.created')))`),
 		none("sale %q has sold more than its quantity, or miscounts what it sold", `SELECT s.sale_id AS name FROM sales s
 			LEFT JOIN (SELECT sale_id, COUNT(*) AS live FROM orders WHERE `+liveSaleOrder+` GROUP BY sale_id) o ON o.sale_id = s.sale_id
 			WHERE s.sold > s.quantity OR s.sold < COALESCE(o.live, 0)
@@ -76,7 +77,7 @@ var invariants = []struct {
 	{"Every authorisation is captured, released, being either, or belongs to an AUTHORIZED order", holdChecks},
 	{"An erased order has no personal data, and the search index agrees with the orders", erasedAndIndexed},
 	{"Credit is the sum of its movements and never negative; no order gives back more than was paid for it", creditChecks},
-	{"No line has more units shipped, or more refunded, than were ordered", lineChecks},
+	{"Each unit is waiting, reserved, shipped or dropped, as its order's shipments, refunds and stock movements say", lineChecks},
 }
 
 const (
@@ -91,6 +92,15 @@ const (
 	refundsOfOrder   = "refunds r /*! FORCE INDEX (ix_refunds_order) */ WHERE r.order_no = o.order_no"
 	movementsOfOrder = "credit_movements m /*! FORCE INDEX (ix_credit_order) */ WHERE m.order_no = o.order_no"
 )
+
+// goneOfPayment is the refunds of payment p that have succeeded or still may, and its lost disputes.
+const goneOfPayment = `p.amount_reserved + p.amount_external + (SELECT COALESCE(SUM(d.amount), 0) FROM disputes d
+	WHERE d.order_no = p.order_no AND d.pay_no = p.pay_no AND d.gateway = p.gateway AND d.status = 'lost')`
+
+// noOverlapCase is true if nobody has been told that money of the row's order went back twice.
+func noOverlapCase(row string) string {
+	return "NOT EXISTS (SELECT 1 FROM cases c WHERE c.order_no = " + row + ".order_no AND c.kind = 'refund_overlap' AND c.resolution <> 'cleared')"
+}
 
 // refundsOfPayment sums what those refunds of payment p that meet a condition take from it.
 func refundsOfPayment(condition string) string {

@@ -16,7 +16,7 @@ const ordersPerRead = 1000
 // storedOrder leaves the items unparsed, so that damaged ones are a finding and not a failure.
 type storedOrder struct {
 	db.Serial
-	OrderNo                                           string
+	OrderNo, SaleID                                   string
 	Status                                            order.Status
 	Version                                           int64
 	Items, Progress                                   string
@@ -28,7 +28,7 @@ func eachOrder(inspect func(*gorm.DB, []storedOrder) ([]string, error)) check {
 	return func(q *gorm.DB) (findings []string, err error) {
 		for after := int64(0); len(findings) < findingsMax; {
 			var orders []storedOrder
-			err := q.Table("orders").Select("id, order_no, status, version, items, progress, shipping_amount, tax_amount, discount_amount, amount").
+			err := q.Table("orders").Select("id, order_no, sale_id, status, version, items, progress, shipping_amount, tax_amount, discount_amount, amount").
 				Where("id > ?", after).Order("id").Limit(ordersPerRead).Find(&orders).Error
 			if err != nil {
 				return nil, err

@@ -3,11 +3,13 @@ package cases
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"orderd/api"
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 	"orderd/internal/platform/ident"
 	"orderd/internal/platform/render"
 	"orderd/internal/platform/valid"
@@ -62,13 +64,44 @@ func No(kind Kind, cause ...string) string {
 	return ident.Derive("cas_", append([]string{string(kind)}, cause...)...)
 }
 
-// Open opens c, unless this kind and cause ever had a case. Dismissal is added to its actions.
-func Open(tx *db.Tx, c Case, cause ...string) error {
+// Opened is the case of a cause, as it is when it opens. Dismissal is added to its actions.
+func (c Case) Opened(now time.Time, cause ...string) Case {
 	c.CaseNo = No(c.Kind, cause...)
 	c.Status = StatusOpen
 	c.Detail = valid.Clip(c.Detail)
 	c.Actions = append(c.Actions, Dismiss)
-	c.CreatedAt = tx.Now
+	c.CreatedAt = now
+	return c
+}
+
+// Admits refuses an action that the case does not offer, or comes too late for. It reports a repeat if that
+// very action has resolved the case.
+func (c Case) Admits(action Action) (repeat bool, err error) {
+	switch {
+	case c.Resolution == string(action):
+		return true, nil
+	case c.Status != StatusOpen:
+		return false, errs.New(errs.InvalidTransition, "the case is resolved already: %s", c.Resolution).By(errs.LayerState)
+	case !slices.Contains(c.Actions, action):
+		return false, errs.Invalid("action must be one of %v for this case", c.Actions)
+	default:
+		return false, nil
+	}
+}
+
+// Resolved is the case as it is once it has been closed.
+func (c Case) Resolved(resolution, note, actor string, now time.Time) Case {
+	c.Status = StatusResolved
+	c.Resolution = resolution
+	c.Note = note
+	c.Actor = actor
+	c.ResolvedAt = &now
+	return c
+}
+
+// Open opens c, unless this kind and cause ever had a case. It is for a cause that is no change to an order.
+func Open(tx *db.Tx, c Case, cause ...string) error {
+	c = c.Opened(tx.Now, cause...)
 	err := tx.Create(&c).Error
 	if db.IsDuplicate(err) {
 		return nil
@@ -92,11 +125,7 @@ func Lock(tx *db.Tx, caseNo string) (c Case, found bool, err error) {
 
 // Resolve closes a case that the caller has locked and found open.
 func Resolve(tx *db.Tx, c Case, resolution, note, actor string) (Case, error) {
-	c.Status = StatusResolved
-	c.Resolution = resolution
-	c.Note = note
-	c.Actor = actor
-	c.ResolvedAt = &tx.Now
+	c = c.Resolved(resolution, note, actor, tx.Now)
 	if err := tx.Select("status", "resolution", "note", "actor", "resolved_at").Updates(&c).Error; err != nil {
 		return c, err
 	}

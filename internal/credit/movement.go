@@ -80,11 +80,8 @@ func Move(tx *db.Tx, m Movement) (Movement, error) {
 	return m, event.Add(tx, event.Event{Type: event.CreditMoved, OrderNo: m.OrderNo, Actor: m.Actor, Data: render.JSON(m.View())})
 }
 
-// Step is Move for a db.Write.
-func Step(m Movement) db.Step { return db.NewStep("move credit", moveAll, m) }
-
-// moveAll takes the accounts of a group commit in the order that a transfer does.
-func moveAll(tx *db.Tx, movements []Movement) error {
+// MoveAll takes the accounts in the order that a transfer does.
+func MoveAll(tx *db.Tx, movements []Movement) error {
 	slices.SortStableFunc(movements, func(a, b Movement) int {
 		return cmp.Or(cmp.Compare(a.CustomerID, b.CustomerID), cmp.Compare(a.Currency, b.Currency))
 	})

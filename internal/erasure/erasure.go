@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"orderd/internal/auth"
+	"orderd/internal/event"
 	"orderd/internal/idempotent"
 	"orderd/internal/order"
 	"orderd/internal/order/search"
-	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
+	"orderd/internal/store"
 )
 
 const (
@@ -31,11 +32,12 @@ const (
 
 // Service erases.
 type Service struct {
-	DB       *db.DB
-	Keys     *idempotent.Store
-	Auth     *auth.Service
-	Orders   order.Service
-	Payments *payment.Service
+	DB    *db.DB
+	Keys  *idempotent.Store
+	Auth  *auth.Service
+	Store *store.Store
+	// Decide erases a loaded order by the shop's rules, and renders the events of that.
+	Decide func(o order.Order, actor string) (_ *order.Change, _ []event.Event, someLeft bool)
 }
 
 // pass is one transaction over some orders.

@@ -68,11 +68,11 @@ func Add(tx *db.Tx, e Event) error {
 	return Insert(tx, []Event{e})
 }
 
-// Step is Add for a db.Write.
-func Step(e Event) db.Step { return db.NewStep("insert events", Insert, e) }
-
 // Insert adds events that have their times already. It packs their data in place.
 func Insert(tx *db.Tx, events []Event) error {
+	if len(events) == 0 {
+		return nil
+	}
 	for i := range events {
 		events[i].Data = events[i].Data.packed()
 	}
@@ -108,13 +108,9 @@ func Get(ctx context.Context, d *db.DB, publicID string) (Event, error) {
 	if _, err := fmt.Sscanf(publicID, idFormat, &id, &micros); err != nil {
 		return Event{}, db.NotFound("event", publicID)
 	}
-	// Webhooks that are sent side by side share one query.
-	found, err := db.ReadShared(ctx, d, "id", func(e Event) string { return fmt.Sprint(e.ID) }, fmt.Sprint(id))
-	if err != nil {
-		return Event{}, err
-	}
-	if len(found) == 0 || found[0].PublicID() != publicID {
+	e, found, err := db.Find[Event](d.Read(ctx).Where("id = ?", id))
+	if err == nil && (!found || e.PublicID() != publicID) {
 		return Event{}, db.NotFound("event", publicID)
 	}
-	return found[0], nil
+	return e, err
 }

@@ -103,7 +103,7 @@ func live(t *testing.T, p gt.Provider) {
 	missed := s.order()
 	missedPayNo, _ := s.pay(s.unwatched(missed))
 	var foreign int64
-	if gateway := s.App().Payments.Gateways[p.Name()]; gateway.Traits().Shared {
+	if gateway := s.App().Shop.Gateways[p.Name()]; gateway.Traits().Shared {
 		theirs := gt.NewAttempt(p)
 		theirs.AttemptNo = "another-systems-1"
 		theirs.CallbackURL = s.callbackURL()

@@ -1,21 +1,29 @@
 package order
 
+// This is the one account of an order's goods. Each unit of a line is waiting, reserved, shipped or dropped.
+// Rules move units between those states, and never touch stock: what stock does follows from the moves.
+
 import (
 	"slices"
 
 	"orderd/internal/platform/errs"
-	"orderd/internal/platform/render"
-	"orderd/internal/platform/valid"
 	"orderd/internal/stock"
 )
 
-// Progress is what has become of the units of one line.
+// Progress is what has become of the units of one line. Those that it does not count are waiting to ship.
 type Progress struct {
+	// Reserved units belong to a pending refund. They are dropped if it succeeds, and wait again if it fails.
+	Reserved int64 `json:"reserved,omitzero"`
+	// Shipped units have left. Returned of them are in stock again.
 	Shipped  int64 `json:"shipped,omitzero"`
+	Returned int64 `json:"returned,omitzero"`
+	// Dropped units will never ship, and are in stock again unless they were written off. That stands
+	// even if their refund fails later, since they may have been sold again.
+	Dropped    int64 `json:"dropped,omitzero"`
+	WrittenOff int64 `json:"written_off,omitzero"`
+
+	// Refunded counts the units, shipped or dropped, whose money has gone back.
 	Refunded int64 `json:"refunded,omitzero"`
-	// Dropped units will never ship, and have returned to stock. That stands even if their refund
-	// fails later, since they may have been sold again.
-	Dropped int64 `json:"dropped,omitzero"`
 }
 
 // Line is an item, and what has become of it.
@@ -25,96 +33,116 @@ type Line struct {
 	Number int64 // Lines count from 1.
 }
 
-// Lines returns the order's lines.
-func (o Order) Lines() []Line {
-	lines := make([]Line, len(o.Items))
-	for i := range lines {
-		lines[i] = o.line(i)
-	}
-	return lines
-}
+// Waiting counts the units that can still ship.
+func (l Line) Waiting() int64 { return l.Quantity - l.Reserved - l.Shipped - l.Dropped }
 
-// line lets the status have the last word, because an earlier release ships and refunds whole orders
-// without storing any progress.
-func (o Order) line(i int) Line {
-	l := Line{Item: o.Items[i], Number: int64(i + 1)}
-	if i < len(o.Progress) {
-		l.Progress = o.Progress[i]
-	} else if o.AmountRefunded >= o.AmountPaid && (o.AmountPaid > 0 || o.Status == Refunded) {
-		l.Refunded = l.Quantity
-	}
-	if o.Passed(ActionShip) {
-		l.Shipped = l.Quantity - l.Dropped
-	}
-	if o.Status == Refunded || o.Status == Cancelled {
-		l.Dropped = l.Quantity - l.Shipped
-	}
-	return l
-}
+// OutOfStock counts the units that the order has taken from stock, and not given back.
+func (l Line) OutOfStock() int64 { return l.Quantity - l.Returned - (l.Dropped - l.WrittenOff) }
 
-// HasShipped reports whether any unit has left, which the status does not say of an order that ships in parts.
-func (o Order) HasShipped() bool { return anyShipped(o.Lines()) }
-
-// AllRefunded reports whether every unit has been refunded, whatever is left of the money.
-func (o Order) AllRefunded() bool {
-	return !slices.ContainsFunc(o.Lines(), func(l Line) bool { return l.Refunded < l.Quantity })
-}
-
-// OwesForDropped reports whether some units will never ship, and have not been refunded either.
-func (o Order) OwesForDropped() bool {
-	return slices.ContainsFunc(o.Lines(), func(l Line) bool { return l.Dropped > l.Refunded })
-}
-
-func anyShipped(lines []Line) bool {
-	return slices.ContainsFunc(lines, func(l Line) bool { return l.Shipped > 0 })
-}
-
-// anyWaiting reports whether some unit has neither shipped nor been dropped.
-func anyWaiting(lines []Line) bool {
-	return slices.ContainsFunc(lines, func(l Line) bool { return l.Shipped+l.Dropped < l.Quantity })
-}
-
-// withProgress gives the order the progress of these lines, and adds that to the columns of its update.
-func (o Order) withProgress(lines []Line, set columns) Order {
-	o.Progress = make([]Progress, len(lines))
-	for i, l := range lines {
-		o.Progress[i] = l.Progress
-	}
-	set["progress"] = string(render.JSON(o.Progress))
-	return o
-}
-
-// countBySKU adds up some units of each line that has a sku.
-func countBySKU(lines []Line, count func(Line) int64) stock.Units {
+// Units counts the order's units by sku.
+func (o Order) Units() stock.Units {
 	units := stock.Units{}
-	for _, l := range lines {
-		if l.SKU != "" && count(l) > 0 {
-			units[l.SKU] += count(l)
+	for _, item := range o.Items {
+		if item.SKU != "" {
+			units[item.SKU] += item.Quantity
 		}
 	}
 	return units
 }
 
-// unshippedUnits counts the units with a sku that have not left.
-func (o Order) unshippedUnits() stock.Units {
-	return countBySKU(o.Lines(), func(l Line) int64 { return l.Quantity - l.Shipped })
+// LineUnits is so many units of one line.
+type LineUnits struct {
+	Line     int64 `json:"line"`
+	Quantity int64 `json:"quantity"`
 }
 
-// checkItemCount refuses an empty list, so that a caller's bug is not taken to mean "everything".
-func checkItemCount[Entry any](items []Entry) error {
-	if items != nil && (len(items) == 0 || len(items) > itemsMax) {
-		return errs.Invalid("items must have 1 to %d entries, or be left out", itemsMax)
+// Lines returns the order's lines.
+func (o Order) Lines() []Line {
+	lines := make([]Line, len(o.Items))
+	for i := range lines {
+		lines[i] = o.line(int64(i + 1))
 	}
-	return nil
+	return lines
 }
 
-// checkLineUnits checks entry i of a request's items.
-func (o Order) checkLineUnits(i int, line, quantity int64) error {
-	if line < 1 || line > int64(len(o.Items)) {
+func (o Order) line(number int64) Line {
+	l := Line{Item: o.Items[number-1], Number: number}
+	if number <= int64(len(o.Progress)) {
+		l.Progress = o.Progress[number-1]
+	}
+	return l
+}
+
+// checkLine checks the line that entry i of a request's items names.
+func (o Order) checkLine(i int, number int64) error {
+	if number < 1 || number > int64(len(o.Items)) {
 		return errs.Invalid("items[%d].line must be between 1 and %d, the order's last line", i, len(o.Items))
 	}
-	if err := valid.Between("quantity", quantity, 1, stock.UnitsMax); err != nil {
-		return errs.Invalid("items[%d].%v", i, err)
-	}
 	return nil
+}
+
+// progress points at a line's counts, for a rule to change them.
+func (c *Change) progress(line int64) *Progress {
+	if len(c.Progress) == 0 {
+		c.Progress = make([]Progress, len(c.Items))
+	}
+	return &c.Progress[line-1]
+}
+
+func (c *Change) dropWaitingUnits() {
+	for _, left := range c.LeftToShip() {
+		c.progress(left.Line).Dropped += left.Quantity
+	}
+}
+
+func (o Order) anyLine(matches func(Line) bool) bool { return slices.ContainsFunc(o.Lines(), matches) }
+
+// HasShipped reports whether any unit has left, which the status does not say of an order that ships in parts.
+func (o Order) HasShipped() bool {
+	return slices.ContainsFunc(o.Progress, func(p Progress) bool { return p.Shipped > 0 })
+}
+
+// AllRefunded reports whether every unit has been refunded, whatever is left of the money.
+func (o Order) AllRefunded() bool {
+	return !o.anyLine(func(l Line) bool { return l.Refunded < l.Quantity })
+}
+
+// finishGoods takes the step that is due once every unit has shipped or been dropped. It reports whether there was one.
+func (c *Change) finishGoods() bool {
+	if c.anyLine(func(l Line) bool { return l.Shipped+l.Dropped < l.Quantity }) {
+		return false
+	}
+	if c.HasShipped() {
+		return c.move(ActionShip) == nil
+	}
+	return c.move(ActionRefund) == nil
+}
+
+// Stock returns the movements that follow from the change, and whether it frees the unit of a sale.
+// A sale's unit left its product when the sale was made. It returns to the sale unless it has shipped.
+func (c *Change) Stock() (movements []stock.Movement, freesSaleUnit bool) {
+	ordered, restocked, dropped := stock.Units{}, stock.Units{}, stock.Units{}
+	for _, l := range c.Lines() {
+		if l.SKU == "" {
+			continue
+		}
+		var before Line
+		if c.Before.Exists() {
+			before = c.Before.line(l.Number)
+		}
+		ordered[l.SKU] -= l.Quantity - before.Quantity
+		restocked[l.SKU] += l.Returned - before.Returned
+		dropped[l.SKU] += (l.Dropped - l.WrittenOff) - (before.Dropped - before.WrittenOff)
+	}
+
+	movements = restocked.Movements(c.OrderNo, "restocked", c.Now)
+	if c.SaleID != "" {
+		return movements, dropped[c.Items[0].SKU] > 0
+	}
+	whyDropped := "refunded"
+	if c.Status == Cancelled {
+		whyDropped = "cancelled"
+	}
+	movements = append(movements, dropped.Movements(c.OrderNo, whyDropped, c.Now)...)
+	return append(movements, ordered.Movements(c.OrderNo, "ordered", c.Now)...), false
 }

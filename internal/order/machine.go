@@ -4,15 +4,15 @@ package order
 // again, and a cancelled one cannot be paid. It needs no key, because the status remembers for ever.
 //
 // It cannot cover a step that may rightly happen twice, such as a partial refund, which needs a key.
-// And it judges only the status that was read, so the version layer stands behind it.
+// And it judges only the status that was loaded, so the version layer stands behind it.
 
 import (
-	"context"
-	"errors"
+	"slices"
 
 	"github.com/looplab/fsm"
 
 	"orderd/internal/event"
+	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 )
 
@@ -30,6 +30,9 @@ const (
 	// Only an order whose payment terms ask for them reaches these two.
 	Authorized Status = "AUTHORIZED"
 	Confirmed  Status = "CONFIRMED"
+
+	// shippedUnpaid is a state of the machine alone. Callers see SHIPPED, with no paid_at.
+	shippedUnpaid Status = "SHIPPED_UNPAID"
 )
 
 // Action is an edge of the state machine.
@@ -45,8 +48,8 @@ const (
 	ActionConfirm   Action = "confirm"
 )
 
-// edges is the only place that knows which moves are legal.
-var edges = fsm.Events{
+// moves is the only place that knows which steps are legal.
+var moves = fsm.Events{
 	edge(Init, ActionPay, Paid),
 	edge(Init, ActionCancel, Cancelled),
 	edge(Paid, ActionShip, Shipped),
@@ -62,13 +65,30 @@ var edges = fsm.Events{
 	edge(Init, ActionConfirm, Confirmed),
 	edge(Confirmed, ActionPay, Paid),
 	edge(Confirmed, ActionCancel, Cancelled),
-	edge(Confirmed, ActionShip, Shipped),
-	edge(Shipped, ActionPay, Shipped),
-	edge(Shipped, ActionCancel, Cancelled),
+	edge(Confirmed, ActionShip, shippedUnpaid),
+	edge(shippedUnpaid, ActionPay, Shipped),
+	edge(shippedUnpaid, ActionCancel, Cancelled),
 }
+
+// edges adds the repeats. A step that has been taken, and still stands, leads back to the same state.
+var edges = slices.Concat(
+	moves,
+	repeats(ActionPay, Paid, Shipped, Completed, Refunded),
+	repeats(ActionShip, Shipped, shippedUnpaid, Completed),
+	repeats(ActionComplete, Completed),
+	repeats(ActionCancel, Cancelled),
+	repeats(ActionRefund, Refunded),
+)
 
 func edge(from Status, action Action, to Status) fsm.EventDesc {
 	return fsm.EventDesc{Src: []string{string(from)}, Name: string(action), Dst: string(to)}
+}
+
+func repeats(action Action, states ...Status) (loops fsm.Events) {
+	for _, state := range states {
+		loops = append(loops, edge(state, action, state))
+	}
+	return loops
 }
 
 // Events names the event that each action adds.
@@ -82,60 +102,56 @@ var Events = map[Action]event.Type{
 	ActionConfirm:   event.OrderConfirmed,
 }
 
-// Next returns where an action leads, or errs.InvalidTransition. The machine is built for each call,
-// because a shared one has one current state and jams on a cancelled context.
-func (o Order) Next(action Action) (Status, error) {
-	machine := fsm.NewFSM(string(o.Status), edges, nil)
-	err := machine.Event(context.Background(), string(action))
-	_, staysPut := errors.AsType[fsm.NoTransitionError](err)
-	if err != nil && !staysPut {
-		return o.Status, refuse("cannot %s an order that is %s", action, o.Status)
+func (o Order) judge(action Action) (Status, payment.Verdict) {
+	state := o.Status
+	if state == Shipped && !o.IsPaid() {
+		state = shippedUnpaid
 	}
+	next, verdict := payment.Step(edges, string(state), string(action))
+	if Status(next) == shippedUnpaid {
+		return Shipped, verdict
+	}
+	return Status(next), verdict
+}
 
-	// SHIPPED does not say whether the order is paid, so its money decides which edges are open.
-	if o.IsPaid() && (action == ActionPay || action == ActionCancel) {
-		return o.Status, refuse("cannot %s an order that is %s and paid", action, o.Status)
+// Next returns where an action leads, or errs.InvalidTransition.
+func (o Order) Next(action Action) (Status, error) {
+	next, verdict := o.judge(action)
+	if verdict != payment.Legal {
+		return o.Status, refuse("cannot %s an order that is %s", action, o.describe())
 	}
-	if !o.IsPaid() && action == ActionComplete {
-		return o.Status, refuse("cannot complete an order that is not paid; record its payment first")
+	return next, nil
+}
+
+// Can reports whether the machine allows an action.
+func (o Order) Can(action Action) bool {
+	_, verdict := o.judge(action)
+	return verdict == payment.Legal
+}
+
+// Passed reports whether an action has been taken, so that asking for it again is a repeat.
+func (o Order) Passed(action Action) bool {
+	_, verdict := o.judge(action)
+	return verdict == payment.Repeat
+}
+
+// describe says what SHIPPED alone does not.
+func (o Order) describe() string {
+	switch {
+	case o.Status != Shipped:
+		return string(o.Status)
+	case o.IsPaid():
+		return "SHIPPED and paid"
+	default:
+		return "SHIPPED and not paid; record its payment first"
 	}
-	return Status(machine.Current()), nil
 }
 
 func refuse(format string, args ...any) error {
 	return errs.New(errs.InvalidTransition, format, args...).By(errs.LayerState)
 }
 
-// Can reports whether the machine allows an action.
-func (o Order) Can(action Action) bool {
-	_, err := o.Next(action)
-	return err == nil
-}
-
-// Passed reports whether an action has been taken, and still stands. The machine refuses a repeat
-// just as it does an illegal move, so this is what tells them apart.
-func (o Order) Passed(action Action) bool {
-	switch action {
-	case ActionAuthorize:
-		return o.AuthorizationExpiresAt != nil && o.Status != Cancelled
-	case ActionConfirm:
-		return o.PaymentTerms == OnDelivery && o.Status != Init && o.Status != Cancelled
-	case ActionPay:
-		return o.IsPaid()
-	case ActionShip:
-		return o.Status == Shipped || o.Status == Completed
-	case ActionComplete:
-		return o.Status == Completed
-	case ActionCancel:
-		return o.Status == Cancelled
-	case ActionRefund:
-		return o.Status == Refunded
-	default:
-		return false
-	}
-}
-
-// Diagram draws the machine in Mermaid.
+// Diagram draws the machine's moves in Mermaid.
 func Diagram() (string, error) {
-	return fsm.VisualizeForMermaidWithGraphType(fsm.NewFSM(string(Init), edges, nil), fsm.StateDiagram)
+	return fsm.VisualizeForMermaidWithGraphType(fsm.NewFSM(string(Init), moves, nil), fsm.StateDiagram)
 }

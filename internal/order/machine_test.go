@@ -30,7 +30,8 @@ func TestTheMachineAgreesWithAModelOfHistories(t *testing.T) {
 		o, history := order.Order{Status: order.Init}, []order.Action{}
 		for _, action := range rapid.SliceOfN(actions, 10, 30).Draw(t, "actions") {
 			undone := slices.Contains(history, "cancel") && action != "cancel"
-			require.Equal(t, slices.Contains(history, action) && !undone, o.Passed(action))
+			askedByCallers := action != "authorize" && action != "confirm"
+			require.Equal(t, slices.Contains(history, action) && !undone && askedByCallers, o.Passed(action))
 			longer := append(slices.Clone(history), action)
 			legal := slices.ContainsFunc(histories, func(h []order.Action) bool { return slices.Equal(h[:min(len(h), len(longer))], longer) })
 			next, err := o.Next(action)
@@ -40,14 +41,8 @@ func TestTheMachineAgreesWithAModelOfHistories(t *testing.T) {
 			}
 			require.NoError(t, err)
 			o.Status, history = next, longer
-			switch action {
-			default:
-			case "pay":
+			if action == "pay" {
 				o.PaidAt = new(time.Now())
-			case "authorize":
-				o.AuthorizationExpiresAt = new(time.Now())
-			case "confirm":
-				o.PaymentTerms = order.OnDelivery
 			}
 		}
 	})

@@ -1,24 +1,32 @@
-// Package order keeps orders. Three of the layers live here: the unique index in unique.go, the state
-// machine in machine.go and the optimistic lock in version.go.
+// Package order is an order with all that belongs to it, and the rules by which it changes. A rule is a
+// method of Change. It uses no database, no clock and no gateway, so a test needs none.
+//
+// Three of the layers live here: the unique index in unique.go, the state machine in machine.go and the
+// optimistic lock in version.go. Start reading at change.go.
 package order
 
 import (
 	"time"
 
+	"orderd/internal/cases"
+	"orderd/internal/payment"
 	"orderd/internal/platform/db"
-	"orderd/internal/stock"
 )
 
-// Order is one order as it is stored.
+// Order is one order.
 type Order struct {
 	db.Serial
-	OrderNo        string
-	CustomerID     string
-	Status         Status
-	Version        int64
+	OrderNo    string
+	CustomerID string
+	Status     Status
+	// Version is the one that callers see. It rises with each event of the order itself.
+	Version int64
+	// LockVersion rises with a change to any row of the order, and guards every write.
+	LockVersion int64
+
 	Currency       string
 	Items          []Item     `gorm:"serializer:json"`
-	Progress       []Progress `gorm:"serializer:json"` // This is by line, and empty until something ships or is refunded.
+	Progress       []Progress `gorm:"serializer:json"` // This is by line, and empty while every unit waits.
 	ShippingAmount int64
 	TaxAmount      int64
 	DiscountAmount int64
@@ -27,25 +35,33 @@ type Order struct {
 	CreditAmount   int64 // This part of Amount was taken from store credit when the order was made.
 	AmountPaid     int64 // This is 0 until the order is paid, and then includes the credit.
 	AmountRefunded int64
-	Email          string
-	Shipping       *Shipping         `gorm:"serializer:json"`
-	Metadata       map[string]string `gorm:"serializer:json"`
-	Carrier        string
-	TrackingNo     string
-	SaleID         string
-	CancelReason   CancelReason
-	ContentHash    string // This is the hash of the request that made it, since an edit changes the row.
-	CheckoutToken  string
-	ReturnURL      string
-	CreatedAt      time.Time
-	UpdatedAt      time.Time
-	ExpiresAt      time.Time
-	PaidAt         *time.Time
-	ErasedAt       *time.Time
 
+	Email         string
+	Shipping      *Shipping         `gorm:"serializer:json"`
+	Metadata      map[string]string `gorm:"serializer:json"`
+	Carrier       string
+	TrackingNo    string
+	SaleID        string
+	CancelReason  CancelReason
+	ContentHash   string // This is the hash of the request that made it, since an edit changes the row.
+	CheckoutToken string
+	ReturnURL     string
+
+	CreatedAt              time.Time
+	UpdatedAt              time.Time
+	ExpiresAt              time.Time
+	PaidAt                 *time.Time
+	ShippedAt              *time.Time
+	ErasedAt               *time.Time
 	AuthorizationExpiresAt *time.Time
 
-	rendered []byte // This is the JSON of this version, if its event has just been made.
+	// These are rows of other tables, oldest first. store.Load fills them in, and a query of orders does not.
+	Attempts  []payment.Attempt `gorm:"-"`
+	Payments  []payment.Payment `gorm:"-"`
+	Refunds   []payment.Refund  `gorm:"-"`
+	Disputes  []payment.Dispute `gorm:"-"`
+	Shipments []Shipment        `gorm:"-"`
+	Cases     []cases.Case      `gorm:"-"`
 }
 
 // Terms say when an order is paid.
@@ -57,13 +73,6 @@ const (
 	OnDelivery Terms = "on_delivery"
 )
 
-// AmountDue is what a payment must bring: the total, less the store credit.
-func (o Order) AmountDue() int64 { return o.Amount - o.CreditAmount }
-
-// IsPaid is a fact about the order's money, not its status: on delivery, a SHIPPED order may be unpaid.
-// A refund does not change it.
-func (o Order) IsPaid() bool { return o.PaidAt != nil }
-
 // Item is one line of an order.
 type Item struct {
 	Name       string `json:"name"`
@@ -73,19 +82,65 @@ type Item struct {
 	UnitAmount int64  `json:"unit_amount"`
 }
 
-// Service decides the writes that create and change orders.
-type Service struct {
-	PublicURL  string        // Checkout URLs start with it.
-	DefaultTTL time.Duration // An order waits this long for its payment.
+// Shipping says where an order goes.
+type Shipping struct {
+	Address    string `json:"address,omitempty"`
+	City       string `json:"city,omitempty"`
+	Country    string `json:"country,omitempty"`
+	Line2      string `json:"line2,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Phone      string `json:"phone,omitempty"`
+	PostalCode string `json:"postal_code,omitempty"`
+	Region     string `json:"region,omitempty"`
 }
 
-// units counts the items that have a sku.
-func (o Order) units() stock.Units {
-	units := stock.Units{}
-	for _, item := range o.Items {
-		if item.SKU != "" {
-			units[item.SKU] += item.Quantity
+// Exists is false of a number that no order has. Money can arrive for such a number, so it may still have payments.
+func (o Order) Exists() bool { return o.Version > 0 }
+
+// AmountDue is what payments must bring: the total, less the store credit.
+func (o Order) AmountDue() int64 { return o.Amount - o.CreditAmount }
+
+// IsPaid is a fact about the order's money, not its status: on delivery, a SHIPPED order may be unpaid.
+// A refund does not change it.
+func (o Order) IsPaid() bool { return o.PaidAt != nil }
+
+// Attempt returns one of the order's attempts, or nil.
+func (o Order) Attempt(attemptNo string) *payment.Attempt {
+	return find(o.Attempts, func(a payment.Attempt) bool { return a.AttemptNo == attemptNo })
+}
+
+// Payment returns one of the order's payments, or nil.
+func (o Order) Payment(gateway, payNo string) *payment.Payment {
+	return find(o.Payments, func(p payment.Payment) bool { return p.Is(gateway, payNo) })
+}
+
+// RefundNumbered returns one of the order's refunds, or nil.
+func (o Order) RefundNumbered(refundNo string) *payment.Refund {
+	return find(o.Refunds, func(r payment.Refund) bool { return r.RefundNo == refundNo })
+}
+
+// Shipment returns one of the order's shipments, or nil.
+func (o Order) Shipment(shipmentNo string) *Shipment {
+	return find(o.Shipments, func(s Shipment) bool { return s.ShipmentNo == shipmentNo })
+}
+
+// Case returns one of the order's cases, or nil.
+func (o Order) Case(caseNo string) *cases.Case {
+	return find(o.Cases, func(k cases.Case) bool { return k.CaseNo == caseNo })
+}
+
+// find points at the first row that matches, so that a rule can change it in place.
+func find[Row any](rows []Row, matches func(Row) bool) *Row {
+	for i := range rows {
+		if matches(rows[i]) {
+			return &rows[i]
 		}
 	}
-	return units
+	return nil
+}
+
+// add appends a row, and points at it.
+func add[Row any](rows *[]Row, row Row) *Row {
+	*rows = append(*rows, row)
+	return &(*rows)[len(*rows)-1]
 }

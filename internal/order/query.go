@@ -9,33 +9,18 @@ import (
 	"orderd/internal/platform/db"
 )
 
-// Get reads an order outside any transaction.
+// Get reads an order's own row. To decide anything from it, load it whole with package store.
 func Get(ctx context.Context, d *db.DB, orderNo string) (Order, error) {
-	return Read(d.Read(ctx), orderNo)
+	return db.One[Order](d.Read(ctx), "order", "order_no", orderNo)
 }
 
-// Read reads an order without locking it.
-func Read(q *gorm.DB, orderNo string) (Order, error) {
-	return db.One[Order](q, "order", "order_no", orderNo)
-}
-
-// Find is Read for an order that need not exist.
-func Find(q *gorm.DB, orderNo string) (o Order, found bool, err error) {
-	return db.Find[Order](q.Where("order_no = ?", orderNo))
-}
-
-// FindShared is Find for a hot path. Readers who wait at the same moment share one query.
-func FindShared(ctx context.Context, d *db.DB, orderNo string) (o Order, found bool, err error) {
-	orders, err := db.ReadShared(ctx, d, "order_no", func(o Order) string { return o.OrderNo }, orderNo)
-	if len(orders) == 0 {
-		return o, false, err
+// ListNotes returns a page of an order's notes.
+func ListNotes(ctx context.Context, d *db.DB, orderNo string, page db.Page) (db.List[Note], error) {
+	if _, err := Get(ctx, d, orderNo); err != nil {
+		return db.List[Note]{}, err
 	}
-	return orders[0], true, err
+	return db.Newest[Note](d.Read(ctx).Where("order_no = ?", orderNo), page)
 }
-
-// Lock holds an order still until the transaction ends. It is for a flow that decides from other rows
-// too, such as the order's refunds, whose changes the order's version does not count.
-func Lock(tx *db.Tx, orderNo string) (Order, error) { return Read(tx.ForUpdate(), orderNo) }
 
 // Filter narrows a list by the fields that are set. The range includes From and excludes To.
 type Filter struct {

@@ -1,216 +1,215 @@
 package order
 
+// A refund may be for units of its order. This file decides which units those are, and moves them.
+
 import (
 	"slices"
 
-	"orderd/api"
 	"orderd/internal/money"
+	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 	"orderd/internal/stock"
 )
 
-// Goods are what a refund is for. They are stored with it, and never change.
-type Goods struct {
-	Items    []ReturnedItem `json:"items,omitempty"`
-	Shipping bool           `json:"shipping,omitzero"`
-	// CameBack counts the shipped units that this refund put in stock, by line or by sku.
-	CameBack stock.Units `json:"came_back,omitempty"`
-}
-
-// ReturnedItem is some units of one line, in a refund.
-type ReturnedItem struct {
-	Line     int64 `json:"line"`
-	Quantity int64 `json:"quantity"`
-	Share    int64 `json:"share"`
-	// Unshipped of the units had not left. The others had.
-	Unshipped int64 `json:"unshipped,omitzero"`
-	// Restocked of those others are back in stock. This refund put Arrived of them there, and a refund
-	// that has failed did the rest.
-	Restocked int64 `json:"restocked,omitzero"`
-	Arrived   int64 `json:"arrived,omitzero"`
-	Restock   bool  `json:"restock,omitzero"` // The request asked for that.
-}
-
-// Named reports whether the refund is for units or the shipping, and not for a bare amount.
-func (g Goods) Named() bool { return len(g.Items) > 0 || g.Shipping }
-
-// Unshipped counts the units that had not left.
-func (g Goods) Unshipped() (units int64) {
-	for _, item := range g.Items {
-		units += item.Unshipped
-	}
-	return units
-}
-
-// Wanted is a request for the same units. It restocks nothing: what came back is in stock already.
-func (g Goods) Wanted() (items []api.NewRefundItem) {
-	for _, item := range g.Items {
-		items = append(items, api.NewRefundItem{Line: item.Line, Quantity: item.Quantity})
-	}
-	return items
-}
-
-// Are reports whether these are the goods that a request names.
-func (g Goods) Are(wanted []api.NewRefundItem, shipping bool) bool {
-	same := func(a ReturnedItem, b api.NewRefundItem) bool { return a.Line == b.Line && a.Quantity == b.Quantity }
-	return g.Shipping == shipping && slices.EqualFunc(g.Items, wanted, same)
-}
-
-// View is the items as callers see them, or nil if there are none.
-func (g Goods) View() *[]api.RefundItem {
-	if len(g.Items) == 0 {
-		return nil
-	}
-	items := make([]api.RefundItem, len(g.Items))
-	for i, item := range g.Items {
-		items[i] = item.View()
-	}
-	return &items
-}
-
-// View is the item as callers see it.
-func (item ReturnedItem) View() api.RefundItem {
-	return api.RefundItem{
-		Line:              item.Line,
-		Quantity:          item.Quantity,
-		Restock:           item.Restock,
-		Share:             item.Share,
-		QuantityUnshipped: item.Unshipped,
-		QuantityRestocked: item.Restocked,
-	}
-}
-
-// Return is a refund, as far as its order's goods are concerned. One that is pending has neither flag.
-type Return struct {
-	Goods
-	Succeeded, Failed bool
-	// KeptCredit is the store credit that it gave before it failed, which the customer keeps.
-	KeptCredit int64
-}
-
-// Returns are all the refunds of an order, oldest first. What is left of a line is always counted from them,
-// so a refund that fails frees its units just by failing.
-type Returns []Return
-
-// tally is what the returns come to for one line.
-type tally struct {
+// claim is what the order's refunds come to for one line.
+type claim struct {
 	// These count the refunds that are pending or have succeeded.
-	claimed, unshipped, restocked, shares int64
-	// These count the refunds that have succeeded.
-	refunded, dropped int64
-	// This counts failed refunds too, since their goods stay in stock.
-	arrived int64
+	units, unshipped, restocked, shares int64
+	// refunded counts those that have succeeded.
+	refunded int64
+	// These count failed refunds too, as far as their goods have stayed in stock.
+	setAside, arrived int64
+	// keptCredit is what the line's latest refund left with the customer, if it failed after giving store credit.
+	keptCredit int64
 }
 
-func (t tally) plus(item ReturnedItem, of Return) tally {
-	t.arrived += item.Arrived
-	if of.Failed {
-		return t
+func (cl claim) plus(item payment.RefundedItem, r payment.Refund) claim {
+	cl.arrived += item.Arrived
+	if r.Status != payment.RefundFailed || r.SucceededAt != nil {
+		cl.setAside += item.Reserved
 	}
-	t.claimed += item.Quantity
-	t.unshipped += item.Unshipped
-	t.restocked += item.Restocked
-	t.shares += item.Share
-	if of.Succeeded {
-		t.refunded += item.Quantity
-		t.dropped += item.Unshipped
+	if r.Status == payment.RefundFailed {
+		cl.keptCredit = r.Credited()
+		return cl
 	}
-	return t
+	cl.keptCredit = 0
+	cl.units += item.Quantity
+	cl.unshipped += item.Unshipped
+	cl.restocked += item.Restocked
+	cl.shares += item.Share
+	if r.Status == payment.RefundSucceeded {
+		cl.refunded += item.Quantity
+	}
+	return cl
 }
 
-// tally adds the returns up by line.
-func (returns Returns) tally() map[int64]tally {
-	tallies := map[int64]tally{}
-	for _, r := range returns {
-		for _, item := range r.Items {
-			tallies[item.Line] = tallies[item.Line].plus(item, r)
+// claims adds the refunds up by line. So a refund that fails frees its units just by failing.
+func (o Order) claims() map[int64]claim {
+	claims := map[int64]claim{}
+	for _, r := range o.Refunds {
+		for _, item := range r.Goods.Items {
+			claims[item.Line] = claims[item.Line].plus(item, r)
 		}
 	}
-	return tallies
-}
-
-// HaveShipping reports whether the shipping is refunded, or being refunded.
-func (returns Returns) HaveShipping() bool {
-	return slices.ContainsFunc(returns, func(r Return) bool { return r.Shipping && !r.Failed })
-}
-
-// KeptCredit is the credit that a line's latest refund left with the customer, if that refund failed.
-func (returns Returns) KeptCredit(line int64) int64 {
-	for _, r := range slices.Backward(returns) {
-		if slices.ContainsFunc(r.Items, func(item ReturnedItem) bool { return item.Line == line }) {
-			return r.KeptCredit
-		}
-	}
-	return 0
+	return claims
 }
 
 // LeftToRefund returns the units that no refund has, unless it has failed.
-func (o Order) LeftToRefund(returns Returns) (left []LineUnits) {
-	tallies := returns.tally()
+func (o Order) LeftToRefund() (left []LineUnits) {
+	claims := o.claims()
 	for _, l := range o.Lines() {
-		if units := l.Quantity - tallies[l.Number].claimed; units > 0 {
+		if units := l.Quantity - claims[l.Number].units; units > 0 {
 			left = append(left, LineUnits{Line: l.Number, Quantity: units})
 		}
 	}
 	return left
 }
 
-// TakeBack decides which goods a new refund is for. It changes nothing.
-func (o Order) TakeBack(wanted []api.NewRefundItem, shipping bool, earlier Returns) (Goods, error) {
-	if err := checkItemCount(wanted); err != nil {
-		return Goods{}, err
-	}
-	if shipping && wanted == nil && o.ShippingShare() == 0 {
-		return Goods{}, errs.Invalid("include_shipping: nothing was charged for this order's shipping")
-	}
-	if shipping && earlier.HaveShipping() && o.ShippingShare() > 0 {
-		return Goods{}, errs.New(errs.ExceedsOrder, "the shipping of %s has a refund already", money.Display(o.ShippingShare(), o.Currency))
-	}
+// ShippingRefunded reports whether the shipping is refunded, or being refunded.
+func (o Order) ShippingRefunded() bool {
+	return slices.ContainsFunc(o.Refunds, func(r payment.Refund) bool { return r.Goods.Shipping && r.Status != payment.RefundFailed })
+}
 
-	goods := Goods{Shipping: shipping}
-	tallies := earlier.tally()
-	for i, w := range wanted {
-		if err := o.checkLineUnits(i, w.Line, w.Quantity); err != nil {
-			return Goods{}, err
+// takeBack decides which goods a new refund is for. It reserves those that were waiting to ship, and puts
+// those that came back in stock.
+func (c *Change) takeBack(wanted []payment.RefundedItem, shipping bool) (payment.Goods, error) {
+	goods := payment.Goods{Shipping: shipping}
+	if shipping && wanted == nil && c.ShippingShare() == 0 {
+		return goods, errs.Invalid("include_shipping: nothing was charged for this order's shipping")
+	}
+	if shipping && c.ShippingRefunded() && c.ShippingShare() > 0 {
+		return goods, errs.New(errs.ExceedsOrder, "the shipping of %s has a refund already", money.Display(c.ShippingShare(), c.Currency))
+	}
+	claims := c.claims()
+	for i, item := range wanted {
+		if err := c.checkLine(i, item.Line); err != nil {
+			return goods, err
 		}
-		item, err := o.takeBackUnits(w, tallies[w.Line])
+		item, err := c.chooseUnits(item, claims[item.Line])
 		if err != nil {
-			return Goods{}, err
+			return goods, err
 		}
+		c.progress(item.Line).Reserved += item.Reserved
+		c.progress(item.Line).Returned += item.Arrived
 		goods.Items = append(goods.Items, item)
-		tallies[w.Line] = tallies[w.Line].plus(item, Return{}) // A line may be named again.
+		claims[item.Line] = claims[item.Line].plus(item, payment.Refund{}) // A line may be named again.
 	}
 	return goods, nil
 }
 
-func (o Order) takeBackUnits(wanted api.NewRefundItem, earlier tally) (ReturnedItem, error) {
-	l := o.line(int(wanted.Line - 1))
-	if left := l.Quantity - earlier.claimed; wanted.Quantity > left {
-		return ReturnedItem{}, errs.New(errs.ExceedsOrder, "line %d has %d left to refund, not %d", l.Number, left, wanted.Quantity)
+// chooseUnits takes units that have not shipped first. Of either kind, it starts with those that a
+// failed refund left in stock.
+func (o Order) chooseUnits(item payment.RefundedItem, earlier claim) (payment.RefundedItem, error) {
+	l := o.line(item.Line)
+	unshippedLeft := l.Quantity - l.Shipped - earlier.unshipped - o.reservedBySKU(l.Number)
+	if item.OnlyShipped {
+		unshippedLeft = 0
 	}
-	item := ReturnedItem{Line: l.Number, Quantity: wanted.Quantity, Restock: wanted.Restock}
+	shippedLeft := l.Shipped - (earlier.units - earlier.unshipped)
+	if left := unshippedLeft + shippedLeft; item.Quantity > left {
+		return item, errs.New(errs.ExceedsOrder, "line %d has %d left to refund, not %d", l.Number, left, item.Quantity)
+	}
 
 	// The earlier shares are subtracted as they were, so the line still adds up if one of them has failed.
-	item.Share = max(0, o.shareOfFirst(l.Number, earlier.claimed+item.Quantity)-earlier.shares)
+	item.Share = max(0, o.shareOfFirst(l.Number, earlier.units+item.Quantity)-earlier.shares)
 
-	// Units that have not shipped go first. Next come those that a failed refund left in stock.
-	item.Unshipped = min(item.Quantity, max(0, l.Quantity-l.Shipped-earlier.unshipped))
+	item.Unshipped = min(item.Quantity, unshippedLeft)
+	droppedAlready := max(0, earlier.setAside-earlier.unshipped)
+	item.Reserved = min(l.Waiting(), max(0, item.Unshipped-droppedAlready))
+
 	shipped := item.Quantity - item.Unshipped
 	item.Restocked = min(shipped, earlier.arrived-earlier.restocked)
-	if wanted.Restock && l.SKU != "" {
-		item.Arrived = shipped - item.Restocked
-		item.Restocked = shipped
+	item.Arrived = 0
+	if item.Restock && l.SKU != "" {
+		item.Arrived = min(shipped-item.Restocked, l.Shipped-l.Returned)
+		item.Restocked += item.Arrived
 	}
 	return item, nil
 }
 
-// ShareOf is the part of the order's total that some goods stand for.
-func (o Order) ShareOf(goods Goods) (share int64) {
+// reservedBySKU counts the units of a line that pending refunds will drop without naming it.
+func (o Order) reservedBySKU(line int64) (units int64) {
+	for _, r := range o.Refunds {
+		if r.Status == payment.RefundPending {
+			units += r.Goods.Reserved[line]
+		}
+	}
+	return units
+}
+
+// releaseUnits ends the reservations of a refund that was pending.
+func (c *Change) releaseUnits(goods payment.Goods, end payment.RefundStatus) {
+	release := func(line, units int64, writeOff bool) {
+		p := c.progress(line)
+		p.Reserved -= units
+		if end == payment.RefundFailed {
+			return
+		}
+		p.Dropped += units
+		if writeOff {
+			p.WrittenOff += units
+		}
+	}
 	for _, item := range goods.Items {
-		share += item.Share
+		release(item.Line, item.Reserved, item.WriteOff)
 	}
-	if goods.Shipping {
-		share += o.ShippingShare()
+	for line, units := range goods.Reserved {
+		release(line, units, false)
 	}
-	return share
+}
+
+// restock turns a new refund's restock by sku into lines. Units that had shipped count first, and are in
+// stock at once. The others will never ship, and are in stock at once too unless the refund would end the
+// order. Then they wait for it, so that they can still ship if it fails.
+func (c *Change) restock(r *payment.Refund, bySKU stock.Units) error {
+	unshipped := map[int64]int64{}
+	for _, sku := range bySKU.SKUs() {
+		if err := c.restockSKU(r.Goods, sku, bySKU[sku], unshipped); err != nil {
+			return err
+		}
+	}
+	f := c.Funds()
+	leavesUnits := c.anyLine(func(l Line) bool { return l.Waiting() > unshipped[l.Number] })
+	endsOrder := !leavesUnits || f.Gone()+r.Amount >= f.Received
+	for line, units := range unshipped {
+		if endsOrder {
+			c.progress(line).Reserved += units
+			r.Goods.Reserved = unshipped
+		} else {
+			c.progress(line).Dropped += units
+		}
+	}
+	return nil
+}
+
+// restockSKU returns the shipped units among so many of a sku, and adds the others to unshipped.
+func (c *Change) restockSKU(goods payment.Goods, sku string, units int64, unshipped map[int64]int64) error {
+	lines := slices.DeleteFunc(c.Lines(), func(l Line) bool { return l.SKU != sku })
+	left := units
+	for _, l := range lines {
+		arrived := min(left, l.Shipped-l.Returned)
+		c.progress(l.Number).Returned += arrived
+		left -= arrived
+	}
+	someHadShipped := left < units
+	for _, item := range goods.Items {
+		if c.line(item.Line).SKU != sku || item.Unshipped == 0 {
+			continue
+		}
+		// The refund's own unshipped units return by themselves, so one refunded unit could put two in stock.
+		if someHadShipped {
+			return errs.Invalid("restock: line %d has shipped in part, so send restock on its item and not by sku", item.Line)
+		}
+		left -= min(left, item.Reserved)
+	}
+	for _, l := range lines {
+		if waiting := min(left, l.Waiting()); waiting > 0 {
+			unshipped[l.Number] = waiting
+			left -= waiting
+		}
+	}
+	if left > 0 {
+		return errs.Invalid("restock.quantity must be no more than the %d of %.64q that the order has left to return", units-left, sku)
+	}
+	return nil
 }

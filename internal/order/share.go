@@ -1,14 +1,70 @@
 package order
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"orderd/internal/money"
+	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
+)
 
 // A unit's share is its price, less its part of the discount, plus its part of the tax. Rounding each
 // share by itself would gain or lose minor units. So the order's units are put in one row, and only
 // the running total along that row is rounded. A share is the difference of two running totals, and
 // all shares together are the last of them, which is exact.
 
+// Total is the items, plus shipping and tax, minus the discount.
+func (o Order) Total() (int64, error) {
+	terms := []int64{o.ShippingAmount, o.TaxAmount}
+	for i, item := range o.Items {
+		line, err := money.Times(item.UnitAmount, item.Quantity)
+		if err != nil {
+			return 0, errs.Invalid("the total of items[%d], unit_amount times quantity, %v", i, err)
+		}
+		terms = append(terms, line)
+	}
+	total, err := money.Sum(terms...)
+	if err != nil {
+		return 0, errs.Invalid("the order's total amount %v", err)
+	}
+	if o.DiscountAmount > total {
+		return 0, errs.Invalid("discount_amount is more than the order's total of %d", total)
+	}
+	return total - o.DiscountAmount, nil
+}
+
 // ShippingShare is what the shipping cost. A discount reaches it only once the goods are free.
 func (o Order) ShippingShare() int64 { return min(o.ShippingAmount, o.Amount) }
+
+// ShareOf is the part of the order's total that some goods stand for.
+func (o Order) ShareOf(goods payment.Goods) (share int64) {
+	for _, item := range goods.Items {
+		share += item.Share
+	}
+	if goods.Shipping {
+		share += o.ShippingShare()
+	}
+	return share
+}
+
+// OwedFor is what a refund of some goods gives back. That is their share, unless a hold was captured only
+// in part: the share of unshipped units is set first against what was never taken.
+func (o Order) OwedFor(goods payment.Goods) int64 {
+	uncaptured := o.Amount - o.AmountPaid
+	for _, r := range o.Refunds {
+		if r.Status != payment.RefundFailed {
+			uncaptured -= max(0, min(unshippedShare(r.Goods), o.ShareOf(r.Goods)-r.Amount))
+		}
+	}
+	return o.ShareOf(goods) - max(0, min(uncaptured, unshippedShare(goods)))
+}
+
+func unshippedShare(goods payment.Goods) (share int64) {
+	for _, item := range goods.Items {
+		share += partOf(item.Share, item.Unshipped, item.Quantity)
+	}
+	return share
+}
 
 // shareOfFirst is the share of the first so many units of a line.
 func (o Order) shareOfFirst(line, units int64) int64 {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"orderd/api"
 	"orderd/internal/money"
 	"orderd/internal/order"
+	"orderd/internal/payment"
 )
 
 // upTo favours the ends of a range, and numbers of every length between them.
@@ -46,7 +46,7 @@ func randomOrder(t *testing.T, random *rand.Rand) order.Order {
 }
 
 // distanceFromExact compares a share with price - discount + tax, in fractions.
-func distanceFromExact(o order.Order, item order.ReturnedItem) (distance float64, applies bool) {
+func distanceFromExact(o order.Order, item payment.RefundedItem) (distance float64, applies bool) {
 	prices := o.Amount + o.DiscountAmount - o.TaxAmount - o.ShippingAmount
 	if prices == 0 || o.DiscountAmount > prices+o.TaxAmount {
 		return 0, false
@@ -65,26 +65,25 @@ func TestAnySequenceOfReturnsAddsUpToTheTotal(t *testing.T) {
 		failures := random.IntN(2) * 4
 		exact := failures == 0
 
-		var returns order.Returns
-		for left := o.LeftToRefund(returns); len(left) > 0; left = o.LeftToRefund(returns) {
+		for left := o.LeftToRefund(); len(left) > 0; left = o.LeftToRefund() {
 			line := left[random.IntN(len(left))]
-			wanted := []api.NewRefundItem{{Line: line.Line, Quantity: max(1, upTo(random, line.Quantity))}}
-			goods, err := o.TakeBack(wanted, false, returns)
+			wanted := []payment.RefundedItem{{Line: line.Line, Quantity: max(1, upTo(random, line.Quantity))}}
+			goods, err := o.Preview(wanted, false)
 			require.NoError(t, err, "seed %d", seed)
 			require.GreaterOrEqual(t, o.ShareOf(goods), int64(0), "seed %d", seed)
 			if distance, applies := distanceFromExact(o, goods.Items[0]); applies && exact {
 				require.LessOrEqual(t, distance, 1.0, "seed %d", seed)
 			}
-			returns = append(returns, order.Return{Goods: goods})
+			o.Refunds = append(o.Refunds, payment.Refund{Goods: goods})
 			if failures > 0 && random.IntN(3) == 0 {
-				returns[random.IntN(len(returns))].Failed = true
+				o.Refunds[random.IntN(len(o.Refunds))].Status = payment.RefundFailed
 				failures--
 			}
 		}
 
 		sum := o.ShippingShare()
-		for _, r := range returns {
-			if !r.Failed {
+		for _, r := range o.Refunds {
+			if r.Status != payment.RefundFailed {
 				sum += o.ShareOf(r.Goods)
 			}
 		}

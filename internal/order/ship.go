@@ -5,178 +5,172 @@ import (
 	"slices"
 	"time"
 
-	"orderd/api"
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
-	"orderd/internal/platform/valid"
+	"orderd/internal/platform/ident"
 )
 
-// The caller of these has locked the order, because they depend on other rows: its shipments, and its refunds.
-
-// shipmentsMax bounds an order's shipments, which are read all at once.
+// shipmentsMax bounds an order's shipments, which are loaded with it.
 const shipmentsMax = 500
 
-// LeftToShip returns the units that can still ship. Those of a pending refund cannot, unless it fails.
-func (o Order) LeftToShip(returns Returns) (left []LineUnits) {
-	tallies := returns.tally()
+// Shipment is one parcel of an order.
+type Shipment struct {
+	db.Serial
+	ShipmentNo string
+	OrderNo    string
+	Position   int64       // This is the order's version when it was packed. Ids may be in no order.
+	Items      []LineUnits `gorm:"serializer:json"`
+	Carrier    string
+	TrackingNo string
+	Keyless    bool // It was made by ShipAll, which has no key.
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
+}
+
+// LeftToShip returns the units that can still ship.
+func (o Order) LeftToShip() (left []LineUnits) {
 	for _, l := range o.Lines() {
-		if units := l.Quantity - l.Shipped - max(l.Dropped, tallies[l.Number].unshipped); units > 0 {
-			left = append(left, LineUnits{Line: l.Number, Quantity: units})
+		if l.Waiting() > 0 {
+			left = append(left, LineUnits{Line: l.Number, Quantity: l.Waiting()})
 		}
 	}
 	return left
 }
 
-// Pack decides a shipment of the units that are wanted or, if none are named, of all that are left.
-func (o Order) Pack(shipmentNo string, wanted api.NewParcel, returns Returns, now time.Time) (Shipment, error) {
-	if err := cmp.Or(checkTracking(wanted.Carrier, wanted.TrackingNo), checkItemCount(wanted.Items)); err != nil {
-		return Shipment{}, err
+// Ship sends the units that a shipment names or, if it names none, all that are left. Its number derives
+// from the request's key, so the key is known for a repeat even after its record has been purged.
+func (c *Change) Ship(key string, wanted Shipment) (_ Shipment, repeat bool, err error) {
+	wanted.ShipmentNo = ident.Derive("shp_", c.OrderNo, "key", key)
+	if wanted.Items, err = c.sumByLine(wanted.Items); err != nil {
+		return wanted, false, err
 	}
-	if _, err := o.Next(ActionShip); err != nil && !o.Passed(ActionShip) {
-		return Shipment{}, err
+	if known := c.Shipment(wanted.ShipmentNo); known != nil {
+		if wanted.Items != nil && !slices.Equal(wanted.Items, known.Items) {
+			return wanted, false, keyReused("shipment " + known.ShipmentNo + ", of other items")
+		}
+		return *known, true, nil
 	}
-	shipment := Shipment{
-		ShipmentNo: shipmentNo,
-		OrderNo:    o.OrderNo,
-		Position:   o.Version,
-		Items:      o.LeftToShip(returns),
-		Carrier:    wanted.Carrier,
-		TrackingNo: wanted.TrackingNo,
-		CreatedAt:  now,
-		UpdatedAt:  now,
+	shipment, err := c.pack(wanted)
+	if err != nil {
+		return shipment, false, err
 	}
-	if wanted.Items != nil {
-		var err error
-		shipment.Items, err = o.pick(wanted.Items, shipment.Items)
-		return shipment, err
-	}
-	if len(shipment.Items) == 0 {
-		return shipment, errs.New(errs.ExceedsOrder, "nothing is left to ship: every unit has shipped, or has a refund")
-	}
-	return shipment, nil
+	c.announceShipment(event.ShipmentCreated, shipment)
+	c.takeTracking(shipment)
+	return shipment, false, nil
 }
 
-// pick takes the wanted units from those that are left. A line that is named twice gets the sum.
-func (o Order) pick(wanted []api.LineUnits, left []LineUnits) ([]LineUnits, error) {
-	most := map[int64]int64{}
-	for _, item := range left {
-		most[item.Line] = item.Quantity
+// ShipAll is one shipment of all that is left. It needs no key, since it acts once for each tracking number.
+// So a late repeat leaves alone the units that a failed refund has freed since. A repeat may leave the
+// tracking out.
+func (c *Change) ShipAll(carrier, trackingNo string) (repeat bool, err error) {
+	shipmentNo := ident.Derive("shp_", c.OrderNo, "tracking", trackingNo)
+	isThis := func(s Shipment) bool { return s.ShipmentNo == shipmentNo || s.Keyless && trackingNo == "" }
+	if c.Can(ActionShip) && find(c.Shipments, isThis) != nil {
+		return true, nil
 	}
-	picked := map[int64]int64{}
+	if c.Passed(ActionShip) || c.Can(ActionShip) && c.LeftToShip() == nil {
+		return true, c.checkShippedWith(carrier, trackingNo)
+	}
+	shipment, err := c.pack(Shipment{ShipmentNo: shipmentNo, Carrier: carrier, TrackingNo: trackingNo, Keyless: true})
+	if err != nil {
+		return false, err
+	}
+	c.takeTracking(shipment)
+	return false, nil
+}
+
+func (o Order) checkShippedWith(carrier, trackingNo string) error {
+	if !o.HasShipped() {
+		return refuse("cannot ship an order whose units are all being refunded")
+	}
+	if cmp.Or(carrier, o.Carrier) != o.Carrier || cmp.Or(trackingNo, o.TrackingNo) != o.TrackingNo {
+		return refuse("the order has shipped with other tracking")
+	}
+	return nil
+}
+
+// pack moves a shipment's units from waiting to shipped, and adds it to the order.
+func (c *Change) pack(s Shipment) (Shipment, error) {
+	if _, err := c.Next(ActionShip); err != nil && !c.Passed(ActionShip) {
+		return s, err
+	}
+	if s.Items == nil {
+		s.Items = c.LeftToShip()
+	}
+	if s.Items == nil {
+		return s, errs.New(errs.ExceedsOrder, "nothing is left to ship: every unit has shipped, or has a refund")
+	}
+	for _, item := range s.Items {
+		if left := c.line(item.Line).Waiting(); item.Quantity > left {
+			return s, errs.New(errs.ExceedsOrder, "line %d has %d left to ship, not %d", item.Line, left, item.Quantity)
+		}
+		c.progress(item.Line).Shipped += item.Quantity
+	}
+	// The last place is kept for a shipment that finishes the order.
+	if len(c.Shipments) >= shipmentsMax-1 && c.LeftToShip() != nil {
+		return s, errs.Invalid("an order has at most %d shipments, so this one must take all that is left", shipmentsMax)
+	}
+	s.OrderNo = c.OrderNo
+	s.Position = c.Version
+	s.CreatedAt = c.Now
+	s.UpdatedAt = c.Now
+	c.Shipments = append(c.Shipments, s)
+	return s, c.CheckPaidFor()
+}
+
+// sumByLine puts a request's units in the order of their lines. A line that is named twice gets the sum.
+func (o Order) sumByLine(wanted []LineUnits) (items []LineUnits, err error) {
+	sums := make([]int64, len(o.Items))
 	for i, item := range wanted {
-		if err := o.checkLineUnits(i, item.Line, item.Quantity); err != nil {
+		if err := o.checkLine(i, item.Line); err != nil {
 			return nil, err
 		}
-		picked[item.Line] += item.Quantity
-		if picked[item.Line] > most[item.Line] {
-			return nil, errs.New(errs.ExceedsOrder, "line %d has %d left to ship, not %d", item.Line, most[item.Line], picked[item.Line])
-		}
+		sums[item.Line-1] += item.Quantity
 	}
-	var items []LineUnits
-	for _, item := range left {
-		if picked[item.Line] > 0 {
-			items = append(items, LineUnits{Line: item.Line, Quantity: picked[item.Line]})
+	for i, sum := range sums {
+		if sum > 0 {
+			items = append(items, LineUnits{Line: int64(i + 1), Quantity: sum})
 		}
 	}
 	return items, nil
 }
 
-// Ship stores a shipment that Pack decided. The order takes its tracking, and is SHIPPED once no unit waits.
-func (s Service) Ship(tx *db.Tx, o Order, shipment Shipment, actor string) (Order, error) {
-	lines := o.Lines()
-	for _, item := range shipment.Items {
-		lines[item.Line-1].Shipped += item.Quantity
-	}
-	if anyWaiting(lines) {
-		if err := checkRoomForShipments(tx, o); err != nil {
-			return o, err
-		}
-	}
-	if err := tx.Create(&shipment).Error; err != nil {
-		return o, err
-	}
-
-	set := columns{}
-	o = o.withTracking(shipment, set).withProgress(lines, set)
-	if anyWaiting(lines) {
-		o, write := s.nextVersion(o, set, event.OrderUpdated, actor, tx.Now)
-		return o, tx.Apply(write)
-	}
-	o, write, err := s.move(o, ActionShip, set, actor, tx.Now)
-	if err != nil {
-		return o, err
-	}
-	return o, tx.Apply(write)
-}
-
-// checkRoomForShipments keeps the last place for a shipment that finishes the order.
-func checkRoomForShipments(tx *db.Tx, o Order) error {
-	var count int64
-	if err := tx.Model(&Shipment{}).Where("order_no = ?", o.OrderNo).Count(&count).Error; err != nil {
-		return err
-	}
-	if count >= shipmentsMax-1 {
-		return errs.Invalid("an order has at most %d shipments, so this one must take all that is left", shipmentsMax)
-	}
-	return nil
-}
-
-// Correct sets the tracking of a shipment, and of the order if that is its latest. It reports false if
-// the shipment has that tracking already.
-func (s Service) Correct(tx *db.Tx, o Order, shipmentNo string, edit api.ParcelEdit, actor string) (_ Shipment, changed bool, _ error) {
-	if edit.Carrier == nil && edit.TrackingNo == nil {
-		return Shipment{}, false, errs.Invalid("send carrier, tracking_no or both")
-	}
-	shipments, err := ReadShipments(tx.DB, o)
-	if err != nil {
-		return Shipment{}, false, err
-	}
-	i := slices.IndexFunc(shipments, func(s Shipment) bool { return s.ShipmentNo == shipmentNo })
-	if i < 0 {
+// CorrectTracking sets the tracking of a shipment, whatever has become of its order. What is nil stays.
+func (c *Change) CorrectTracking(shipmentNo string, carrier, trackingNo *string) (_ Shipment, repeat bool, err error) {
+	s := c.Shipment(shipmentNo)
+	if s == nil {
 		return Shipment{}, false, db.NotFound("shipment", shipmentNo)
 	}
-
-	before, after := shipments[i], shipments[i]
-	after.Carrier = *cmp.Or(edit.Carrier, &before.Carrier)
-	after.TrackingNo = *cmp.Or(edit.TrackingNo, &before.TrackingNo)
-	if after.Carrier == before.Carrier && after.TrackingNo == before.TrackingNo {
-		return before, false, nil
+	carrier = cmp.Or(carrier, &s.Carrier)
+	trackingNo = cmp.Or(trackingNo, &s.TrackingNo)
+	if *carrier == s.Carrier && *trackingNo == s.TrackingNo {
+		return *s, true, nil
 	}
-	if err := checkTracking(after.Carrier, after.TrackingNo); err != nil {
-		return before, false, err
+	s.Carrier = *carrier
+	s.TrackingNo = *trackingNo
+	s.UpdatedAt = c.Now
+	c.announceShipment(event.ShipmentUpdated, *s)
+	if isLatest := s == &c.Shipments[len(c.Shipments)-1]; isLatest {
+		c.takeTracking(*s)
 	}
-	after.UpdatedAt = tx.Now
-	if err := saveTracking(tx, &after); err != nil {
-		return before, false, err
-	}
-	if err := after.Announce(tx, event.ShipmentUpdated, actor); err != nil {
-		return before, false, err
-	}
-	if i < len(shipments)-1 {
-		return after, true, nil
-	}
-	set := columns{}
-	_, write := s.nextVersion(o.withTracking(after, set), set, event.OrderUpdated, actor, tx.Now)
-	return after, true, tx.Apply(write)
+	return *s, false, nil
 }
 
-func saveTracking(tx *db.Tx, s *Shipment) error {
-	if s.ID == 0 {
-		return tx.Create(s).Error // An earlier release made it, without a row.
+// takeTracking makes the order's next version, with the tracking of its latest shipment.
+func (c *Change) takeTracking(latest Shipment) {
+	c.Carrier = latest.Carrier
+	c.TrackingNo = latest.TrackingNo
+	if !c.finishGoods() {
+		c.nextVersion(event.OrderUpdated)
 	}
-	return tx.Select("carrier", "tracking_no", "updated_at").Updates(s).Error
 }
 
-// withTracking gives the order the tracking of its latest shipment, and adds that to the columns of its update.
-func (o Order) withTracking(latest Shipment, set columns) Order {
-	o.Carrier = latest.Carrier
-	o.TrackingNo = latest.TrackingNo
-	set["carrier"] = o.Carrier
-	set["tracking_no"] = o.TrackingNo
-	return o
+func (c *Change) announceShipment(what event.Type, s Shipment) {
+	c.Events = append(c.Events, Event{Type: what, Actor: c.Actor, Shipment: &s})
 }
 
-func checkTracking(carrier, trackingNo string) error {
-	return cmp.Or(valid.Text("carrier", carrier, 255), valid.Text("tracking_no", trackingNo, 255))
+// keyReused refuses another request under a key that only the order still remembers.
+func keyReused(made string) error {
+	return errs.New(errs.KeyReused, "this Idempotency-Key made %s", made).By(errs.LayerState)
 }

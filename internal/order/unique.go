@@ -9,8 +9,6 @@ package order
 import (
 	"errors"
 
-	"gorm.io/gorm"
-
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 )
@@ -18,25 +16,26 @@ import (
 // ErrNumberTaken means that uk_order_no refused the order.
 var ErrNumberTaken = errors.New("an order has that number already")
 
-// insert does not look first. Two copies of a request would both find nothing, and only the index
+// Insert does not look first. Two copies of a request would both find nothing, and only the index
 // can tell which of them came second.
-func insert(tx *db.Tx, orders []Order) error {
-	err := tx.Omit(setLater...).Create(&orders).Error // INSERT INTO orders …
+func Insert(tx *db.Tx, orders []Order) error {
+	err := db.InsertAll(tx, orders, mostlyUnset...) // INSERT INTO orders …
 	if db.IsDuplicate(err) {
 		return ErrNumberTaken
 	}
 	return err
 }
 
-// setLater are the columns that no new order has. Leaving them to their defaults saves MySQL parsing them.
-var setLater = []string{"amount_paid", "amount_refunded", "progress", "carrier", "tracking_no", "cancel_reason", "paid_at", "erased_at", "authorization_expires_at"}
+// mostlyUnset are the columns that few new orders have. Leaving them to their defaults saves MySQL parsing them.
+var mostlyUnset = []string{
+	"amount_paid", "amount_refunded", "progress", "carrier", "tracking_no", "cancel_reason", "paid_at", "shipped_at", "erased_at",
+	"authorization_expires_at", "sale_id", "credit_amount", "tax_amount", "discount_amount", "shipping_amount",
+}
 
-// First returns the order that has a draft's number, as it is now. It refuses a draft that is not a
-// repeat of the request which made that order.
-func First(q *gorm.DB, d Draft) (Order, bool, error) {
-	o, found, err := Find(q, *d.request.OrderNo)
-	if found && o.ContentHash != d.contentHash() {
-		return o, true, errs.New(errs.OrderNoTaken, "order %s exists with other content", o.OrderNo).By(errs.LayerUniqueIndex)
+// CheckRepeat refuses a request for the order's number, unless it is the one that made the order.
+func (o Order) CheckRepeat(contentHash string) error {
+	if o.ContentHash != contentHash {
+		return errs.New(errs.OrderNoTaken, "order %s exists with other content", o.OrderNo).By(errs.LayerUniqueIndex)
 	}
-	return o, found, err
+	return nil
 }

@@ -219,6 +219,8 @@ type Notice struct {
 	Undated bool `json:"-"`
 	// HoldExpiresAt goes with PaymentHeld. It is zero if the gateway does not say.
 	HoldExpiresAt time.Time `json:"-"`
+	// NumberTaken is set if the number of a refund is that of one on record, perhaps of another payment.
+	NumberTaken bool `json:"-"`
 	// TrueRefund is set once the gateway has confirmed that a refund is not the release of a hold.
 	TrueRefund bool `json:"true_refund,omitempty"`
 }

@@ -1,6 +1,11 @@
 package payment
 
-import "github.com/looplab/fsm"
+import (
+	"context"
+	"errors"
+
+	"github.com/looplab/fsm"
+)
 
 // AttemptStatus is the state of an attempt.
 type AttemptStatus string
@@ -25,6 +30,15 @@ const (
 	RefundFailed    RefundStatus = "failed"
 )
 
+// DisputeStatus says how far a dispute has come.
+type DisputeStatus string
+
+const (
+	StatusDisputeOpen DisputeStatus = "open"
+	StatusDisputeWon  DisputeStatus = "won"
+	StatusDisputeLost DisputeStatus = "lost"
+)
+
 // Money that has arrived is a fact, so even an attempt that was given up can turn out paid, or held.
 // A capture that the gateway refuses leads back to authorized. A hold that is released or lapses is closed.
 var attemptEdges = fsm.Events{
@@ -41,19 +55,55 @@ var refundEdges = fsm.Events{
 	edgeTo(RefundFailed, RefundPending, RefundSucceeded),
 }
 
-// edgeTo names an edge after its end, because a gateway reports the status that it has reached.
+// A lost dispute can still be won on appeal, and a win is final. So notices may come in any order.
+var disputeEdges = fsm.Events{
+	edgeTo(StatusDisputeLost, StatusDisputeOpen),
+	edgeTo(StatusDisputeWon, StatusDisputeOpen, StatusDisputeLost),
+}
+
+// edgeTo names an edge after its end, because a gateway reports the status that it has reached. The end
+// leads to itself too, which is how the machine knows a repeat.
 func edgeTo[Status ~string](to Status, from ...Status) fsm.EventDesc {
-	edge := fsm.EventDesc{Name: string(to), Dst: string(to)}
+	edge := fsm.EventDesc{Name: string(to), Dst: string(to), Src: []string{string(to)}}
 	for _, status := range from {
 		edge.Src = append(edge.Src, string(status))
 	}
 	return edge
 }
 
-func (s AttemptStatus) canBecome(next AttemptStatus) bool {
-	return fsm.NewFSM(string(s), attemptEdges, nil).Can(string(next))
+// Verdict is what a state machine says of a step.
+type Verdict int
+
+const (
+	Illegal Verdict = iota // There is no such edge.
+	Legal
+	Repeat // The edge leads back to where it starts: the step has been taken.
+)
+
+// Step asks a machine for one step, and returns where it leads. The machine is built for each call,
+// because a shared one has one current state and jams on a cancelled context.
+func Step(edges fsm.Events, from, step string) (to string, verdict Verdict) {
+	machine := fsm.NewFSM(from, edges, nil)
+	err := machine.Event(context.Background(), step)
+	if err == nil {
+		return machine.Current(), Legal
+	}
+	if _, staysPut := errors.AsType[fsm.NoTransitionError](err); staysPut {
+		return from, Repeat
+	}
+	return from, Illegal
 }
 
-func (s RefundStatus) canBecome(next RefundStatus) bool {
-	return fsm.NewFSM(string(s), refundEdges, nil).Can(string(next))
+func judge[Status ~string](edges fsm.Events, from, to Status) Verdict {
+	_, verdict := Step(edges, string(from), string(to))
+	return verdict
 }
+
+// To judges a step to another status.
+func (s AttemptStatus) To(next AttemptStatus) Verdict { return judge(attemptEdges, s, next) }
+
+// To judges a step to another status.
+func (s RefundStatus) To(next RefundStatus) Verdict { return judge(refundEdges, s, next) }
+
+// To judges a step to another status.
+func (s DisputeStatus) To(next DisputeStatus) Verdict { return judge(disputeEdges, s, next) }

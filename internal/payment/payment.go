@@ -1,15 +1,25 @@
+// Package payment has the records of money: attempts to pay, the payments that arrive, their refunds and
+// disputes, and what gateways say of them. The rules that join them are in package order.
 package payment
 
 import (
-	"context"
 	"time"
 
-	"gorm.io/gorm"
-
-	"orderd/api"
-	"orderd/internal/cases"
-	"orderd/internal/order"
 	"orderd/internal/platform/db"
+)
+
+// GatewayOffline stands for the gateway of money that staff recorded. Nothing can be asked of it.
+const GatewayOffline = "offline"
+
+// Disposition says what became of a payment.
+type Disposition string
+
+const (
+	Applied      Disposition = "applied"
+	Duplicate    Disposition = "duplicate"
+	Late         Disposition = "late"
+	Mismatch     Disposition = "mismatch"
+	UnknownOrder Disposition = "unknown_order"
 )
 
 // Payment is money that arrived: one row of the payNo table.
@@ -23,6 +33,7 @@ type Payment struct {
 	Disposition Disposition
 	Amount      int64
 	Currency    string
+	Actor       string // Only an offline payment has one.
 	// AmountReserved is orderd's own refunds, pending or succeeded. Only the gateway's definite
 	// "no" frees one, so a time-out cannot make the same money refundable twice.
 	AmountReserved int64
@@ -34,84 +45,34 @@ type Payment struct {
 	AmountDisputed int64
 	PaidAt         time.Time
 	CreatedAt      time.Time
+	// LockVersion guards the payment while it has no order whose version could.
+	LockVersion int64
+
+	// Reference is set on a new offline payment that has one. It is kept in a table of its own.
+	Reference string `gorm:"-"`
 }
 
 func (Payment) TableName() string { return "payment_record" }
-
-func newPayment(n Notice) Payment {
-	return Payment{
-		Gateway:   n.Gateway,
-		PayNo:     n.PayNo,
-		OrderNo:   n.OrderNo,
-		AttemptNo: n.AttemptNo,
-		Amount:    n.Amount,
-		Currency:  n.Currency,
-		PaidAt:    n.OccurredAt,
-	}
-}
 
 // Refundable is what can still be given back.
 func (p Payment) Refundable() int64 {
 	return max(0, p.Amount-p.AmountReserved-p.AmountExternal-p.AmountDisputed)
 }
 
-// Get reads a payment.
-func Get(ctx context.Context, d *db.DB, gateway, payNo string) (Payment, error) {
-	return read(d.Read(ctx), gateway, payNo)
-}
+// Is reports whether this is the payment that a gateway knows by a number.
+func (p Payment) Is(gateway, payNo string) bool { return p.Gateway == gateway && p.PayNo == payNo }
 
-func read(q *gorm.DB, gateway, payNo string) (Payment, error) {
-	return db.One[Payment](q.Where("gateway = ?", gateway), "payment", "pay_no", payNo)
-}
-
-// List returns the payments that match the set fields of like.
-func List(ctx context.Context, d *db.DB, like Payment, page db.Page) (db.List[Payment], error) {
-	return db.Newest[Payment](d.Read(ctx).Where(&like), page)
-}
-
-// lockPayment locks a payment's order, if it has one, and then the payment. A payment's refunds and
-// disputes change only under that lock, since each depends on the sum of the others. The order is
-// locked too, so that it cannot ship while its money is leaving.
-func lockPayment(tx *db.Tx, gateway, payNo string) (p Payment, found bool, err error) {
-	p, found, err = db.Find[Payment](tx.Where("gateway = ? AND pay_no = ?", gateway, payNo))
-	if !found {
-		return p, false, err
-	}
-	if _, _, err := order.Find(tx.ForUpdate(), p.OrderNo); err != nil {
-		return p, false, err
-	}
-	return db.Find[Payment](tx.ForUpdate().Where("id = ?", p.ID))
-}
-
-// findApplied reads the payment that paid an order.
-func findApplied(q *gorm.DB, o order.Order) (p Payment, found bool, err error) {
-	q = q.Table(db.UsingIndex(q, "payment_record", "ix_payments_order"))
-	return db.Find[Payment](q.Where("order_no = ? AND disposition = ?", o.OrderNo, Applied))
-}
-
-// saveTotals writes the running totals of a locked payment.
-func (p *Payment) saveTotals(tx *db.Tx) error {
-	return tx.Select("amount_reserved", "amount_external", "amount_refunded", "amount_disputed").Updates(p).Error
-}
-
-func (p Payment) newCase(kind cases.Kind, detail string) cases.Case {
-	return cases.Case{Kind: kind, Detail: detail, OrderNo: p.OrderNo, Gateway: p.Gateway, PayNo: p.PayNo}
-}
-
-// View is the payment as callers see it.
-func (p Payment) View() api.Payment {
-	return api.Payment{
-		Gateway:        p.Gateway,
-		PayNo:          p.PayNo,
-		OrderNo:        p.OrderNo,
-		AttemptNo:      p.AttemptNo,
-		Method:         p.Method,
-		Disposition:    api.Disposition(p.Disposition),
-		Amount:         p.Amount,
-		Currency:       p.Currency,
-		AmountRefunded: p.AmountRefunded,
-		AmountDisputed: p.AmountDisputed,
-		PaidAt:         p.PaidAt,
-		CreatedAt:      p.CreatedAt,
-	}
+// Dispute is a customer's claim, through their bank, to have a payment back.
+type Dispute struct {
+	db.Serial
+	DisputeID string
+	Gateway   string
+	PayNo     string
+	DisputeNo string
+	OrderNo   string
+	Status    DisputeStatus
+	Amount    int64
+	Currency  string
+	OpenedAt  time.Time
+	LostAt    *time.Time
 }

@@ -1,19 +1,10 @@
 package payment
 
 import (
-	"context"
 	"time"
 
-	"orderd/api"
-	"orderd/internal/cases"
-	"orderd/internal/event"
-	"orderd/internal/order"
 	"orderd/internal/platform/db"
-	"orderd/internal/platform/ident"
-	"orderd/internal/platform/render"
 )
-
-const refundQueue = "refunds"
 
 // Origin says who made a refund.
 type Origin string
@@ -30,7 +21,7 @@ type Refund struct {
 	RefundNo string
 	OrderNo  string
 	Gateway  string
-	PayNo    string
+	PayNo    string // This is empty if the refund is of no payment, as when credit paid for the order.
 	// MerchantNo is the merchant's number as the gateway knows it: RefundNo, unless it was made there.
 	MerchantNo      string
 	GatewayRefundNo string
@@ -41,27 +32,30 @@ type Refund struct {
 	Currency     string
 	Origin       Origin
 	Offline      bool
-	Goods        *order.Goods `gorm:"serializer:json"` // This is nil for a bare amount.
+	Goods        Goods `gorm:"serializer:json"`
 	Reason       string
 	Actor        string
 	LastError    string
 	CreatedAt    time.Time
 	SucceededAt  *time.Time
 	FailedAt     *time.Time
-	// Position is the refund's place among its payment's, from 1.
+
+	// Position is the refund's place among its order's, from 1. Times would not tell which came first,
+	// since the clocks of two instances may differ.
 	Position int64
-	// RefundsAtFailure is how many refunds the payment had when this one failed.
+	// RefundsAtFailure is how many refunds the order had when this one failed.
 	RefundsAtFailure int64
+
+	// SentAt is when the latest call that could make the refund began. It commits before that call.
+	SentAt *time.Time
+	// ClaimedUntil is set while an instance is calling the gateway about the refund.
+	ClaimedUntil *time.Time
+	// PausedUntil keeps the refund from being sent again while someone waits to abandon it.
+	PausedUntil *time.Time
 }
 
-// refundNoOf derives the number from the cause, so that even a database restored from backup
-// asks the gateway for the same refund again, not for a second one.
-func refundNoOf(p Payment, cause ...string) string {
-	return ident.Derive("ref_", append([]string{p.Gateway, p.PayNo, p.OrderNo}, cause...)...)
-}
-
-// paymentPart is all that the payment's gateway knows of the refund.
-func (r Refund) paymentPart() int64 { return r.Amount - r.CreditAmount }
+// PaymentPart is all that the payment's gateway knows of the refund.
+func (r Refund) PaymentPart() int64 { return r.Amount - r.CreditAmount }
 
 // Credited is what the refund has added to store credit. That stays if the bank later sends the rest
 // back, because the customer may have spent it.
@@ -72,81 +66,40 @@ func (r Refund) Credited() int64 {
 	return r.CreditAmount
 }
 
-// returned is how much of the payment the refund has given back.
-func (r Refund) returned() int64 {
+// Returned is how much the refund has given back by other means than credit.
+func (r Refund) Returned() int64 {
 	if r.Status == RefundSucceeded {
-		return r.paymentPart()
+		return r.PaymentPart()
 	}
 	return 0
 }
 
-func (r Refund) newCase(kind cases.Kind, detail string, actions ...cases.Action) cases.Case {
-	return cases.Case{
-		Kind:     kind,
-		Detail:   detail,
-		OrderNo:  r.OrderNo,
-		Gateway:  r.Gateway,
-		PayNo:    r.PayNo,
-		RefundNo: r.RefundNo,
-		Actions:  actions,
-	}
+// Goods are what a refund is for. They are stored with it, and never change.
+type Goods struct {
+	Items    []RefundedItem `json:"items,omitempty"`
+	Shipping bool           `json:"shipping,omitzero"`
+	// Reserved counts, by line, the unshipped units that a restock by sku drops when the refund succeeds.
+	Reserved map[int64]int64 `json:"reserved,omitempty"`
 }
 
-// openCase opens the one case of that kind which the refund can have.
-func (r Refund) openCase(tx *db.Tx, kind cases.Kind, detail string, actions ...cases.Action) error {
-	return cases.Open(tx, r.newCase(kind, detail, actions...), r.RefundNo)
-}
+// Named reports whether the refund is for units or the shipping, and not for a bare amount.
+func (g Goods) Named() bool { return len(g.Items) > 0 || g.Shipping }
 
-func (r Refund) announce(tx *db.Tx, what event.Type, actor string) error {
-	return event.Add(tx, event.Event{Type: what, OrderNo: r.OrderNo, Actor: actor, Data: render.JSON(r.View())})
-}
+// RefundedItem is some units of one line, in a refund.
+type RefundedItem struct {
+	Line     int64 `json:"line"`
+	Quantity int64 `json:"quantity"`
+	Share    int64 `json:"share"`
+	// Unshipped of the units had not left. Reserved of those were waiting to, and the rest had been dropped.
+	Unshipped int64 `json:"unshipped,omitzero"`
+	Reserved  int64 `json:"reserved,omitzero"`
+	// Restocked of the units that had left are back in stock. This refund put Arrived of them there, and
+	// a refund that has failed did the rest.
+	Restocked int64 `json:"restocked,omitzero"`
+	Arrived   int64 `json:"arrived,omitzero"`
 
-// View is the refund as callers see it.
-func (r Refund) View() api.Refund {
-	return api.Refund{
-		RefundNo:        r.RefundNo,
-		OrderNo:         r.OrderNo,
-		Gateway:         r.Gateway,
-		PayNo:           r.PayNo,
-		GatewayRefundNo: r.GatewayRefundNo,
-		Status:          api.RefundStatus(r.Status),
-		Amount:          r.Amount,
-		CreditAmount:    r.CreditAmount,
-		Currency:        r.Currency,
-		Items:           r.goods().View(),
-		IncludeShipping: r.goods().Shipping,
-		Origin:          api.RefundOrigin(r.Origin),
-		Offline:         r.Offline,
-		Reason:          r.Reason,
-		Actor:           r.Actor,
-		LastError:       api.OrNull(r.LastError),
-		CreatedAt:       r.CreatedAt,
-		SucceededAt:     r.SucceededAt,
-	}
-}
-
-// GetRefund reads a refund.
-func GetRefund(ctx context.Context, d *db.DB, refundNo string) (Refund, error) {
-	return db.One[Refund](d.Read(ctx), "refund", "refund_no", refundNo)
-}
-
-// ListRefunds returns the refunds that match the set fields of like.
-func ListRefunds(ctx context.Context, d *db.DB, like Refund, page db.Page) (db.List[Refund], error) {
-	return db.Newest[Refund](d.Read(ctx).Where(&like), page)
-}
-
-// lockRefund locks a refund's payment, and returns both as they are then.
-func lockRefund(tx *db.Tx, stale Refund) (Payment, Refund, error) {
-	p, _, err := lockPayment(tx, stale.Gateway, stale.PayNo)
-	if err != nil {
-		return p, stale, err
-	}
-	r, err := db.One[Refund](tx.DB, "refund", "refund_no", stale.RefundNo)
-	return p, r, err
-}
-
-// refundsOf returns the refunds of a locked payment, oldest first.
-func refundsOf(tx *db.Tx, gateway, payNo string) (all []Refund, err error) {
-	err = tx.Where("gateway = ? AND pay_no = ?", gateway, payNo).Order(oldestFirst).Find(&all).Error
-	return all, err
+	// These are as the request asked.
+	Restock     bool `json:"restock,omitzero"`
+	WriteOff    bool `json:"write_off,omitzero"`
+	OnlyShipped bool `json:"only_shipped,omitzero"`
 }

@@ -26,6 +26,7 @@ import (
 	"orderd/internal/platform/job"
 	"orderd/internal/platform/testenv"
 	"orderd/internal/settlement"
+	"orderd/internal/shop"
 )
 
 const header = "type,pay_no,refund_no,order_no,amount,currency,fee,occurred_at\n"
@@ -37,6 +38,7 @@ type rig struct {
 	*settlement.Service
 	t testing.TB
 
+	shop       *shop.Shop
 	mu         sync.Mutex
 	now        time.Time
 	statements map[string]string // by gateway/date; one that is absent is not ready
@@ -54,9 +56,10 @@ func newRig(t testing.TB, now string) *rig {
 	for _, name := range []string{"custom", "other"} {
 		gateways[name] = gt.Must(custom.Named(name, custom.Config{Secret: []string{customtest.Secret}, URL: url + "/" + name}, gt.LoopbackClient()))
 	}
+	r.shop = shop.New(shop.Shop{DB: d, Gateways: gateways, Policy: order.Policy{OrderLife: time.Hour, AutoRefund: true}})
 	r.Service = &settlement.Service{
 		DB: d, Log: slog.New(slog.DiscardHandler), Schedule: gt.Must(settlement.ParseSchedule("02:00", "UTC")),
-		Payments:  &payment.Service{DB: d, Orders: order.Service{DefaultTTL: time.Hour}, Gateways: gateways, AutoRefund: true},
+		Payments:  r.shop,
 		Providers: gateways,
 	}
 	return r
@@ -131,12 +134,9 @@ func (r *rig) eventually(condition func() bool) {
 }
 
 func (r *rig) order(orderNo string, amount int64, currency string) {
-	draft := gt.Must(order.NewDraft(api.NewOrder{
+	gt.Must(r.shop.CreateOrder(r.t.Context(), shop.Request{}, api.NewOrder{
 		OrderNo: &orderNo, CustomerID: "c", Currency: currency, Items: []api.NewItem{{Name: "tea", UnitAmount: &amount, Quantity: 1}},
 	}))
-	_, write, err := order.Service{DefaultTTL: time.Hour}.Create(draft, nil, "test", r.DB.Now())
-	require.NoError(r.t, err)
-	require.NoError(r.t, r.DB.Commit(r.t.Context(), write))
 }
 
 func (r *rig) notify(n payment.Notice) {

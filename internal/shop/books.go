@@ -14,8 +14,8 @@ const differencesPerAnswer = 1000
 // RunSettlement compares a gateway's day with the books. A run spans many transactions, and is safe to repeat.
 func (s *Shop) RunSettlement(ctx context.Context, r Request, run settlement.Request) (Answer, error) {
 	run.Actor = r.By.Actor
-	return s.onceOutside(ctx, r, func() (Answer, error) {
-		leave, err := s.Payments.Admit(run.Gateway)
+	return s.doOutside(ctx, r, func() (Answer, error) {
+		leave, err := s.Admit(run.Gateway)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -40,7 +40,7 @@ func (s *Shop) ResendEventTo(ctx context.Context, r Request, eventID, endpointID
 	if err != nil {
 		return Answer{}, err
 	}
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+	return s.doInTx(ctx, r, func(tx *db.Tx) (Answer, error) {
 		return newAnswer(http.StatusOK, e.View(), "event:"+eventID), s.Webhooks.Resend(tx, e, endpointID)
 	})
 }

@@ -21,7 +21,7 @@ func (s *Shop) GetCredit(ctx context.Context, by auth.Caller, customerID string)
 
 // MoveCredit grants or removes store credit. The request must have a key or a token.
 func (s *Shop) MoveCredit(ctx context.Context, r Request, customerID string, change api.NewCreditMovement) (Answer, error) {
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+	return s.doInTx(ctx, r, func(tx *db.Tx) (Answer, error) {
 		m, err := credit.Adjust(tx, customerID, change, r.By.Actor)
 		return newAnswer(http.StatusCreated, m.View(), "credit:"+m.MovementNo), err
 	})
@@ -29,7 +29,7 @@ func (s *Shop) MoveCredit(ctx context.Context, r Request, customerID string, cha
 
 // TransferCredit moves store credit between two customers. The request must have a key or a token.
 func (s *Shop) TransferCredit(ctx context.Context, r Request, wanted api.NewCreditTransfer) (Answer, error) {
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
+	return s.doInTx(ctx, r, func(tx *db.Tx) (Answer, error) {
 		sent, received, err := credit.Transfer(tx, wanted, r.By.Actor)
 		return newAnswer(http.StatusCreated, credit.TransferView(sent, received), "credit:"+sent.MovementNo), err
 	})

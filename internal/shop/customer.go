@@ -12,18 +12,8 @@ import (
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/render"
 	"orderd/internal/platform/valid"
+	"orderd/internal/store"
 )
-
-// checkOrder checks a request for an order. A customer chooses products, never prices.
-func checkOrder(r api.NewOrder, by auth.Caller) (_ order.Draft, err error) {
-	if field := shopOnlyField(r); field != "" && by.Role == auth.Customer {
-		return order.Draft{}, errs.New(errs.Forbidden, "a customer token may not set %s", field)
-	}
-	if r.CustomerID, err = customerOf(r.CustomerID, by); err != nil {
-		return order.Draft{}, err
-	}
-	return order.NewDraft(r)
-}
 
 // shopOnlyField names a field of the request that only the shop may set, if it has one.
 func shopOnlyField(r api.NewOrder) string {
@@ -67,6 +57,15 @@ func (s *Shop) GetOrder(ctx context.Context, by auth.Caller, orderNo string) (or
 	return o, checkOwner(o, by)
 }
 
+// LoadOrder is GetOrder with all that belongs to the order.
+func (s *Shop) LoadOrder(ctx context.Context, by auth.Caller, orderNo string) (order.Order, error) {
+	o, err := s.Store.Load(ctx, store.Order(orderNo))
+	if err != nil {
+		return o, err
+	}
+	return o, Request{By: by}.admit(o, orderNo)
+}
+
 func checkOwner(o order.Order, by auth.Caller) error {
 	if by.Role == auth.Customer && o.CustomerID != by.CustomerID {
 		return db.NotFound("order", o.OrderNo)
@@ -84,7 +83,7 @@ func (s *Shop) MintCustomerToken(ctx context.Context, r Request, wanted api.NewC
 	if err != nil {
 		return Answer{}, err
 	}
-	answer, err := s.onceOutside(ctx, r, func() (Answer, error) {
+	answer, err := s.doOutside(ctx, r, func() (Answer, error) {
 		v, err := s.Auth.NewValidity(ctx, wanted.CustomerID)
 		return Answer{Status: http.StatusCreated, Body: v.Bytes()}, err
 	})

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"orderd/internal/erasure"
+	"orderd/internal/event"
+	"orderd/internal/order"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/valid"
 )
@@ -15,7 +17,13 @@ const ErasureTimeout = 10 * time.Minute
 
 // Erasure is what erases the shop's orders.
 func (s *Shop) Erasure() *erasure.Service {
-	return &erasure.Service{DB: s.DB, Keys: s.Keys, Auth: s.Auth, Orders: s.Orders, Payments: s.Payments}
+	return &erasure.Service{DB: s.DB, Keys: s.Keys, Auth: s.Auth, Store: s.Store, Decide: s.decideErasure}
+}
+
+func (s *Shop) decideErasure(o order.Order, actor string) (_ *order.Change, _ []event.Event, someLeft bool) {
+	c := o.Change(actor, s.DB.Now(), s.Policy)
+	someLeft = c.Erase(s.CheckoutURL(o))
+	return c, s.renderEvents(c), someLeft
 }
 
 // EraseCustomer removes a customer's personal data from the orders that they have now.
@@ -23,7 +31,7 @@ func (s *Shop) EraseCustomer(ctx context.Context, r Request, customerID string) 
 	if err := valid.CustomerID(customerID); err != nil {
 		return Answer{}, err
 	}
-	return s.onceOutside(ctx, r, func() (Answer, error) {
+	return s.doOutside(ctx, r, func() (Answer, error) {
 		erased, repeat, err := s.Erasure().EraseCustomer(ctx, customerID, r.By.Actor)
 		if err != nil {
 			return Answer{}, err

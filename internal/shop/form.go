@@ -13,7 +13,7 @@ import (
 // SpendForm spends a form's token and does nothing else. A page calls it before slow work that is safe
 // to repeat, so that a second click is answered at once.
 func (s *Shop) SpendForm(ctx context.Context, r Request) (Answer, error) {
-	return s.once(ctx, r, func(*db.Tx) (Answer, error) { return Answer{}, nil })
+	return s.doInTx(ctx, r, func(*db.Tx) (Answer, error) { return Answer{}, nil })
 }
 
 func (s *Shop) spendToken(ctx context.Context, r Request) error {
@@ -73,7 +73,7 @@ func (s *Shop) storeUnderBoth(ctx context.Context, r Request, answer Answer) err
 		if found {
 			continue
 		}
-		err = s.DB.Commit(ctx, db.Write{RecordStep(answer, s.DB.Now(), key)})
+		err = s.remember(ctx, answer, key)
 		if err != nil && !errors.Is(err, idempotent.ErrKeyTaken) {
 			return err
 		}

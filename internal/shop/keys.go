@@ -37,14 +37,6 @@ func NewKeys(d *db.DB, redis *kv.Client, cacheTTL time.Duration) *idempotent.Sto
 	}
 }
 
-// referenceTo is what a record keeps of an answer whose body is an event's data. It is nil for no event.
-func referenceTo(eventReference string) []byte {
-	if eventReference == "" {
-		return nil
-	}
-	return []byte(referenceSign + eventReference)
-}
-
 // claim gives the cache's wait a span of its own, because a shared round trip belongs to no one trace.
 func (s *Shop) claim(ctx context.Context, key idempotent.Key) idempotent.Claim {
 	if key.Name == "" {
@@ -53,15 +45,6 @@ func (s *Shop) claim(ctx context.Context, key idempotent.Key) idempotent.Claim {
 	ctx, span := tracing.Within(ctx, "Redis cache")
 	defer span.End()
 	return s.Keys.Claim(ctx, key)
-}
-
-// RecordStep stores an answer under its keys. It must commit together with the effect.
-func RecordStep(answer Answer, now time.Time, keys ...idempotent.Key) db.Step {
-	return db.NewStep("insert records", insertRecords, answer.Records(now, keys...)...)
-}
-
-func insertRecords(tx *db.Tx, records []idempotent.Record) error {
-	return idempotent.Dialect(tx.Name()).Insert(tx.Statement.Context, db.Plain(tx.DB), records...)
 }
 
 // PurgeKeys forgets the keys that are older than retention, a few at a time. A form's record is kept

@@ -1,48 +1,79 @@
 package shop
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
+	"strings"
+	"time"
+	"unicode"
 
 	"orderd/api"
-	"orderd/internal/auth"
+	"orderd/internal/money"
 	"orderd/internal/order"
+	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/valid"
 )
 
-// RecordPayment pays an order with money that came by no gateway, such as cash or a bank transfer.
+// clockSkewMax is how far ahead of orderd's clock a caller's may be.
+const clockSkewMax = 5 * time.Minute
+
+// RecordPayment pays an order with money that came by no gateway, such as cash or a bank transfer. The bank's
+// reference is the payNo, so the layer that stops a repeated callback also stops one transfer from paying two orders.
 func (s *Shop) RecordPayment(ctx context.Context, r Request, orderNo string, received api.NewPayment) (Answer, error) {
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
-		p, err := s.Payments.RecordOffline(tx, orderNo, received, r.By.Actor)
-		return newAnswer(http.StatusCreated, p.View(), "order:"+orderNo), err
+	reference := strings.TrimSpace(received.Reference)
+	if err := checkOffline(received, reference, s.DB.Now()); err != nil {
+		return Answer{}, err
+	}
+	if payment.FoldReference(reference) == "" {
+		reference = ""
+	}
+	answer, err := s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
+		p, err := c.RecordPayment(payment.Payment{
+			PayNo:     cmp.Or(reference, ident.New("off_")),
+			Reference: reference,
+			Method:    received.Method,
+			Amount:    received.Amount,
+			PaidAt:    db.Stamp(*cmp.Or(received.PaidAt, &c.Now)),
+		})
+		return replyWith(http.StatusCreated, p.View(), "order:"+orderNo), err
 	})
+	if errors.Is(err, payment.ErrPayNoTaken) {
+		return Answer{}, s.referenceUsed(ctx, r, reference)
+	}
+	return answer, err
 }
 
-// CancelAndRestock is CancelOrder for a refused parcel whose goods are back. The order may have been
-// cancelled already, while the parcel was still on its way.
-func (s *Shop) CancelAndRestock(ctx context.Context, r Request, orderNo string) (Answer, error) {
-	if r.By.Role == auth.Customer {
-		return Answer{}, errs.New(errs.Forbidden, "a customer token may not set restock")
+func (s *Shop) referenceUsed(ctx context.Context, r Request, reference string) error {
+	first, _, err := payment.FindReference(s.DB.Read(ctx), reference)
+	if err != nil {
+		return err
 	}
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
-		// The order is locked, because goods that return after its cancel do not change its version.
-		o, err := order.Lock(tx, orderNo)
-		if err != nil {
-			return Answer{}, err
-		}
-		// The goods come before the credit that the cancel returns, since a create locks them in that order.
-		returned, err := order.RestockParcel(tx, o)
-		if err != nil {
-			return Answer{}, err
-		}
-		answer, err := s.cancel(tx, o, r.By)
-		if err != nil {
-			return Answer{}, err
-		}
-		if returned && o.Status == order.Cancelled {
-			return s.orderAnswer(http.StatusOK, o), nil // The cancel was a repeat, but the request was not.
-		}
-		return answer, nil
-	})
+	if r.Form != nil {
+		s.Tokens.GiveBack(ctx, *r.Form)
+	}
+	return errs.New(errs.InvalidTransition, "reference %q has paid order %s already", cmp.Or(first.PayNo, reference), first.OrderNo).By(errs.LayerPayNo)
+}
+
+func checkOffline(received api.NewPayment, reference string, now time.Time) error {
+	if len(reference) > payment.NumberBytesMax {
+		return errs.Invalid("reference is longer than %d bytes", payment.NumberBytesMax)
+	}
+	if strings.ContainsFunc(reference, unicode.IsControl) {
+		return errs.Invalid("reference must not contain control characters")
+	}
+	paidAt := *cmp.Or(received.PaidAt, &now)
+	if paidAt.After(now.Add(clockSkewMax)) {
+		return errs.Invalid("paid_at is in the future")
+	}
+	return cmp.Or(
+		valid.Between("amount", received.Amount, 1, money.Max),
+		valid.Text("method", received.Method, 64),
+		valid.Text("reference", reference, payment.NumberBytesMax),
+		valid.Time("paid_at", paidAt),
+	)
 }

@@ -7,93 +7,75 @@ import (
 	"orderd/api"
 	"orderd/internal/auth"
 	"orderd/internal/order"
-	"orderd/internal/payment"
-	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
+	"orderd/internal/platform/valid"
 )
 
-// EditOrder changes the version of an order that the editor saw, or nothing. It takes no lock.
+// EditOrder changes the version of an order that the editor saw, or nothing.
 func (s *Shop) EditOrder(ctx context.Context, r Request, orderNo string, seen int64, edit api.OrderEdit) (Answer, error) {
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
-		o, err := order.Read(tx.DB, orderNo)
-		if errs.CodeOf(err) == errs.NotFound && r.Precondition.MustExist {
-			return Answer{}, r.Precondition.check("order", orderNo, false)
-		}
-		if err != nil {
-			return Answer{}, err
-		}
-		if err := order.CheckEdit(edit); err != nil {
-			return Answer{}, err
-		}
+	if err := checkEdit(edit); err != nil {
+		return Answer{}, err
+	}
+	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
 		// An editor who takes any version is not refused after a lost race: the edit is made again.
-		if !r.Precondition.MustExist {
-			if err := order.CheckVersion(o, seen); err != nil {
-				return Answer{}, err
-			}
+		if err := c.CheckVersion(seen); err != nil && !r.Precondition.MustExist {
+			return reply{}, err
 		}
-		o, write, err := s.Orders.Edit(o, edit, r.By.Actor, tx.Now)
-		if err != nil {
-			return Answer{}, err
-		}
-		return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
+		return theOrder, c.Edit(order.Edit{
+			Email:    edit.Email,
+			Shipping: (*order.Shipping)(edit.Shipping),
+			Metadata: (*map[string]string)(edit.Metadata),
+		})
 	})
 }
 
 // CancelOrder ends an unpaid order, and has its attempts closed.
 func (s *Shop) CancelOrder(ctx context.Context, r Request, orderNo string) (Answer, error) {
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
-		o, err := order.Read(tx.DB, orderNo)
-		if err != nil {
-			return Answer{}, err
+	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) { return cancel(c, r.By) })
+}
+
+// CancelAndRestock is CancelOrder for a refused parcel whose goods are back. The order may have been
+// cancelled already, while the parcel was still on its way.
+func (s *Shop) CancelAndRestock(ctx context.Context, r Request, orderNo string) (Answer, error) {
+	if r.By.Role == auth.Customer {
+		return Answer{}, errs.New(errs.Forbidden, "a customer token may not set restock")
+	}
+	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
+		cancelled, err := cancel(c, r.By)
+		if c.RestockParcels() {
+			return theOrder, err // Even if the cancel was a repeat, the request was not.
 		}
-		return s.cancel(tx, o, r.By)
+		return cancelled, err
 	})
 }
 
-func (s *Shop) cancel(tx *db.Tx, o order.Order, by auth.Caller) (Answer, error) {
-	if err := checkOwner(o, by); err != nil {
-		return Answer{}, err
+func cancel(c *order.Change, by auth.Caller) (reply, error) {
+	if c.Passed(order.ActionCancel) {
+		return theOrder.repeatIf(true), nil
 	}
-	if o.Passed(order.ActionCancel) {
-		return s.repeatAnswer(o, errs.LayerState), nil
-	}
-	reason := order.ByShop
 	if by.Role == auth.Customer {
-		reason = order.ByCustomer
+		return theOrder, c.Cancel(order.ByCustomer)
 	}
-	o, write, err := s.Orders.Cancel(o, reason, by.Actor, tx.Now)
-	if err != nil {
-		return Answer{}, err
-	}
-	if o.AuthorizationExpiresAt != nil {
-		write = append(write, payment.CancelHold(o.OrderNo)...)
-	}
-	write = append(write, payment.CloseAttempts(o.OrderNo))
-	return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
+	return theOrder, c.Cancel(order.ByShop)
 }
 
 // CompleteOrder marks a shipped order delivered.
 func (s *Shop) CompleteOrder(ctx context.Context, r Request, orderNo string) (Answer, error) {
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
-		o, err := order.Read(tx.DB, orderNo)
-		if err != nil {
-			return Answer{}, err
+	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
+		if c.Passed(order.ActionComplete) {
+			return theOrder.repeatIf(true), nil
 		}
-		if o.Passed(order.ActionComplete) {
-			return s.repeatAnswer(o, errs.LayerState), nil
-		}
-		o, write, err := s.Orders.Complete(o, r.By.Actor, tx.Now)
-		if err != nil {
-			return Answer{}, err
-		}
-		return s.orderAnswer(http.StatusOK, o), tx.Apply(write)
+		return theOrder, c.Complete()
 	})
 }
 
 // AddNote adds a remark by staff to an order.
 func (s *Shop) AddNote(ctx context.Context, r Request, orderNo, text string) (Answer, error) {
-	return s.once(ctx, r, func(tx *db.Tx) (Answer, error) {
-		note, err := order.AddNote(tx, orderNo, text, r.By.Actor)
-		return newAnswer(http.StatusCreated, note.View(), "note:"+note.NoteNo), err
+	if err := valid.Required("text", text, 10_000); err != nil {
+		return Answer{}, err
+	}
+	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
+		note, err := c.AddNote(text)
+		return replyWith(http.StatusCreated, NoteView(note), "note:"+note.NoteNo), err
 	})
 }

@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 
 const topicUnitFreed db.Topic = "sale.freed"
 
-// ErrHoldsUnit means that the customer has a live order in the sale already.
-var ErrHoldsUnit = errors.New("the customer holds a unit of the sale")
+// ErrBuyerChanged means that the customer has taken or freed a unit of the sale since they were read.
+var ErrBuyerChanged = errors.New("the customer's place in the sale has changed")
 
 // Buyer is a customer who holds a unit of a sale, or once did. The unique index uk_sale_customer
 // allows each customer one row in a sale.
@@ -25,9 +26,6 @@ type Buyer struct {
 }
 
 func (Buyer) TableName() string { return "sale_buyers" }
-
-// HotRow is the sale, which every purchase updates.
-func (b Buyer) HotRow() db.HotRow { return db.HotRow{Table: "sales", Column: "sale_id", Key: b.SaleID} }
 
 // ReadBuyer returns a customer's place in a sale. One who has never bought has a row without an id.
 func ReadBuyer(q *gorm.DB, saleID, customerID string) (Buyer, error) {
@@ -47,37 +45,29 @@ func (s Sale) CheckOpen(now time.Time) error {
 	return nil
 }
 
-// TakeUnit is the write that gives a buyer a unit for an order. It is the last word on a purchase,
-// and fails with ErrHoldsUnit, errs.SoldOut or errs.SaleClosed.
-func TakeUnit(b Buyer, orderNo string) db.Write {
-	b.OrderNo = orderNo
-	claim := db.NewStep("insert buyers", insertBuyers, b)
-	if b.ID != 0 {
-		claim = db.NewStep("renew buyers", renewBuyers, b)
-	}
-	return db.Write{claim, db.NewStep("count units sold", countSold, b)}
-}
-
-func insertBuyers(tx *db.Tx, buyers []Buyer) error {
-	err := tx.Create(&buyers).Error
-	if db.IsDuplicate(err) {
-		return ErrHoldsUnit
-	}
-	return err
-}
-
-// renewBuyers is for customers who gave a unit back, and now buy again.
-func renewBuyers(tx *db.Tx, buyers []Buyer) error {
+// TakeUnits gives each buyer a unit for their order. It is the last word on a purchase, and fails with
+// ErrBuyerChanged, errs.SoldOut or errs.SaleClosed.
+func TakeUnits(tx *db.Tx, buyers []Buyer) error {
+	var newcomers []Buyer
 	for _, b := range buyers {
-		result := tx.Exec("UPDATE sale_buyers SET order_no = ? WHERE id = ? AND order_no = ''", b.OrderNo, b.ID)
-		if result.Error != nil {
-			return result.Error
+		if b.ID == 0 {
+			newcomers = append(newcomers, b)
+			continue
 		}
-		if result.RowsAffected == 0 {
-			return ErrHoldsUnit
+		// This customer gave a unit back, and now buys again.
+		result := tx.Exec("UPDATE sale_buyers SET order_no = ? WHERE id = ? AND order_no = ''", b.OrderNo, b.ID)
+		if result.Error != nil || result.RowsAffected == 0 {
+			return cmp.Or(result.Error, ErrBuyerChanged)
 		}
 	}
-	return nil
+	err := db.InsertAll(tx, newcomers)
+	if db.IsDuplicate(err) {
+		return ErrBuyerChanged
+	}
+	if err != nil {
+		return err
+	}
+	return countSold(tx, buyers)
 }
 
 func countSold(tx *db.Tx, buyers []Buyer) error {
@@ -109,12 +99,8 @@ func whyNotSold(tx *db.Tx, saleID string) error {
 	return errSoldOut(saleID)
 }
 
-// FreeUnit is the step that frees a buyer and their unit. After the sale's end the unit goes to the product.
-func FreeUnit(saleID, customerID, orderNo string) db.Step {
-	return db.NewStep("free units", freeUnits, Buyer{SaleID: saleID, CustomerID: customerID, OrderNo: orderNo})
-}
-
-func freeUnits(tx *db.Tx, buyers []Buyer) error {
+// FreeUnits frees buyers and their units. After a sale's end its unit goes to the product.
+func FreeUnits(tx *db.Tx, buyers []Buyer) error {
 	for _, b := range buyers {
 		if err := freeUnit(tx, b); err != nil {
 			return err

@@ -36,12 +36,14 @@ type Movement struct {
 
 func (Movement) TableName() string { return "stock_movements" }
 
-// HotRow is the product, which every order for it updates.
-func (m Movement) HotRow() db.HotRow { return db.HotRow{Table: "products", Column: "sku", Key: m.SKU} }
-
-// move is the only way that stock changes. The movements of one product add up to one update, whose
+// MoveAll is the only way that stock changes. The movements of one product add up to one update, whose
 // condition keeps the stock from going below zero. It fills in each movement's Stock.
-func move(tx *db.Tx, movements []Movement) error {
+func MoveAll(tx *db.Tx, movements []Movement) error {
+	if len(movements) == 0 {
+		return nil
+	}
+	// Units that return count first, so that no movement shows a stock below zero.
+	slices.SortStableFunc(movements, func(a, b Movement) int { return cmp.Compare(min(b.Quantity, 0), min(a.Quantity, 0)) })
 	sums := Units{}
 	for _, m := range movements {
 		sums[m.SKU] += m.Quantity
@@ -80,7 +82,7 @@ func whyNotMoved(tx *db.Tx, sku string, wanted int64) error {
 func moveOne(tx *db.Tx, m Movement) (Movement, error) {
 	m.CreatedAt = tx.Now
 	movements := []Movement{m}
-	err := move(tx, movements)
+	err := MoveAll(tx, movements)
 	return movements[0], err
 }
 
@@ -106,40 +108,14 @@ func Adjust(tx *db.Tx, sku string, change api.NewMovement) (Movement, error) {
 	return m, nil
 }
 
-// Reserve is the step that takes an order's units, or fails with errs.OutOfStock.
-func Reserve(orderNo string, units Units, now time.Time) db.Step {
-	return db.NewStep("reserve stock", move, movementsOf(orderNo, units, -1, "ordered", now)...)
-}
-
-// Return is the step that puts units of an order back.
-func Return(orderNo string, units Units, reason string, now time.Time) db.Step {
-	return db.NewStep("return stock", move, movementsOf(orderNo, units, +1, reason, now)...)
-}
-
-func movementsOf(orderNo string, units Units, sign int64, reason string, now time.Time) []Movement {
-	var movements []Movement
-	for _, sku := range units.SKUs() {
-		movements = append(movements, Movement{SKU: sku, Quantity: sign * units[sku], Reason: reason, OrderNo: orderNo, CreatedAt: now})
+// Movements adds these units to stock for an order, or takes those that are negative.
+func (u Units) Movements(orderNo, reason string, now time.Time) (movements []Movement) {
+	for _, sku := range u.SKUs() {
+		if u[sku] != 0 {
+			movements = append(movements, Movement{SKU: sku, Quantity: u[sku], Reason: reason, OrderNo: orderNo, CreatedAt: now})
+		}
 	}
 	return movements
-}
-
-// Unreturned is what is left of an order's units after all that came back. The caller has locked the
-// order, so nothing more can come back meanwhile.
-func Unreturned(tx *db.Tx, orderNo string, ordered Units) (Units, error) {
-	if len(ordered) == 0 {
-		return nil, nil
-	}
-	var returned []Movement
-	if err := tx.Where("order_no = ? AND quantity > 0", orderNo).Find(&returned).Error; err != nil {
-		return nil, err
-	}
-	left := maps.Clone(ordered)
-	for _, m := range returned {
-		left[m.SKU] -= m.Quantity
-	}
-	maps.DeleteFunc(left, func(_ string, units int64) bool { return units <= 0 })
-	return left, nil
 }
 
 // View is the movement as callers see it.

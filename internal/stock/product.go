@@ -4,7 +4,6 @@ package stock
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"gorm.io/gorm"
 
@@ -26,9 +25,6 @@ type Product struct {
 	Stock      int64 // Only a movement changes it.
 	Version    int64 // It counts changes of the name and price, not of the stock.
 }
-
-// ErrStale means that a product's terms changed between their reading and their update.
-var ErrStale = errors.New("the product changed after it was read")
 
 // FindProduct reads a product that need not exist.
 func FindProduct(q *gorm.DB, sku string) (p Product, found bool, err error) {
@@ -72,19 +68,13 @@ func PutProduct(tx *db.Tx, current Product, sku string, terms api.ProductTerms) 
 		return p, false, result.Error
 	}
 	if result.RowsAffected == 0 {
-		return p, false, ErrStale
+		return p, false, db.ErrStale
 	}
 	return p, true, followProduct(tx, p)
 }
 
 // Catalogue is some products, by sku.
 type Catalogue map[string]Product
-
-// ReadCatalogue returns the products that exist among skus.
-func ReadCatalogue(ctx context.Context, d *db.DB, skus []string) (Catalogue, error) {
-	products, err := db.ReadShared(ctx, d, "sku", func(p Product) string { return p.SKU }, skus...)
-	return catalogueOf(products), err
-}
 
 func catalogueOf(products []Product) Catalogue {
 	catalogue := Catalogue{}

@@ -36,7 +36,7 @@ func (s *Sender) deliver(ctx context.Context, j job.Job) error {
 	failure := s.post(ctx, to, e.View())
 	if failure == nil {
 		d := Delivery{EndpointID: endpointID, EventID: eventID}
-		return s.db.Commit(ctx, db.Write{db.NewStep("mark delivered", markDelivered, d)})
+		return s.db.Tx(ctx, func(tx *db.Tx) error { return markDelivered(tx, []Delivery{d}) })
 	}
 
 	var givenUp bool

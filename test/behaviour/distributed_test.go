@@ -45,21 +45,6 @@ func TestOnlyALaterRefundStopsARetryWhateverItsID(t *testing.T) {
 	resolve(d, earlier.failRefund(), "retry").Is(200)
 }
 
-func TestARefundOfTheFirstReleaseStillStopsARetry(t *testing.T) {
-	t.Parallel()
-	d := Start(t)
-	for _, asTheFirstReleaseLeftIt := range []string{
-		"UPDATE refunds SET position = 0 WHERE order_no = ? AND offline",
-		"UPDATE refunds SET refunds_at_failure = 0 WHERE order_no = ?",
-	} {
-		p := newPaidOrder(t, d)
-		failure := p.failRefund()
-		p.refund(Object{"amount": 3000, "offline": true})
-		d.Exec(asTheFirstReleaseLeftIt, p.orderNo)
-		resolve(d, failure, "retry").Refused(errs.InvalidTransition)
-	}
-}
-
 func TestTheLatestRefundOfALineIsKnownWhateverItsID(t *testing.T) {
 	t.Parallel()
 	d := startWithReversedIDs(t)

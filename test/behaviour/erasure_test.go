@@ -18,7 +18,7 @@ import (
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/testenv"
-	"orderd/internal/shop"
+	"orderd/internal/store"
 )
 
 // secret is in all of the customer's data, so that a dump can be searched for it.
@@ -220,7 +220,8 @@ func TestWhatAnErasureCouldNotReachIsErasedLater(t *testing.T) {
 	// This is what a crash after the commit leaves in Redis, and what a slow request stores afterwards.
 	require.NoError(t, redis.Set(t.Context(), cacheKey, cached, time.Hour).Err())
 	late := idempotent.Answer{Status: 200, Body: first.Body, Effect: "order:A"}
-	require.NoError(t, d.DB().Commit(t.Context(), db.Write{shop.RecordStep(late, d.DB().Now(), idempotent.Key{Scope: "test", Name: "late"})}))
+	records := late.Records(d.DB().Now(), idempotent.Key{Scope: "test", Name: "late"})
+	require.NoError(t, d.DB().Tx(t.Context(), func(tx *db.Tx) error { return store.InsertRecords(tx, records) }))
 	d.Stop()
 	d.Provider.Inject(gatewaytest.OpCreate, gatewaytest.Outage, 0)
 	d.Advance(3 * time.Hour)

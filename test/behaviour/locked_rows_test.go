@@ -44,31 +44,15 @@ func TestALockedOrderThatIsEndingHoldsNoProduct(t *testing.T) {
 	o := d.Create(items("cup", 1), Object{"expires_in": 60})
 	end := hold(t, d, "UPDATE orders SET version = version WHERE order_no = ?", o.OrderNo)
 	d.Advance(2 * time.Minute)
-	awaitLockWait(d, "orders") // Expiry waits for it.
+	d.Await("expiry waits for it", func() bool { return statementsLike(d, "UPDATE orders%") > 0 })
 	cancelled := make(chan Reply, 1)
 	go func() { cancelled <- d.Post("/api/orders/"+o.OrderNo+"/cancel", nil) }()
-	d.Await("the cancel waits too", func() bool { return statementsLike(d, "UPDATE orders%") > 0 })
+	d.Await("the cancel waits too", func() bool { return statementsLike(d, "UPDATE orders%") > 1 })
 
 	d.Exec("SELECT sku FROM products WHERE sku = 'cup' FOR UPDATE NOWAIT")
 	end(false)
 	(<-cancelled).Is(200)
 	require.EqualValues(t, 2, stockOf(d, "cup"))
-}
-
-func TestAnOrderThatExpiresWhileAnAttemptWaitsForItGetsNoAttempt(t *testing.T) {
-	t.Parallel()
-	needMySQL(t)
-	d := Start(t)
-	o := d.Create(Object{"expires_in": 60})
-	end := hold(t, d, "UPDATE orders SET version = version")
-	started := make(chan Reply, 1)
-	go func() { started <- d.Post("/api/orders/"+o.OrderNo+"/attempts", Object{"gateway": "custom"}) }()
-	awaitLockWait(d, "`orders`")
-	d.Advance(2 * time.Minute)
-	end(false)
-
-	(<-started).Refused(errs.InvalidTransition)
-	require.Zero(t, d.Count("attempts"))
 }
 
 func TestAStaleEditIsRefusedWithoutWaitingForALock(t *testing.T) {

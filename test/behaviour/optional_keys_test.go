@@ -53,10 +53,10 @@ func TestAnAttemptsKeyOutlivesAGatewayError(t *testing.T) {
 	d := Start(t, noPolling)
 	path := "/api/orders/" + d.Create().OrderNo + "/attempts"
 	start := func() Reply { return d.Post(path, Object{"gateway": "custom"}, KeyHeader, "k") }
-	for _, fault := range []gatewaytest.Fault{gatewaytest.Refusal, gatewaytest.LostAnswer} {
-		d.Provider.Inject(gatewaytest.OpCreate, fault, 1)
-		start().Refused(errs.GatewayError)
-	}
+	d.Provider.Inject(gatewaytest.OpCreate, gatewaytest.Refusal, 1)
+	start().Refused(errs.GatewayRefused)
+	d.Provider.Inject(gatewaytest.OpCreate, gatewaytest.LostAnswer, 1)
+	start().Refused(errs.GatewayError)
 	require.Equal(t, start().Is(200).Body, start().Is(200).Body)
 	require.Len(t, d.Provider.Books().Attempts, 1)
 }

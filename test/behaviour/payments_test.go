@@ -103,7 +103,7 @@ func TestAnOrderDoesNotGetAnEarlyPaymentThatWasRefunded(t *testing.T) {
 	resolve(d, c, "dismiss").Refused(errs.InvalidTransition)
 	d.Create(Object{"order_no": "A"})
 	awaitIdle(d)
-	require.NoError(t, d.App().Payments.SweepWaitingPayments(t.Context()))
+	require.NoError(t, d.App().Shop.SweepWaitingPayments(t.Context()))
 	require.Equal(t, api.OrderStatusINIT, d.Order("A").Status)
 	require.EqualValues(t, 10_000, d.Provider.Books().Refunded(payNo))
 }
@@ -183,7 +183,7 @@ func TestAnAttemptOutlivesAGatewaysBadMoments(t *testing.T) {
 	o := d.Create()
 	start := func() Reply { return d.Post("/api/orders/"+o.OrderNo+"/attempts", Object{"gateway": "custom"}) }
 	d.Provider.Inject(gatewaytest.OpCreate, gatewaytest.Refusal, 1)
-	start().Refused(errs.GatewayError)
+	start().Refused(errs.GatewayRefused)
 	d.Provider.Inject(gatewaytest.OpCreate, gatewaytest.LostAnswer, 1)
 	start().Refused(errs.GatewayError)
 	listed := List[api.Attempt](d.Client, "/api/attempts?order_no="+o.OrderNo)

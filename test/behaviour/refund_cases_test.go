@@ -193,7 +193,6 @@ func TestADismissedStuckRefundGetsAnotherCase(t *testing.T) {
 	second := p.awaitStuck()
 	require.NotEqual(t, first.ID, second.ID)
 
-	d.Exec(`UPDATE cases SET actions = '["dismiss"]'`) // as the first release stored it
 	resolve(d, second, "abandon").Is(200)
 	p.refund(Object{"offline": true})
 }

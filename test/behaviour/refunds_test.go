@@ -164,7 +164,7 @@ func TestARefundMayArriveBeforeItsPayment(t *testing.T) {
 	require.NoError(t, err)
 	oneFresh(t, Race(5, func(int) Reply { return d.Callback(early) }))
 	d.Advance(2 * time.Hour)
-	require.NoError(t, d.App().Payments.ReviewEarlyNotices(t.Context()))
+	require.NoError(t, d.App().Shop.ReviewEarlyNotices(t.Context()))
 	require.Equal(t, "unknown_payment", openCases(d)[0].Kind)
 
 	d.Callback(late).Is(200)
@@ -207,7 +207,7 @@ func TestADelayedRunningTotalLeavesOutLaterRefunds(t *testing.T) {
 	d := Start(t)
 	p := newPaidOrder(t, d)
 	awaitRefund(d, p.refund(Object{"amount": 2000}), api.RefundStatusSucceeded)
-	_, err := d.App().Payments.Record(t.Context(), payment.Notice{Type: payment.RefundDone, Gateway: "custom", PayNo: p.payNo,
+	_, err := d.App().Shop.Record(t.Context(), payment.Notice{Type: payment.RefundDone, Gateway: "custom", PayNo: p.payNo,
 		RefundNo: "dashboard", Amount: 3000, RunningTotal: true, OccurredAt: time.Now().Add(-time.Minute)})
 	require.NoError(t, err)
 	require.EqualValues(t, 5000, p.refunded())

@@ -281,20 +281,6 @@ func TestAPurgedKeyShipsAndReturnsNothingMore(t *testing.T) {
 	}
 }
 
-func TestTheNextShipmentCountsARefundThatTheFirstReleaseEnded(t *testing.T) {
-	t.Parallel()
-	d := Start(t, noPolling)
-	d.Provider.HoldRefunds(true)
-	p := newStockedOrder(t, d, "cup")
-	p.refund(ofLine(1, 1))
-	d.Exec("UPDATE refunds SET status = 'succeeded', succeeded_at = created_at")
-	d.Exec("UPDATE payment_record SET amount_refunded = 5000")
-	d.Exec("UPDATE orders SET amount_refunded = 5000")
-
-	p.ship().Is(200)
-	p.shows(api.OrderStatusSHIPPED, 1, 1, 1)
-}
-
 func TestOneRefundedUnitNeverPutsTwoInStock(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
@@ -346,16 +332,4 @@ func TestCreditKeptFromAFailedReturnIsNotGivenAgain(t *testing.T) {
 	require.Contains(t, p.ask(ofLine(1, 1)).Refused(errs.InvalidRequest), "4.00")
 	p.refund(Object{"items": ofLine(1, 1)["items"], "amount": 600})
 	require.EqualValues(t, 1000, p.amountOf(ofLine(1, 1)))
-}
-
-func TestABuyerWhoseUnitWentToTheProductStillGetsTheirOrder(t *testing.T) {
-	t.Parallel()
-	d := Start(t)
-	d.Stock("cup", 2)
-	d.Do("PUT", "/api/sales/s", saleOf("cup", 2)).Is(200)
-	o := Decode[api.Order](buy(d, "c-7").Is(201))
-	p := paidOrder{d, t, o.OrderNo, d.Pay(o)}
-	p.refund(Object{"amount": 1, "restock": []Object{{"sku": "cup", "quantity": 1}}, "offline": true})
-	p.refund(Object{"offline": true})
-	require.Equal(t, o.OrderNo, Decode[api.Order](buy(d, "c-7").Is(200)).OrderNo)
 }

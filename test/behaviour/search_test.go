@@ -62,7 +62,7 @@ func TestAnOrderTakesAnEmailAndAFullAddress(t *testing.T) {
 	assert.Equal(t, "ada@example.org", d.Order(o.OrderNo).Email)
 	assert.Equal(t, want, *d.Order(o.OrderNo).Shipping)
 	d.Do("PATCH", path, Object{"email": ""}, "If-Match", "2", KeyHeader, "k").Is(200)
-	d.Do("PATCH", path, Object{}, "If-Match", "2", KeyHeader, "k").Is(422)
+	d.Do("PATCH", path, Object{"metadata": Object{}}, "If-Match", "2", KeyHeader, "k").Is(422)
 	assert.Empty(t, d.Order(o.OrderNo).Email)
 
 	for _, email := range []string{"ada", "ada@", "Ada <ada@example.com>", "a@example.com, b@example.com", "a@example.com\nBcc: b", strings.Repeat("a", 250) + "@b.cd"} {

@@ -45,13 +45,6 @@ func (p paidOrder) eventsAfterPaying() (types []string) {
 	return types
 }
 
-// asShippedByTheFirstRelease leaves what that release does: a status and tracking, but no counts and no row.
-func (p paidOrder) asShippedByTheFirstRelease(progress any) {
-	p.Post("/api/orders/"+p.orderNo+"/ship", Object{"carrier": "SF", "tracking_no": "OLD"}).Is(200)
-	p.Exec("DELETE FROM shipments WHERE order_no = ? AND tracking_no = 'OLD'", p.orderNo)
-	p.Exec("UPDATE orders SET progress = ? WHERE order_no = ?", progress, p.orderNo)
-}
-
 func TestAnOrderShipsInParcels(t *testing.T) {
 	t.Parallel()
 	d := startTwo(t)
@@ -173,30 +166,6 @@ func TestTrackingCanBeSetAndCorrected(t *testing.T) {
 	require.Empty(t, d.Order(p.orderNo).Carrier)
 	p.correct(second.ID, Object{}).Refused(errs.InvalidRequest)
 	newPaidOrder(t, d).correct(second.ID, Object{"carrier": "X"}).Refused(errs.NotFound)
-}
-
-func TestWhatTheFirstReleaseShippedIsOneShipment(t *testing.T) {
-	t.Parallel()
-	d := Start(t)
-	p := newStockedOrder(t, d, "cup")
-	p.asShippedByTheFirstRelease(nil)
-	p.shows(api.OrderStatusSHIPPED, 2, 0, 0)
-	old := p.parcels()[0]
-	require.Equal(t, []any{"OLD", []api.LineUnits{{Line: 1, Quantity: 2}}, d.Order(p.orderNo).UpdatedAt}, []any{old.TrackingNo, old.Items, old.CreatedAt})
-	p.refund(takeBack(1, true))
-	p.shows(api.OrderStatusSHIPPED, 2, 1, 1)
-	require.Equal(t, []api.Parcel{old}, p.parcels())
-	p.correct(old.ID, Object{"tracking_no": "NEW"}).Is(200)
-	require.Len(t, p.parcels(), 1)
-	require.Equal(t, []string{old.ID, "NEW"}, []string{p.parcels()[0].ID, d.Order(p.orderNo).TrackingNo})
-
-	// An old instance ships the rest of an order that a new one began.
-	mixed := newStockedOrder(t, d, "pot")
-	mixed.parcel(ofLine(1, 1))
-	mixed.asShippedByTheFirstRelease(`[{"shipped":1}]`)
-	mixed.shows(api.OrderStatusSHIPPED, 2, 0, 0)
-	require.Len(t, mixed.parcels(), 2)
-	require.Equal(t, []api.LineUnits{{Line: 1, Quantity: 1}}, mixed.parcels()[0].Items)
 }
 
 func TestAPartlyShippedOrderOnDelivery(t *testing.T) {

@@ -1,7 +1,10 @@
 package release
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -56,6 +59,26 @@ const (
 
 func pots(quantity int, restock bool) []apptest.Object {
 	return []apptest.Object{{"line": 1, "quantity": quantity, "restock": restock}}
+}
+
+// newestCase is a read whose answer the upgrade changes, by opening a case.
+const newestCase = "/api/cases?limit=1"
+
+// dismissOversold closes the one case that the upgrade opens. The release had let a restocked pot ship.
+func (u upgrade) dismissOversold() {
+	opened := slices.DeleteFunc(apptest.List[api.Case](u.Client, "/api/cases"), func(c api.Case) bool { return c.Kind != "oversold" })
+	require.Len(u.t, opened, 1)
+	require.Equal(u.t, restockedThenShipped, *opened[0].OrderNo)
+	u.resolve(restockedThenShipped, api.CaseActionDismiss)
+}
+
+// withoutOversold takes that case, and its event, out of a list.
+func withoutOversold(answer any) any {
+	page, _ := answer.(object)
+	if rows, isList := page["data"].([]any); isList {
+		page["data"] = slices.DeleteFunc(rows, func(row any) bool { return strings.Contains(fmt.Sprint(row), "kind:oversold") })
+	}
+	return answer
 }
 
 // checkHalfDoneOrders takes each order to its end, and counts its goods and its money.

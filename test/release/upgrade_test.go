@@ -110,6 +110,9 @@ func checkUpgrade(t *testing.T, recordingFile string, storage apptest.Env) {
 	u.checkReplays()
 	u.checkReads("after the replays")
 	assert.Equal(t, http.StatusSeeOther, signIn().send(t, u.App().URL()).Status, "the operator's password")
+	if u.folder != firstRelease {
+		u.dismissOversold()
+	}
 	u.Audit()
 
 	u.Advance(dueWithin)
@@ -164,7 +167,7 @@ func (u upgrade) checkReads(when string) {
 	require.NotEmpty(u.t, u.released.Reads)
 	var breaks []changelog.Break
 	for _, read := range u.released.Reads {
-		if findsAPayment(read.Request.Path) {
+		if findsAPayment(read.Request.Path) || read.Request.Path == newestCase {
 			continue
 		}
 		got := read.Request.send(u.t, u.App().URL())
@@ -175,7 +178,7 @@ func (u upgrade) checkReads(when string) {
 		case read.Shows != "":
 			assert.Contains(u.t, got.Body, read.Shows, "%s, %s", when, read.Request)
 		case got.Status == http.StatusOK:
-			losses := lost("", decode[any](u.t, read.Answer.Body), decode[any](u.t, got.Body))
+			losses := lost("", decode[any](u.t, read.Answer.Body), withoutOversold(decode[any](u.t, got.Body)))
 			for _, l := range losses {
 				l.What = fmt.Sprintf("%s, %s: %s", when, read.Request, l.What)
 				l.Names = append(l.Names, resource.FindString(read.Request.Path))

@@ -11,8 +11,6 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
-
-	"orderd/internal/platform/coalesce"
 )
 
 // Options say where the database is.
@@ -35,9 +33,6 @@ type DB struct {
 
 	pools
 	clock     func() time.Time
-	groups    coalesce.Queue[group, pendingWrite]
-	waiters   coalesce.Queue[group, pendingWrite] // These wait for a hot row.
-	reads     coalesce.Queue[readKind, pendingRead]
 	listening sync.RWMutex
 	listeners map[Topic][]Listener
 }
@@ -63,7 +58,6 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 	if d.clock == nil {
 		d.clock = time.Now
 	}
-	d.startGroups()
 	if err := d.loadIdentity(ctx); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}

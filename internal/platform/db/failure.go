@@ -38,7 +38,8 @@ var mysqlOutages = []uint16{
 // tidbConflicts say that TiDB has rolled a transaction back, even at its commit, and that it may run again.
 var tidbConflicts = []uint16{8002, 8022, 8028, 9007}
 
-var errCommitUnknown = errors.New("the commit was not confirmed, but may have happened")
+// ErrCommitUnknown means that a transaction must not be run again, although it seems to have failed.
+var ErrCommitUnknown = errors.New("the commit was not confirmed, but may have happened")
 
 // errNoConnection is an outage whatever its cause, such as a password that has changed.
 var errNoConnection = errors.New("no connection")
@@ -63,7 +64,7 @@ func Blocked(err error) bool {
 func Transient(err error) bool {
 	_, network := errors.AsType[net.Error](err)
 	return network || lostRace(err) || Blocked(err) || isMySQL(err, mysqlOutages...) ||
-		errors.Is(err, errNoConnection) || errors.Is(err, errCommitUnknown) || errors.Is(err, context.Canceled) ||
+		errors.Is(err, errNoConnection) || errors.Is(err, ErrCommitUnknown) || errors.Is(err, context.Canceled) ||
 		errors.Is(err, driver.ErrBadConn) || errors.Is(err, mysql.ErrInvalidConn)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"orderd/internal/platform/coalesce"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/db/dbtest"
 	"orderd/internal/platform/job"
@@ -27,7 +28,7 @@ func TestBackgroundWorkSurvivesAPanicAndLogsIt(t *testing.T) {
 	slog.SetDefault(log)
 
 	// Each kind of work panics the first time, and must be run again.
-	runs := map[string]*atomic.Int64{"job": {}, "task": {}, "sweep": {}, "listener": {}, "write": {}}
+	runs := map[string]*atomic.Int64{"job": {}, "task": {}, "sweep": {}, "listener": {}, "read": {}}
 	work := func(kind string) error {
 		if runs[kind].Add(1) == 1 {
 			panic("a bug in a " + kind)
@@ -54,13 +55,17 @@ func TestBackgroundWorkSurvivesAPanicAndLogsIt(t *testing.T) {
 		workers.Go(func() { job.Task{Every: time.Millisecond, Do: do}.Run(ctx, log) })
 	}
 	d.Listen("topic", func(context.Context, db.Subject) { _ = work("listener") })
-	write := db.Write{db.NewStep("signal", func(tx *db.Tx, kinds []string) error {
-		tx.Signal("topic", db.Subject{})
-		return work(kinds[0])
-	}, "write")}
-	require.ErrorContains(t, d.Commit(ctx, write), "a bug in a write")
-	require.NoError(t, d.Commit(ctx, write))
-	require.NoError(t, d.Commit(ctx, write))
+	for range 2 {
+		require.NoError(t, d.Tx(ctx, func(tx *db.Tx) error {
+			tx.Signal("topic", db.Subject{})
+			return nil
+		}))
+	}
+	reader := coalesce.NewReader(func(context.Context, []string) (map[string]int, error) { return nil, work("read") })
+	_, err = reader.Get(ctx, "key")
+	require.ErrorContains(t, err, "a bug in a read")
+	_, err = reader.Get(ctx, "key")
+	require.NoError(t, err)
 
 	for kind, count := range runs {
 		require.Eventually(t, func() bool {

@@ -1,9 +1,6 @@
 package db
 
 import (
-	"slices"
-	"strings"
-
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
@@ -36,20 +33,6 @@ func NotFound(noun, name string) error {
 // ForUpdate starts a query that locks the rows it reads until the transaction ends.
 func (tx *Tx) ForUpdate() *gorm.DB {
 	return tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate})
-}
-
-// PerRow is an SQL expression that has values[i] for the row whose column is keys[i]. It lets one
-// UPDATE serve many rows. If the values are all the same, it is just that value.
-func PerRow[Value comparable](column string, keys []string, values []Value) clause.Expr {
-	differs := func(value Value) bool { return value != values[0] }
-	if !slices.ContainsFunc(values, differs) {
-		return gorm.Expr("?", values[0])
-	}
-	arguments := make([]any, 0, 2*len(keys))
-	for i, key := range keys {
-		arguments = append(arguments, key, values[i])
-	}
-	return gorm.Expr("CASE "+column+strings.Repeat(" WHEN ? THEN ?", len(keys))+" END", arguments...)
 }
 
 // UsingIndex names a table together with the index that MySQL must read it by. Left to itself it

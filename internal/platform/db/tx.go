@@ -38,6 +38,16 @@ func (d *DB) Tx(ctx context.Context, fn func(*Tx) error) error {
 	}
 }
 
+// BriefTx is for a transaction that many callers share. It has connections of its own, waits a second at most
+// for a lock, and is not run again.
+func (d *DB) BriefTx(ctx context.Context, fn func(*Tx) error) error {
+	signals, err := d.transact(ctx, d.shared, fn)
+	if err == nil {
+		go d.announce(context.Background(), signals) // No listener may hold up the next group.
+	}
+	return err
+}
+
 // Pause waits before a retry. The wait is random, so that two rivals do not meet again.
 func Pause(attempt int) { time.Sleep(rand.N(time.Millisecond << attempt)) }
 
@@ -58,7 +68,7 @@ func (d *DB) transact(ctx context.Context, pool *gorm.DB, fn func(*Tx) error) ([
 	}
 	if err != nil {
 		// Only the cause's text is kept, so that nobody takes it for a reason to run fn again.
-		return nil, errors.Join(errCommitUnknown, errors.New(err.Error()))
+		return nil, errors.Join(ErrCommitUnknown, errors.New(err.Error()))
 	}
 	return tx.signals, nil
 }

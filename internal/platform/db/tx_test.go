@@ -39,6 +39,6 @@ func TestOnlyACommitThatIsKnownToHaveFailedRunsAgain(t *testing.T) {
 	require.Equal(t, 2, runs)
 
 	runs, err = failFirstCommit(serverShutdown)
-	require.ErrorIs(t, err, errCommitUnknown)
+	require.ErrorIs(t, err, ErrCommitUnknown)
 	require.Equal(t, 1, runs)
 }

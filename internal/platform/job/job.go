@@ -7,6 +7,9 @@ import (
 	"errors"
 	"time"
 
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
 	"orderd/internal/platform/db"
 )
 
@@ -68,31 +71,44 @@ func Add(tx *db.Tx, queue, lane string, delay time.Duration, subjects ...string)
 
 // Wake makes sure that a job runs at once, and restarts its back-off.
 func Wake(tx *db.Tx, queue, lane, subject string) error {
-	j, found, err := lock(tx, queue, subject)
-	if err != nil {
-		return err
-	}
-	if !found {
-		return Add(tx, queue, lane, 0, subject)
-	}
-	tx.Signal(topicDue, db.Subject{queue, lane})
-	if j.Claim != "" {
-		// Its DueAt is a lease, which must stand. The worker sees the flag when it hands the job back.
-		return tx.Exec("UPDATE jobs SET tries = 0, woken = TRUE WHERE id = ?", j.ID).Error
-	}
-	return tx.Exec("UPDATE jobs SET tries = 0, due_at = ? WHERE id = ?", tx.Now, j.ID).Error
+	return Schedule(tx, []Job{{Queue: queue, Lane: lane, Subject: subject, DueAt: tx.Now, CreatedAt: tx.Now}})
 }
 
-// lock returns a subject's job, which no worker can claim until the transaction ends.
-func lock(tx *db.Tx, queue, subject string) (j Job, found bool, err error) {
-	return db.Find[Job](tx.ForUpdate().Where("queue = ? AND subject = ?", queue, subject))
+// Schedule adds jobs. A subject that has one already has that woken instead.
+func Schedule(tx *db.Tx, jobs []Job) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	for _, j := range jobs {
+		if !j.DueAt.After(tx.Now) {
+			tx.Signal(topicDue, db.Subject{j.Queue, j.Lane})
+		}
+	}
+	// A claimed job's DueAt is a lease, which must stand. Its worker sees the flag when it hands the job back.
+	wake := clause.OnConflict{
+		Columns: []clause.Column{{Name: "queue"}, {Name: "subject"}},
+		DoUpdates: clause.Assignments(map[string]any{
+			"tries":  0,
+			"woken":  gorm.Expr("claim <> ''"),
+			"due_at": gorm.Expr("CASE WHEN claim = '' THEN ? ELSE due_at END", tx.Now),
+		}),
+	}
+	return tx.Clauses(wake).Create(&jobs).Error
 }
 
-// Hasten brings a job that has not run yet forward to within delay.
-func Hasten(tx *db.Tx, queue, subject string, delay time.Duration) error {
-	due := tx.Now.Add(delay)
-	return tx.Exec(`UPDATE jobs SET due_at = ?
-		WHERE queue = ? AND subject = ? AND claim = '' AND tries = 0 AND due_at > ?`, due, queue, subject, due).Error
+// Delete removes the jobs of subjects that have nothing left to do.
+func Delete(tx *db.Tx, jobs []Job) error {
+	subjects := map[string][]string{}
+	for _, j := range jobs {
+		subjects[j.Queue] = append(subjects[j.Queue], j.Subject)
+	}
+	for queue := range subjects {
+		err := tx.Exec(db.DeleteUsingIndex(tx.DB, "jobs", "uk_job")+" WHERE queue = ? AND subject IN ?", queue, subjects[queue]).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Backlog is the state of one queue, across all instances.

@@ -18,10 +18,7 @@ const (
 	backoffMax = time.Hour
 )
 
-var (
-	errNotOurs  = errors.New("another worker has the job")
-	errNotEnded = errors.New("the job was woken during its run, or another worker has it")
-)
+var errNotOurs = errors.New("another worker has the job")
 
 // Backoff is the pause after so many tries: base, then doubling up to an hour, less a little jitter.
 func Backoff(base time.Duration, tries int64) time.Duration {
@@ -99,12 +96,6 @@ func (r *Runner) run(ctx context.Context, queue Queue, j Job) (dueAgain bool) {
 
 // handBack deletes a job that is finished, and otherwise sets the time of its next run.
 func (r *Runner) handBack(ctx context.Context, j Job, failure error, stopping bool) (dueAgain bool, err error) {
-	if failure == nil {
-		err := r.DB.Commit(ctx, db.Write{db.NewStep("delete jobs", deleteFinished, j)})
-		if !errors.Is(err, errNotEnded) {
-			return false, err
-		}
-	}
 	err = r.DB.Tx(ctx, func(tx *db.Tx) error {
 		current, ours, err := db.Find[Job](tx.ForUpdate().Where("id = ? AND claim = ?", j.ID, j.Claim))
 		if err != nil {
@@ -112,6 +103,9 @@ func (r *Runner) handBack(ctx context.Context, j Job, failure error, stopping bo
 		}
 		if !ours {
 			return errNotOurs
+		}
+		if failure == nil && !current.Woken {
+			return tx.Delete(&current).Error
 		}
 		dueAgain = current.Woken || stopping
 		due := tx.Now
@@ -132,23 +126,6 @@ func (r *Runner) pauseAfter(failure error, tries int64) time.Duration {
 		return max(pause, min(asked.Pause, backoffMax))
 	}
 	return pause
-}
-
-func deleteFinished(tx *db.Tx, jobs []Job) error {
-	byClaim := map[string][]Job{}
-	for _, j := range jobs {
-		byClaim[j.Claim] = append(byClaim[j.Claim], j)
-	}
-	for claim, jobs := range byClaim {
-		result := tx.Exec(db.DeleteUsingIndex(tx.DB, "jobs", "PRIMARY")+" WHERE id IN ? AND claim = ? AND NOT woken", idsOf(jobs), claim)
-		if result.Error != nil {
-			return result.Error
-		}
-		if result.RowsAffected != int64(len(jobs)) {
-			return errNotEnded
-		}
-	}
-	return nil
 }
 
 // renew extends a job's lease until ctx ends, and calls lost if another worker has taken the job.

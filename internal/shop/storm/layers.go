@@ -50,8 +50,9 @@ var All = []Storm{
 		Layer:   errs.LayerPayNo,
 		What:    "One payment, reported again and again",
 		Noun:    "payment",
-		Without: "the index uk_pay_no is dropped",
-		removal: "DROP INDEX uk_pay_no",
+		Without: "the table forgets each payment's number",
+		removal: `CREATE TRIGGER forget_pay_no AFTER INSERT ON payment_record
+			BEGIN UPDATE payment_record SET pay_no = id WHERE id = NEW.id; END`,
 		prepare: trial.payNo,
 	},
 	{

@@ -66,7 +66,7 @@ func declined(attempts []payment.Attempt) bool {
 	return false
 }
 
-func accountOf(r rows, at stage) account {
+func accountOf(r order.Order, at stage) account {
 	a := account{underWay: slices.ContainsFunc(r.Attempts, mayBePaid)}
 	if at == stagePayable && declined(r.Attempts) {
 		a.underWay = false // The page asks for the money again, with a word about the other attempts.
@@ -77,7 +77,6 @@ func accountOf(r rows, at stage) account {
 	for _, p := range r.Payments {
 		if p.Disposition == payment.Applied {
 			charged += p.Amount
-			a.underWay = a.underWay || !r.IsPaid() // The order was paid a moment after it was read.
 			continue
 		}
 		var itsRefunds []payment.Refund

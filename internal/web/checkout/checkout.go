@@ -12,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"orderd/api"
+	"orderd/internal/auth"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
@@ -77,7 +78,7 @@ func showFailure(ec echo.Context, p *page, err error) error {
 
 // load reads all that the page shows, and decides its state.
 func (c *Checkout) load(ctx context.Context, ec echo.Context, p *page) error {
-	r, err := readRows(ctx, c.DB, ec.Param("order_no"))
+	r, err := c.LoadOrder(ctx, auth.Caller{}, ec.Param("order_no"))
 	if err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func (c *Checkout) load(ctx context.Context, ec echo.Context, p *page) error {
 		}
 	}
 
-	p.Order = r.Order
+	p.Order = r
 	p.attempts = r.Attempts
 	p.now = c.DB.Now()
 	p.Parcels = parcelsOf(r, p.Text)

@@ -3,7 +3,6 @@ package checkout
 import (
 	"slices"
 
-	"orderd/internal/order"
 	"orderd/internal/payment"
 )
 
@@ -80,11 +79,11 @@ func mayMakeUp(later, failed payment.Refund) bool {
 	if later.Gateway != failed.Gateway || later.PayNo != failed.PayNo || later.Position <= failed.RefundsAtFailure {
 		return false
 	}
-	if later.Goods == nil || failed.Goods == nil {
+	if !later.Goods.Named() || !failed.Goods.Named() {
 		return true
 	}
-	wasInFailed := func(item order.ReturnedItem) bool {
-		return slices.ContainsFunc(failed.Goods.Items, func(other order.ReturnedItem) bool { return other.Line == item.Line })
+	wasInFailed := func(item payment.RefundedItem) bool {
+		return slices.ContainsFunc(failed.Goods.Items, func(other payment.RefundedItem) bool { return other.Line == item.Line })
 	}
 	return later.Goods.Shipping && failed.Goods.Shipping || slices.ContainsFunc(later.Goods.Items, wasInFailed)
 }

@@ -48,7 +48,7 @@ func withHolds(s state, o order.Order, attempts []payment.Attempt) state {
 
 // mayHold reports whether a gateway can be offered, as far as the order's terms go.
 func (c *Checkout) mayHold(o order.Order, gateway string) bool {
-	return o.PaymentTerms != order.Authorize || slices.Contains(c.Payments.Holders(), gateway)
+	return o.PaymentTerms != order.Authorize || slices.Contains(c.Holders(), gateway)
 }
 
 // HoldNote tells the customer what happens next to money that is held, or is about to be.

@@ -15,7 +15,7 @@ type parcel struct {
 	TrackingNo string
 }
 
-func parcelsOf(r rows, t *text) (parcels []parcel) {
+func parcelsOf(r order.Order, t *text) (parcels []parcel) {
 	for i, s := range r.Shipments {
 		p := parcel{Title: fmt.Sprintf(t.Parcel, i+1), Carrier: s.Carrier, TrackingNo: s.TrackingNo}
 		for _, item := range s.Items {

@@ -35,7 +35,7 @@ func (c *Checkout) offerWays(ec echo.Context, p *page) {
 	if !p.Open() {
 		return
 	}
-	for _, gateway := range c.Payments.Callable() {
+	for _, gateway := range c.Callable() {
 		if !c.mayHold(p.Order, gateway) {
 			continue
 		}
@@ -54,7 +54,7 @@ func (c *Checkout) offerWays(ec echo.Context, p *page) {
 
 // methodsOf returns a gateway's page for this kind of device, and its QR code, if they take the order.
 func (c *Checkout) methodsOf(ec echo.Context, p *page, name string) (methods []payment.Method) {
-	gateway := c.Payments.Gateways[name]
+	gateway := c.Gateways[name]
 	takes := func(method payment.Method) bool {
 		if !slices.Contains(gateway.Traits().Methods, method) {
 			return false
@@ -66,7 +66,7 @@ func (c *Checkout) methodsOf(ec echo.Context, p *page, name string) (methods []p
 			Method:    method,
 			ClientIP:  ec.RealIP(),
 			CreatedAt: p.now,
-			ExpiresAt: payment.AttemptExpiry(p.Order, p.now),
+			ExpiresAt: p.Order.AttemptExpiry(p.now),
 		})
 		return refusal == nil
 	}

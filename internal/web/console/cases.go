@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -46,7 +47,7 @@ func (r *request) showCase() error {
 }
 
 func (r *request) isErased(orderNo string) (bool, error) {
-	o, found, err := order.Find(r.DB.Read(r.ctx), orderNo)
+	o, found, err := db.Find[order.Order](r.DB.Read(r.ctx).Where("order_no = ?", orderNo))
 	return found && o.IsErased(), err
 }
 
@@ -73,23 +74,26 @@ func caseFacts(c cases.Case, payments []payment.Payment) []fact {
 	return facts
 }
 
-// theCase is the subject of a case's forms. Its payment is locked first, as every flow does.
+// theCase is the subject of a case's forms. A case is loaded with its order or its payment, unless it has neither.
 func theCase(c cases.Case) subject {
-	lock := func(tx *db.Tx) ([]fact, error) {
-		if err := payment.LockForCase(tx, c); err != nil {
-			return nil, err
+	guard := func(form *shop.Request, check func([]fact) error) {
+		form.CheckOrder = func(o order.Order) error {
+			payments := slices.DeleteFunc(slices.Clone(o.Payments), func(p payment.Payment) bool { return !p.Is(c.Gateway, c.PayNo) })
+			return check(caseFacts(*o.Case(c.CaseNo), payments))
 		}
-		current, _, err := cases.Lock(tx, c.CaseNo)
-		if err != nil {
-			return nil, err
+		form.Check = func(tx *db.Tx) error {
+			current, _, err := cases.Lock(tx, c.CaseNo)
+			if err != nil {
+				return err
+			}
+			payments, err := rowsOfCase[payment.Payment](tx.DB, current)
+			if err != nil {
+				return err
+			}
+			return check(caseFacts(current, payments))
 		}
-		payments, err := rowsOfCase[payment.Payment](tx.DB, current)
-		if err != nil {
-			return nil, err
-		}
-		return caseFacts(current, payments), nil
 	}
-	return lockedSubject("this case", lock)
+	return subject{name: "this case", guard: guard}
 }
 
 type casePage struct {

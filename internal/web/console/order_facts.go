@@ -37,7 +37,7 @@ func orderFacts(o api.Order) []fact {
 // orderFormFacts are what an order's forms rely on. A refund counts from the moment that it is asked
 // for, so its success later makes no form stale.
 func (r *request) orderFormFacts(o wholeOrder) []fact {
-	facts := append(orderFacts(r.Orders.View(o.Order)),
+	facts := append(orderFacts(r.View(o.Order)),
 		fact{Label: "Paid", Value: web.Money(o.AmountPaid, o.Currency)},
 		fact{Label: "Refunded or being refunded", Value: web.Money(o.Promised, o.Currency)},
 		fact{Label: "Disputed", Value: web.Money(o.Disputed, o.Currency)},

@@ -41,7 +41,7 @@ func (r *request) showOrder() error {
 	}
 	s := story{
 		wholeOrder:  o,
-		CheckoutURL: r.Orders.CheckoutURL(o.Order),
+		CheckoutURL: r.CheckoutURL(o.Order),
 		OpenCases:   slices.DeleteFunc(slices.Clone(o.Cases), func(c cases.Case) bool { return c.Status != cases.StatusOpen }),
 		Held:        heldPayments(o.Payments, o.Cases),
 		Return:      r.draftReturn(o),

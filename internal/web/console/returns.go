@@ -12,6 +12,7 @@ import (
 
 	"orderd/api"
 	"orderd/internal/order"
+	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/web"
@@ -19,7 +20,7 @@ import (
 
 // returnDraft is a return that has been chosen, and not yet made.
 type returnDraft struct {
-	order.Goods
+	payment.Goods
 	Share   int64
 	Problem string
 }
@@ -107,7 +108,7 @@ func (s story) ReturnFacts() []fact {
 }
 
 // Describe says which units an item of a return is, and where they go.
-func (s story) Describe(item order.ReturnedItem) string {
+func (s story) Describe(item payment.RefundedItem) string {
 	return describeReturned(s.Order, item.View())
 }
 

@@ -137,6 +137,6 @@ func (r *request) setCookie(secret string, maxAge int) {
 		MaxAge:   maxAge,
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,
-		Secure:   strings.HasPrefix(r.Orders.PublicURL, "https:"),
+		Secure:   strings.HasPrefix(r.PublicURL, "https:"),
 	})
 }

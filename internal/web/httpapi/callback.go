@@ -15,7 +15,7 @@ import (
 // receiveCallback answers in the gateway's own form. Anything but a success has it sent again.
 func (s *Server) receiveCallback(c echo.Context) error {
 	name := c.Param("gateway")
-	gateway, configured := s.Shop.Payments.Gateways[name]
+	gateway, configured := s.Shop.Gateways[name]
 	if !configured {
 		return db.NotFound("configured gateway", name)
 	}

@@ -36,7 +36,7 @@ func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
 		return s.exportOrders(c, query)
 	}
 	list, err := search.List(ctxOf(c), s.Shop.DB, query, db.Page{Limit: params.Limit, Cursor: params.Cursor})
-	return showList(c, s.Shop.Orders.View, list, err)
+	return showList(c, s.Shop.View, list, err)
 }
 
 func (s *Server) exportOrders(c echo.Context, query search.Query) error {

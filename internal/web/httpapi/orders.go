@@ -7,6 +7,7 @@ import (
 	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
+	"orderd/internal/shop"
 	"orderd/internal/token"
 )
 
@@ -59,7 +60,7 @@ func (s *Server) GetOrder(c echo.Context, orderNo string) error {
 	if err != nil {
 		return err
 	}
-	return showVersion(c, s.Shop.Orders.View(o), o.Version)
+	return showVersion(c, s.Shop.View(o), o.Version)
 }
 
 func (s *Server) EditOrder(c echo.Context, orderNo string, params api.EditOrderParams) error {
@@ -129,7 +130,7 @@ func (s *Server) AddNote(c echo.Context, orderNo string, _ api.AddNoteParams) er
 
 func (s *Server) ListNotes(c echo.Context, orderNo string, params api.ListNotesParams) error {
 	list, err := order.ListNotes(ctxOf(c), s.Shop.DB, orderNo, db.Page{Limit: params.Limit, Cursor: params.Cursor})
-	return showList(c, order.Note.View, list, err)
+	return showList(c, shop.NoteView, list, err)
 }
 
 func (s *Server) CreateCustomerToken(c echo.Context) error {

@@ -4,8 +4,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"orderd/api"
-	"orderd/internal/order"
 	"orderd/internal/platform/db"
+	"orderd/internal/shop"
 )
 
 func (s *Server) CreateShipment(c echo.Context, orderNo string, _ api.CreateShipmentParams) error {
@@ -18,12 +18,12 @@ func (s *Server) CreateShipment(c echo.Context, orderNo string, _ api.CreateShip
 }
 
 func (s *Server) ListShipments(c echo.Context, orderNo string, params api.ListShipmentsParams) error {
-	o, err := s.Shop.GetOrder(ctxOf(c), callerOf(c), orderNo)
+	o, err := s.Shop.LoadOrder(ctxOf(c), callerOf(c), orderNo)
 	if err != nil {
 		return err
 	}
-	list, err := order.ListShipments(ctxOf(c), s.Shop.DB, o, db.Page{Limit: params.Limit, Cursor: params.Cursor})
-	return showList(c, order.Shipment.View, list, err)
+	list, err := db.NewestOf(o.Shipments, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, shop.ShipmentView, list, err)
 }
 
 func (s *Server) EditShipment(c echo.Context, orderNo, id string, _ api.EditShipmentParams) error {
