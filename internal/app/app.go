@@ -59,7 +59,9 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	}
 	s.PublicURL = cmp.Or(s.PublicURL, ownURL(s.Listen))
 	a := &App{Settings: s, Log: log, client: outboundClient()}
-	a.tracer = tracing.FromEnvironment(ctx, log)
+	if !s.throwaway {
+		a.tracer = tracing.FromEnvironment(ctx, log)
+	}
 	if a.tracer != nil {
 		a.tracer.TraceCalls(a.client)
 	}

@@ -28,6 +28,9 @@ function querySerializer(query: object): string {
  * A write gets a new Idempotency-Key unless it has one. Every try has that key, so together they have one effect.
  */
 export function connect({ baseUrl, bearer, tries = 6, timeoutMs = 15_000 }: Options): Orderd {
+  if ("document" in globalThis && !bearer.trim().startsWith("odc_")) {
+    throw new TypeError("orderd: every visitor can read a page's API key; give a browser a token from POST /api/customer-tokens");
+  }
   const client = createClient<paths>({
     baseUrl,
     headers: { Authorization: `Bearer ${bearer}` },

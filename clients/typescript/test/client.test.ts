@@ -33,6 +33,15 @@ test("a filter that is empty or null is refused, and only an unset one is left o
   }
 });
 
+test("a page is refused an API key", () => {
+  Reflect.set(globalThis, "document", {});
+  try {
+    assert.throws(() => connect({ baseUrl: lossyUrl, bearer }), /customer-tokens/);
+  } finally {
+    Reflect.deleteProperty(globalThis, "document");
+  }
+});
+
 async function failureOf(call: Promise<unknown>) {
   const error = await call.then(() => "no error", (error: unknown) => error);
   assert.ok(error instanceof OrderdError, String(error));
