@@ -44,7 +44,7 @@ func (r *rig) build(ctx context.Context, name, module string, args ...string) (s
 
 // buildUnbatched patches a copy of one file, so that the product needs no switch for it.
 func (r *rig) buildUnbatched(ctx context.Context) (string, error) {
-	const file, opening = "internal/platform/db/group.go", "func (d *DB) Commit(ctx context.Context, w Write) error {"
+	const file, opening = "internal/store/commit.go", "func (s *Store) commitWithOthers(p pending) error {"
 	source, err := os.ReadFile(filepath.Join("..", file))
 	if err != nil {
 		return "", err
@@ -53,7 +53,7 @@ func (r *rig) buildUnbatched(ctx context.Context) (string, error) {
 	if !found {
 		return "", fmt.Errorf("%s no longer has %q", file, opening)
 	}
-	patched := fmt.Appendf(nil, "%s%s return d.Tx(ctx, func(tx *Tx) error { return tx.Apply(w) }); %s", before, opening, after)
+	patched := fmt.Appendf(nil, "%s%s return errAlone; %s", before, opening, after)
 	return r.buildWith(ctx, "unbatched", file, patched)
 }
 

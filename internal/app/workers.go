@@ -71,7 +71,7 @@ func (a *App) checkRedis(ctx context.Context) error {
 func (a *App) startWorkers(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var workers sync.WaitGroup
-	runner := &job.Runner{DB: a.DB, Log: a.Log, RetryBase: a.Settings.RetryBase, Queues: a.queues()}
+	runner := &job.Runner{DB: a.DB, Log: a.Log, RetryBase: a.Settings.RetryBase, Queues: a.paced(a.queues())}
 	workers.Go(func() { runner.Run(ctx) })
 	workers.Go(func() { event.Follow(ctx, a.DB, a.Log, a.followers) })
 	for _, task := range a.tasks() {

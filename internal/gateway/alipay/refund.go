@@ -15,10 +15,6 @@ import (
 // refundLag is the 10 s that Alipay's refund query lags, the 10 s that a call may take, and a margin.
 const refundLag = 30 * time.Second
 
-// queryLag is how long after its creation a refund may still be missing from Alipay's refund query:
-// the 10 s that the query lags, a call that timed out, and the first retries.
-const queryLag = 2 * time.Minute
-
 // refundRefusals are the answers that rule a refund out. Any other leaves its outcome unknown.
 var refundRefusals = []string{
 	"ACQ.SELLER_BALANCE_NOT_ENOUGH", "ACQ.TRADE_HAS_FINISHED", "ACQ.TRADE_HAS_CLOSE", "ACQ.TRADE_STATUS_ERROR", tradeNotFound,
@@ -70,7 +66,7 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 		return report, err
 	case !refused: // Alipay took the request, and the query does not show it yet.
 		return payment.RefundReport{Status: payment.RefundPending}, nil
-	case r.Resend && (isRecent(r) || time.Since(r.LastSentAt) < refundLag): // An earlier request may have gone through.
+	case time.Since(r.LastSentAt) < refundLag: // An earlier request may have gone through.
 		return payment.RefundReport{Status: payment.RefundPending}, nil
 	default:
 		return payment.RefundReport{Status: payment.RefundFailed, Reason: sendErr.Error()}, nil
@@ -82,15 +78,8 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
 	// A refund that was given no number of its own goes by the trade's.
 	r.RefundNo = cmp.Or(r.RefundNo, r.AttemptNo)
-	report, err := g.findRefund(ctx, r)
-	if errors.Is(err, payment.ErrNoSuchRefund) && isRecent(r) {
-		return payment.RefundReport{Status: payment.RefundPending}, nil
-	}
-	return report, err
+	return g.findRefund(ctx, r)
 }
-
-// isRecent reports whether it is too early to trust a query that does not show the refund.
-func isRecent(r payment.RefundRequest) bool { return time.Since(r.CreatedAt) < queryLag }
 
 func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
 	refund, err := call[refundQueryAnswer](ctx, g, request{
