@@ -1,5 +1,5 @@
-# orderd on MySQL and Redis. The defaults are for a trial: only orderd has a port, and only on loopback.
-# For anything more, put passwords of your own and orderd's settings in .env (docs/operating.md).
+# orderd on MySQL and Redis. Only orderd has a port, and only on loopback.
+# scripts/passwords writes the secrets to .env, where orderd's own settings go too (docs/operating.md).
 name: orderd
 
 services:
@@ -12,8 +12,8 @@ services:
       - path: .env
         required: false
     environment:
-      ORDERD_MYSQL: "orderd:${MYSQL_PASSWORD:-trial-only}@tcp(mysql:3306)/orderd"
-      ORDERD_REDIS: "redis://:${REDIS_PASSWORD:-trial-only}@redis:6379"
+      ORDERD_MYSQL: "orderd:${MYSQL_PASSWORD:?run scripts/passwords}@tcp(mysql:3306)/orderd"
+      ORDERD_REDIS: "redis://:${REDIS_PASSWORD:?run scripts/passwords}@redis:6379"
       ORDERD_PUBLIC_URL: "${ORDERD_PUBLIC_URL:-http://127.0.0.1:${PORT:-8080}}"
       ORDERD_SANDBOX: "${ORDERD_SANDBOX:-false}"
     depends_on:
@@ -35,7 +35,7 @@ services:
     environment:
       MYSQL_DATABASE: orderd
       MYSQL_USER: orderd
-      MYSQL_PASSWORD: "${MYSQL_PASSWORD:-trial-only}"
+      MYSQL_PASSWORD: "${MYSQL_PASSWORD:?run scripts/passwords}"
       MYSQL_RANDOM_ROOT_PASSWORD: "yes"
     volumes:
       - mysql:/var/lib/mysql
@@ -52,19 +52,21 @@ services:
     user: redis
     command:
       - redis-server
+      # Redis may be lost at any moment, and its files would keep what has been erased.
       - --appendonly
-      - "yes"
+      - "no"
+      - --save
+      - ""
       - --requirepass
-      - "${REDIS_PASSWORD:-trial-only}"
+      - "${REDIS_PASSWORD:?run scripts/passwords}"
       # When it is full, Redis drops the keys that were used longest ago, of those that would expire anyway.
       - --maxmemory
       - "${REDIS_MEMORY:-512mb}"
       - --maxmemory-policy
       - volatile-lru
     environment:
-      REDISCLI_AUTH: "${REDIS_PASSWORD:-trial-only}"
-    volumes:
-      - redis:/data
+      REDISCLI_AUTH: "${REDIS_PASSWORD:?run scripts/passwords}"
+    tmpfs: [/data]
     healthcheck:
       test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
       interval: 5s
@@ -73,4 +75,3 @@ services:
 
 volumes:
   mysql:
-  redis:

@@ -43,6 +43,21 @@ groups:
         labels: { severity: page }
         annotations:
           summary: "Callbacks of {{ $labels.gateway }} are refused or fail; check its secret and the clock"
+      - alert: OrderdGatewayFailing
+        expr: |
+          sum by (gateway) (rate(orderd_gateway_calls_total{outcome=~"failed|unanswered"}[15m]))
+            / sum by (gateway) (rate(orderd_gateway_calls_total[15m])) > 0.2
+          and sum by (gateway) (increase(orderd_gateway_calls_total{outcome=~"failed|unanswered"}[1h])) >= 5
+        for: 10m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the calls to {{ $labels.gateway }} fail or get no answer"
+      - alert: OrderdPoolExhausted
+        expr: rate(orderd_db_connection_wait_seconds_total[5m]) > 1
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: "On {{ $labels.instance }}, work queues for the {{ $labels.pool }} pool of database connections"
       - alert: OrderdWorkersBehind
         expr: max by (queue) (orderd_queue_oldest_age_seconds{queue=~"events|expiry"}) > 120
         for: 5m

@@ -1,4 +1,4 @@
-# An example. Make the key with: orderd key create prometheus --role read > orderd-key
+# An example. Make the key with: orderd key create prometheus --role metrics > orderd-key
 rule_files: [alerts.yml]
 scrape_configs:
   - job_name: orderd
