@@ -55,7 +55,7 @@ func TestKeyInProgressSurvivesKill(t *testing.T) {
 	require.Equal(t, http.StatusCreated, retry.Status, "%s", retry)
 	require.Equal(t, retry.Body, instance.Send(t.Context(), create).Body)
 	require.EqualValues(t, 4, rig.Must[api.Product](t, d, rig.Get("/api/products/cup")).Stock)
-	finish(t, d, "order.created")
+	finish(t, d, "product.updated", "stock.moved", "order.created")
 }
 
 func TestSaleSellsItsQuantityThroughKill(t *testing.T) {
