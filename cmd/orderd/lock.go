@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"orderd/internal/app"
-	"orderd/internal/lock"
-	"orderd/internal/lock/lockrun"
+	"orderd/internal/lockrun"
+	"orderd/lock"
 )
 
 type lockCommand struct {

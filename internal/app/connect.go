@@ -11,10 +11,10 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"orderd/internal/gateway/wire"
-	"orderd/internal/lock"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/kv"
 	"orderd/internal/upgrade"
+	"orderd/lock"
 )
 
 // Open connects to the database, and with migrate creates or upgrades its schema.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"orderd/internal/event"
-	"orderd/internal/lock"
 	"orderd/internal/order/search"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
@@ -15,6 +14,7 @@ import (
 	"orderd/internal/web/console"
 	"orderd/internal/web/console/tally"
 	"orderd/internal/webhook"
+	"orderd/lock"
 )
 
 // sweepEvery keeps the promise that due work is picked up within a second.

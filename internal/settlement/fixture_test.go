@@ -18,7 +18,6 @@ import (
 	"orderd/internal/gateway/custom"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
-	"orderd/internal/lock"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
@@ -27,6 +26,7 @@ import (
 	"orderd/internal/platform/testenv"
 	"orderd/internal/settlement"
 	"orderd/internal/shop"
+	"orderd/lock"
 )
 
 const header = "type,pay_no,refund_no,order_no,amount,currency,fee,occurred_at\n"

@@ -12,11 +12,11 @@ import (
 
 	"orderd/internal/cases"
 	"orderd/internal/event"
-	"orderd/internal/lock"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
 	"orderd/internal/platform/valid"
+	"orderd/lock"
 )
 
 // LockName is the lock under which an instance starts the daily settlement.

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	gt "orderd/internal/gateway/gatewaytest"
-	"orderd/internal/lock"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
 	"orderd/internal/settlement"
+	"orderd/lock"
 )
 
 func (r *rig) awaitDays(gateway string, status settlement.Status, dates ...string) {

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/lock"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
+	"orderd/lock"
 )
 
 // Service settles the days of every configured gateway.

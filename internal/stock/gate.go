@@ -9,11 +9,11 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/singleflight"
 
-	"orderd/internal/lock"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/kv"
 	"orderd/internal/platform/valid"
+	"orderd/lock"
 )
 
 // A gate is two keys in one hash slot. KEYS[1] is a hash of the sale's terms, with a "seen" field

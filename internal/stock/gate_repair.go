@@ -9,8 +9,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/lock"
 	"orderd/internal/platform/job"
+	"orderd/lock"
 )
 
 const (

@@ -15,9 +15,9 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/lock"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/testenv"
+	"orderd/lock"
 )
 
 const racers = 16

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/lock"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/token"
+	"orderd/lock"
 )
 
 // All has a storm for each layer, outermost first.

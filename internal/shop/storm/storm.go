@@ -11,12 +11,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"orderd/internal/lock"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/ident"
 	"orderd/internal/platform/signature"
 	"orderd/internal/shop"
+	"orderd/lock"
 )
 
 // Copies is how many requests a storm sends at once.

@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
-	"orderd/internal/lock"
 	"orderd/internal/platform/errs"
+	"orderd/lock"
 )
 
 const (

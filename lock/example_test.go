@@ -9,7 +9,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 
-	"orderd/internal/lock"
+	"orderd/lock"
 )
 
 // Two hosts start one job. The second skips it while the first is at work, and gets its turn afterwards.

@@ -6,9 +6,15 @@
 // remember that a job has run. The database stands behind it: guard the job's result with a unique index,
 // a version, or the grant's fencing number.
 //
-// This file is the lease. Callers use Locker.Do in locker.go. Waiting in turn is in queue.go, nested calls
-// are in reentry.go, and Redlock is in quorum.go.
+// Give [New] your go-redis client, or three or more for Redlock, and [Locker.Do] the job:
+//
+//	err := lock.New(client).Do(ctx, lock.Request{Names: []string{"report"}}, func(ctx context.Context, g lock.Grant) error {
+//		return report(ctx, g.Fence) // ctx is cancelled if the lease is lost.
+//	})
 package lock
+
+// This file is the lease. Locker.Do is in locker.go, waiting in turn in queue.go, nested calls in
+// reentry.go, and Redlock in quorum.go.
 
 import (
 	"context"

@@ -23,10 +23,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"orderd/internal/lock"
-	"orderd/internal/lock/lockrun"
+	"orderd/internal/lockrun"
 	"orderd/internal/platform/kv"
 	"orderd/internal/platform/testenv"
+	"orderd/lock"
 )
 
 const (
