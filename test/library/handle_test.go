@@ -20,8 +20,6 @@ import (
 	"orderd/once"
 )
 
-type handler = func(w http.ResponseWriter, r *http.Request, tx *sql.Tx)
-
 // newGuard fills in what a configuration needs. The caller is the header User, or else ada.
 func newGuard(t *testing.T, db database, c once.Config) *once.Guard {
 	c.DB, c.Dialect, c.Log = db.DB, db.dialect, slog.New(slog.NewTextHandler(t.Output(), nil))
@@ -258,7 +256,7 @@ func TestARepeatOfASlowRequestIsToldToComeBack(t *testing.T) {
 		return t.Run(string(dialect), func(t *testing.T) {
 			db := newDatabase(t, dialect).shared(t)
 			started, finish := make(chan struct{}), make(chan struct{})
-			var slow handler = func(w http.ResponseWriter, r *http.Request, tx *sql.Tx) {
+			slow := func(w http.ResponseWriter, r *http.Request, tx *sql.Tx) {
 				close(started)
 				<-finish
 				book(w, r, tx)
