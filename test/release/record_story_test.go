@@ -129,7 +129,8 @@ func (r *recorder) liveOrders() {
 	delete(byForm, "order_no")
 	r.write(newRequest(http.MethodPost, "/api/order/create", byForm, header{"Idempotent-Token": token}))
 
-	page := r.get("/console/orders/shipped", r.session)
+	opened := r.succeed(newRequest(http.MethodGet, "/console/orders/shipped/note", nil, r.session))
+	page := r.get(opened.Location, r.session)
 	note := url.Values{"csrf": {r.hiddenField(page, "csrf")}, "token": {r.hiddenField(page, "token")}, "text": {"Rang the customer"}}
 	r.write(form("/console/orders/shipped/note", note, r.session))
 }

@@ -88,7 +88,7 @@ func (s story) cancelTitle() string {
 // PaidOffline reports whether the order's money came by no gateway, so that none can send it back.
 func (s story) PaidOffline() bool {
 	return slices.ContainsFunc(s.Payments, func(p payment.Payment) bool {
-		return p.Disposition == payment.Applied && p.Gateway == "offline"
+		return p.Disposition == payment.Applied && p.Gateway == payment.GatewayOffline
 	})
 }
 

@@ -97,6 +97,14 @@ func restockMoment(m stock.Movement) moment {
 	return moment{At: m.CreatedAt, Title: units + " returned to stock"}
 }
 
+// via says by which way money came, as in "on stripe" or "offline".
+func via(gateway string) string {
+	if gateway == payment.GatewayOffline {
+		return gateway
+	}
+	return "on " + gateway
+}
+
 func decoded[Data any](e event.Event, tell func(Data) moment) (moment, error) {
 	var data Data
 	if err := json.Unmarshal(e.Data, &data); err != nil {
@@ -112,7 +120,7 @@ func orderMoment(what event.Type, o api.Order, payments []payment.Payment) momen
 	case event.OrderPaid:
 		m := moment{Title: "Paid " + web.Money(o.AmountPaid, o.Currency), Tone: good}
 		if i := slices.IndexFunc(payments, func(p payment.Payment) bool { return p.Disposition == payment.Applied }); i >= 0 {
-			m.Title, m.Number = m.Title+" on "+payments[i].Gateway, payments[i].PayNo
+			m.Title, m.Number = m.Title+" "+via(payments[i].Gateway), payments[i].PayNo
 		}
 		if o.CreditAmount > 0 {
 			m.Text = web.Money(o.CreditAmount, o.Currency) + " of it was store credit."
