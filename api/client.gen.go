@@ -215,7 +215,8 @@ type ClientInterface interface {
 
 	// ListEvents Read the event feed, oldest first
 	//
-	// `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
+	// `next_cursor` is never null. Poll with it and no event is missed, however late it commits. A page of large
+	// events has fewer than `limit`. A cursor whose event the database has lost, as after a restore, is `cursor_lost`.
 	//
 	// Corresponds with GET /api/events (the `ListEvents` operationId).
 	ListEvents(ctx context.Context, params *ListEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -621,7 +622,7 @@ type ClientInterface interface {
 
 	// BuyInSaleWithBody Buy one unit in a flash sale
 	//
-	// One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+	// One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -630,7 +631,7 @@ type ClientInterface interface {
 
 	// BuyInSale Buy one unit in a flash sale
 	//
-	// One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+	// One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -962,7 +963,8 @@ func (c *Client) EraseCustomer(ctx context.Context, customerID string, params *E
 
 // ListEvents Read the event feed, oldest first
 //
-// `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
+// `next_cursor` is never null. Poll with it and no event is missed, however late it commits. A page of large
+// events has fewer than `limit`. A cursor whose event the database has lost, as after a restore, is `cursor_lost`.
 //
 // Corresponds with GET /api/events (the `ListEvents` operationId).
 func (c *Client) ListEvents(ctx context.Context, params *ListEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -1858,7 +1860,7 @@ func (c *Client) PutSale(ctx context.Context, saleID SaleID, params *PutSalePara
 
 // BuyInSaleWithBody Buy one unit in a flash sale
 //
-// One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+// One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
 //
 // Takes any type of body and a specified content type.
 //
@@ -1877,7 +1879,7 @@ func (c *Client) BuyInSaleWithBody(ctx context.Context, saleID SaleID, params *B
 
 // BuyInSale Buy one unit in a flash sale
 //
-// One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+// One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -5181,7 +5183,8 @@ type ClientWithResponsesInterface interface {
 
 	// ListEventsWithResponse Read the event feed, oldest first
 	//
-	// `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
+	// `next_cursor` is never null. Poll with it and no event is missed, however late it commits. A page of large
+	// events has fewer than `limit`. A cursor whose event the database has lost, as after a restore, is `cursor_lost`.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -5621,7 +5624,7 @@ type ClientWithResponsesInterface interface {
 
 	// BuyInSaleWithBodyWithResponse Buy one unit in a flash sale
 	//
-	// One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+	// One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5630,7 +5633,7 @@ type ClientWithResponsesInterface interface {
 
 	// BuyInSaleWithResponse Buy one unit in a flash sale
 	//
-	// One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+	// One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -6587,6 +6590,12 @@ func (r EraseCustomerResponse) ContentType() string {
 	return ""
 }
 
+// ListEventsResponse409Headers the declared response headers of an HTTP 409 response for ListEvents
+type ListEventsResponse409Headers struct {
+	IdempotencyLayer string
+	RetryAfter       int
+}
+
 type ListEventsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -6598,8 +6607,12 @@ type ListEventsResponse struct {
 	ApplicationProblemJSON401 *Unauthorized
 	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
 	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Conflict
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *ProblemAnswer
+	// Headers409 the parsed response headers for an HTTP 409 response
+	Headers409 *ListEventsResponse409Headers
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
@@ -6620,6 +6633,11 @@ func (r ListEventsResponse) GetApplicationProblemJSON401() *Unauthorized {
 // GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
 func (r ListEventsResponse) GetApplicationProblemJSON403() *Forbidden {
 	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r ListEventsResponse) GetApplicationProblemJSON409() *Conflict {
+	return r.ApplicationProblemJSON409
 }
 
 // GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
@@ -10776,7 +10794,8 @@ func (c *ClientWithResponses) EraseCustomerWithResponse(ctx context.Context, cus
 
 // ListEventsWithResponse Read the event feed, oldest first
 //
-// `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
+// `next_cursor` is never null. Poll with it and no event is missed, however late it commits. A page of large
+// events has fewer than `limit`. A cursor whose event the database has lost, as after a restore, is `cursor_lost`.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -11510,7 +11529,7 @@ func (c *ClientWithResponses) PutSaleWithResponse(ctx context.Context, saleID Sa
 
 // BuyInSaleWithBodyWithResponse Buy one unit in a flash sale
 //
-// One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+// One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11525,7 +11544,7 @@ func (c *ClientWithResponses) BuyInSaleWithBodyWithResponse(ctx context.Context,
 
 // BuyInSaleWithResponse Buy one unit in a flash sale
 //
-// One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+// One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -12523,6 +12542,13 @@ func ParseListEventsResponse(rsp *http.Response) (*ListEventsResponse, error) {
 		}
 		response.ApplicationProblemJSON403 = &dest
 
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Conflict
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest ProblemAnswer
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
@@ -12530,6 +12556,26 @@ func ParseListEventsResponse(rsp *http.Response) (*ListEventsResponse, error) {
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	switch {
+	case rsp.StatusCode == 409:
+		var headers ListEventsResponse409Headers
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers409 = &headers
 	}
 
 	return response, nil

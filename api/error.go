@@ -25,6 +25,8 @@ type Error struct {
 	Retryable bool
 	// RetryAfter is the wait that the last answer asked for.
 	RetryAfter time.Duration
+	// ResumeCursor comes with ProblemCodeCursorLost. Read the feed on from there.
+	ResumeCursor string
 	// Cause is the network's or the context's error, if there was one.
 	Cause error
 }
@@ -59,11 +61,12 @@ func errorOf(status int, header http.Header, body []byte) *Error {
 		status == http.StatusTooManyRequests ||
 		problem.Code == ProblemCodeInProgress
 	return &Error{
-		Code:       problem.Code,
-		Detail:     problem.Detail,
-		Status:     status,
-		RequestID:  problem.RequestID,
-		Retryable:  retryable,
-		RetryAfter: time.Duration(seconds) * time.Second,
+		Code:         problem.Code,
+		Detail:       problem.Detail,
+		Status:       status,
+		RequestID:    problem.RequestID,
+		Retryable:    retryable,
+		RetryAfter:   time.Duration(seconds) * time.Second,
+		ResumeCursor: problem.ResumeCursor,
 	}
 }

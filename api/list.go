@@ -57,7 +57,8 @@ func AllOf[Item, Params any, List ~page[Item], Answer okAnswer[List]](
 }
 
 // Feed yields the event feed page by page, until it has caught up. Store a page's NextCursor
-// once its events are handled, and start from that cursor the next time.
+// once its events are handled, and start from that cursor the next time. If a restore has lost
+// that cursor, the error has ProblemCodeCursorLost and a ResumeCursor.
 func Feed(ctx context.Context, client ClientWithResponsesInterface, params ListEventsParams) iter.Seq2[EventList, error] {
 	return func(yield func(EventList, error) bool) {
 		next := params

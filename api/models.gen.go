@@ -632,6 +632,7 @@ func (e PaymentUnappliedEventType) Valid() bool {
 
 // Defines values for ProblemCode.
 const (
+	ProblemCodeCursorLost            ProblemCode = "cursor_lost"
 	ProblemCodeExceedsOrder          ProblemCode = "exceeds_order"
 	ProblemCodeForbidden             ProblemCode = "forbidden"
 	ProblemCodeGatewayError          ProblemCode = "gateway_error"
@@ -664,6 +665,8 @@ const (
 // Valid indicates whether the value is a known member of the ProblemCode enum.
 func (e ProblemCode) Valid() bool {
 	switch e {
+	case ProblemCodeCursorLost:
+		return true
 	case ProblemCodeExceedsOrder:
 		return true
 	case ProblemCodeForbidden:
@@ -2045,9 +2048,12 @@ type Problem struct {
 
 	// RequestID Also in `X-Request-Id` and in the log.
 	RequestID string `json:"request_id,omitempty"`
-	Status    int    `json:"status"`
-	Title     string `json:"title"`
-	Type      string `json:"type"`
+
+	// ResumeCursor With `cursor_lost`, a cursor from which no event is missed. Some may come again.
+	ResumeCursor string `json:"resume_cursor,omitempty"`
+	Status       int    `json:"status"`
+	Title        string `json:"title"`
+	Type         string `json:"type"`
 }
 
 // ProblemCode defines model for Problem.Code.

@@ -993,7 +993,9 @@ paths:
       tags: [Events]
       operationId: listEvents
       summary: Read the event feed, oldest first
-      description: "`next_cursor` is never null. Poll with it and no event is missed, however late it commits."
+      description: |
+        `next_cursor` is never null. Poll with it and no event is missed, however late it commits. A page of large
+        events has fewer than `limit`. A cursor whose event the database has lost, as after a restore, is `cursor_lost`.
       x-callers: [read, write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/OrderNoFilter"
@@ -1007,6 +1009,7 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
   /api/events/{id}/resend:
     post:
@@ -1177,7 +1180,7 @@ paths:
       tags: [Stock]
       operationId: buyInSale
       summary: Buy one unit in a flash sale
-      description: One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+      description: One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
       x-callers: [write, admin, customer]
       x-scope: order
       parameters:
@@ -1523,9 +1526,10 @@ components:
           enum: [invalid_request, idempotency_key_missing, token_invalid, signature_invalid, unauthorized, forbidden, not_found,
             method_not_allowed, in_progress, token_used, order_no_taken, invalid_transition, refund_exceeds_payment, out_of_stock,
             exceeds_order, sold_out, sale_closed, version_conflict, version_required, too_large, idempotency_key_reused, rate_limited,
-            gateway_error, gateway_refused, unavailable, internal, insufficient_credit]
+            gateway_error, gateway_refused, unavailable, internal, insufficient_credit, cursor_lost]
         detail: { type: string, description: Names the field or the cause. }
         request_id: { type: string, description: Also in `X-Request-Id` and in the log. }
+        resume_cursor: { type: string, description: "With `cursor_lost`, a cursor from which no event is missed. Some may come again." }
       example:
         { type: "about:blank", title: Bad Request, status: 400, code: invalid_request, detail: customer_id is required,
           request_id: XLA7LULBANH5TSXL }
@@ -2606,4 +2610,4 @@ components:
       properties:
         data: { type: array, items: { $ref: "#/components/schemas/Event" } }
         next_cursor: { type: string }
-      example: { data: [*event], next_cursor: "2" }
+      example: { data: [*event], next_cursor: 2.evt_2_6638597c38f65 }

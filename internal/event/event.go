@@ -104,8 +104,8 @@ func (e Event) View() api.Event {
 
 // Get finds an event by its public id.
 func Get(ctx context.Context, d *db.DB, publicID string) (Event, error) {
-	var id, micros int64
-	if _, err := fmt.Sscanf(publicID, idFormat, &id, &micros); err != nil {
+	id, _, wellFormed := parseID(publicID)
+	if !wellFormed {
 		return Event{}, db.NotFound("event", publicID)
 	}
 	e, found, err := db.Find[Event](d.Read(ctx).Where("id = ?", id))

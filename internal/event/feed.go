@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	"gorm.io/gorm"
 
@@ -25,19 +24,24 @@ type Filter struct {
 
 // Feed returns a page of events, oldest first. Its Next is never empty.
 func Feed(ctx context.Context, d *db.DB, f Filter, page db.Page) (list db.List[Event], err error) {
-	limit, seq, err := page.Bounds()
+	limit, _, err := db.Page{Limit: page.Limit}.Bounds()
 	if err != nil {
 		return list, err
 	}
 	if _, err := CatchUp(ctx, d); err != nil {
 		return list, err
 	}
-	entries, err := read(joined(d.Read(ctx), f.OrderNo, cmp.Or(f.Type, "*")).Where("f.seq > ?", seq).Order("f.seq").Limit(limit), withData)
+	cursor, err := findCursor(d.Read(ctx), page.Cursor)
+	if err != nil {
+		return list, err
+	}
+	next := joined(d.Read(ctx), f.OrderNo, cmp.Or(f.Type, "*")).Where("f.seq > ?", cursor.Seq)
+	entries, err := read(next.Order("f.seq").Limit(limit), withData)
 	for _, entry := range entries {
 		list.Rows = append(list.Rows, entry.Event)
-		seq = entry.Seq
+		cursor = entry.Cursor()
 	}
-	list.Next = strconv.FormatInt(seq, 10)
+	list.Next = cursor.String()
 	return list, err
 }
 

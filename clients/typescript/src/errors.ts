@@ -18,6 +18,8 @@ export class OrderdError extends Error {
   readonly idempotencyKey?: string;
   /** If true, the call may or may not have taken effect: send it again later with `idempotencyKey`. */
   readonly retryable: boolean;
+  /** It comes with the code `cursor_lost`. Read the feed on from there. */
+  readonly resumeCursor?: string;
 
   constructor(message: string, fields: Omit<OrderdError, "name" | "message" | "stack">) {
     super(message, { cause: fields.cause });
@@ -26,6 +28,7 @@ export class OrderdError extends Error {
     this.requestId = fields.requestId;
     this.idempotencyKey = fields.idempotencyKey;
     this.retryable = fields.retryable;
+    this.resumeCursor = fields.resumeCursor;
   }
 }
 
@@ -46,6 +49,7 @@ export async function unwrap<Data>(call: Promise<Answer<Data>>): Promise<NonNull
     code: problem?.code,
     status: response.status,
     requestId: problem?.request_id,
+    resumeCursor: problem?.resume_cursor,
     idempotencyKey: sentKeys.get(response),
     retryable: isRetryable(response) || inconclusive.has(response),
   });

@@ -652,7 +652,8 @@ export interface paths {
         };
         /**
          * Read the event feed, oldest first
-         * @description `next_cursor` is never null. Poll with it and no event is missed, however late it commits.
+         * @description `next_cursor` is never null. Poll with it and no event is missed, however late it commits. A page of large
+         *     events has fewer than `limit`. A cursor whose event the database has lost, as after a restore, is `cursor_lost`.
          */
         get: operations["listEvents"];
         put?: never;
@@ -787,7 +788,7 @@ export interface paths {
         put?: never;
         /**
          * Buy one unit in a flash sale
-         * @description One live order per customer. Refused with `sold_out` or `sale_closed`. Needs Redis.
+         * @description One live order per customer. Refused with `sold_out`, `sale_closed` or `cursor_lost`. Needs Redis.
          */
         post: operations["buyInSale"];
         delete?: never;
@@ -866,11 +867,13 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "invalid_request" | "idempotency_key_missing" | "token_invalid" | "signature_invalid" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "in_progress" | "token_used" | "order_no_taken" | "invalid_transition" | "refund_exceeds_payment" | "out_of_stock" | "exceeds_order" | "sold_out" | "sale_closed" | "version_conflict" | "version_required" | "too_large" | "idempotency_key_reused" | "rate_limited" | "gateway_error" | "gateway_refused" | "unavailable" | "internal" | "insufficient_credit";
+            code: "invalid_request" | "idempotency_key_missing" | "token_invalid" | "signature_invalid" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "in_progress" | "token_used" | "order_no_taken" | "invalid_transition" | "refund_exceeds_payment" | "out_of_stock" | "exceeds_order" | "sold_out" | "sale_closed" | "version_conflict" | "version_required" | "too_large" | "idempotency_key_reused" | "rate_limited" | "gateway_error" | "gateway_refused" | "unavailable" | "internal" | "insufficient_credit" | "cursor_lost";
             /** @description Names the field or the cause. */
             detail: string;
             /** @description Also in `X-Request-Id` and in the log. */
             request_id?: string;
+            /** @description With `cursor_lost`, a cursor from which no event is missed. Some may come again. */
+            resume_cursor?: string;
         };
         /**
          * @example {
@@ -2979,7 +2982,7 @@ export interface components {
          *           }
          *         }
          *       ],
-         *       "next_cursor": "2"
+         *       "next_cursor": "2.evt_2_6638597c38f65"
          *     }
          */
         EventList: {
@@ -4816,6 +4819,7 @@ export interface operations {
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
+            409: components["responses"]["Conflict"];
             default: components["responses"]["ProblemAnswer"];
         };
     };

@@ -102,6 +102,11 @@ describe("the client", { concurrency: true }, () => {
     assert.deepEqual(await read(pages[0].next_cursor), []);
   });
 
+  test("reports a feed cursor that is lost, and where to go on", async () => {
+    const error = await failureOf(collect(orderd.pages("/api/events", { params: { query: { cursor: "1.evt_1_1" } } })));
+    assert.deepEqual([error.code, error.resumeCursor, error.retryable], ["cursor_lost", "0", false]);
+  });
+
   test("reports a refusal as a value, and through unwrap as an error", async () => {
     const call = orderd.GET("/api/orders/{order_no}", { params: { path: { order_no: "none" } } });
     assert.equal((await call).error?.code, "not_found");

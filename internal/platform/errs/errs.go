@@ -30,6 +30,7 @@ const (
 	OutOfStock           Code = "out_of_stock"
 	SoldOut              Code = "sold_out"
 	SaleClosed           Code = "sale_closed"
+	CursorLost           Code = "cursor_lost"
 	VersionConflict      Code = "version_conflict"
 	VersionRequired      Code = "version_required"
 	TooLarge             Code = "too_large"
@@ -65,6 +66,8 @@ type Error struct {
 	Layer      Layer         // It is set when an idempotency layer refused.
 	RetryAfter time.Duration // It is set when the wait is known.
 	Cause      error         // It is for the log only.
+
+	ResumeCursor string // It is set with CursorLost.
 }
 
 // New returns a refusal whose detail names the field or cause.

@@ -16,7 +16,7 @@ func (c Code) Status() int {
 	case MethodNotAllowed:
 		return http.StatusMethodNotAllowed
 	case InProgress, TokenUsed, OrderNoTaken, InvalidTransition, RefundExceedsPayment, ExceedsOrder,
-		InsufficientCredit, OutOfStock, SoldOut, SaleClosed:
+		InsufficientCredit, OutOfStock, SoldOut, SaleClosed, CursorLost:
 		return http.StatusConflict
 	case VersionConflict:
 		return http.StatusPreconditionFailed

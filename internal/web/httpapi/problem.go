@@ -74,11 +74,12 @@ func (s *Server) answerError(err error, c echo.Context) {
 	default:
 	}
 	_ = c.Blob(status, "application/problem+json", render.JSON(api.Problem{
-		Type:      "about:blank",
-		Title:     http.StatusText(status),
-		Status:    status,
-		Code:      api.ProblemCode(refusal.Code),
-		Detail:    refusal.Detail,
-		RequestID: header.Get(echo.HeaderXRequestID),
+		Type:         "about:blank",
+		Title:        http.StatusText(status),
+		Status:       status,
+		Code:         api.ProblemCode(refusal.Code),
+		Detail:       refusal.Detail,
+		RequestID:    header.Get(echo.HeaderXRequestID),
+		ResumeCursor: refusal.ResumeCursor,
 	}))
 }
