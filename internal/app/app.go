@@ -122,6 +122,7 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 	}
 	a.Auth = auth.New(a.DB, adminKeys...)
 	a.Keys = shop.NewKeys(a.DB, a.Redis, min(remember, s.KeyRetention))
+	_ = a.verifyCache(ctx) // If this fails, no answer that was cached before counts until it succeeds.
 	a.Tokens = &token.Store{Redis: a.Redis, Namespace: a.DB.ID}
 	a.Gate = stock.NewGate(a.DB, a.Redis, a.Locker)
 	a.Shop = shop.New(shop.Shop{

@@ -64,7 +64,18 @@ func (a *App) followers(context.Context) ([]event.Follower, error) {
 
 func (a *App) checkRedis(ctx context.Context) error {
 	a.Redis.Check(ctx)
-	return nil
+	if !a.Redis.Up() {
+		return nil
+	}
+	return a.verifyCache(ctx)
+}
+
+func (a *App) verifyCache(ctx context.Context) error {
+	forgot, err := a.Keys.Verify(ctx)
+	if forgot {
+		a.Log.Warn("the database has lost commits, as after a restore or a failover; the cache starts afresh")
+	}
+	return err
 }
 
 // startWorkers returns a function that stops them and waits.

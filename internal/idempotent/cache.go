@@ -50,13 +50,15 @@ type Pipeline interface {
 
 // Claim is what the cache knows of one request's key.
 type Claim struct {
-	key       Key
-	redisKey  string
-	mark      string
-	rivalMark string  // This is the mark of the request that was still running, if one was.
-	cached    *Record // This is the first answer, if Redis has it.
-	duplicate bool    // Another request with this key is still running.
-	heard     bool    // Redis replied.
+	key      Key
+	redisKey string
+	mark     string
+	// generation is the cache's when the request began. What it read before a loss must not count after it.
+	generation string
+	found      string  // This was there instead: the mark of a request that was still running, or an answer.
+	cached     *Record // This is the first answer, if Redis has it.
+	duplicate  bool    // Another request with this key is still running.
+	heard      bool    // Redis replied.
 }
 
 // Claim marks a key as being worked on, unless it has a mark or an answer already.
@@ -65,9 +67,10 @@ func (s *Store) Claim(ctx context.Context, key Key) Claim {
 		return Claim{key: key}
 	}
 	claim := Claim{
-		key:      key,
-		redisKey: s.redisKey(key),
-		mark:     markPrefix + rand.Text(),
+		key:        key,
+		redisKey:   s.redisKey(key),
+		mark:       markPrefix + rand.Text(),
+		generation: s.currentGeneration(),
 	}
 	return s.setMark(ctx, claim, markWait)
 }
@@ -99,11 +102,12 @@ func (s *Store) setMark(ctx context.Context, claim Claim, wait time.Duration) Cl
 		// The mark that is found can be our own, if the Redis client sent the command twice.
 		claim.duplicate = strings.HasPrefix(before, markPrefix) && before != claim.mark
 		if !claim.duplicate {
-			claim.cached = decode(before)
+			claim.cached = decode(claim.generation, before)
+			claim.found = before
 			return claim
 		}
 		if time.Now().After(deadline) {
-			claim.rivalMark = before
+			claim.found = before
 			return claim
 		}
 		time.Sleep(pause)
@@ -142,8 +146,11 @@ func (s *Store) cache(claim Claim, first Record) {
 		s.release(claim)
 		return
 	}
-	value := encode(first)
-	s.post(func(ctx context.Context, p redis.Pipeliner) { p.SetXX(ctx, claim.redisKey, value, ttl) })
+	value := encode(claim.generation, first)
+	s.post(func(ctx context.Context, p redis.Pipeliner) {
+		s.witness(ctx, p, claim.key, first.CreatedAt)
+		p.SetXX(ctx, claim.redisKey, value, ttl)
+	})
 }
 
 // recache is cache for an answer that was read from the database. That may have been erased since, and
@@ -154,9 +161,10 @@ func (s *Store) recache(claim Claim, first Record) {
 		s.release(claim)
 		return
 	}
-	seen := cmp.Or(claim.rivalMark, claim.mark)
+	seen := cmp.Or(claim.found, claim.mark)
 	s.post(func(ctx context.Context, p redis.Pipeliner) {
-		p.Eval(ctx, replaceMark, []string{claim.redisKey}, seen, encode(first), ttl.Milliseconds())
+		s.witness(ctx, p, claim.key, first.CreatedAt)
+		p.Eval(ctx, replaceMark, []string{claim.redisKey}, seen, encode(claim.generation, first), ttl.Milliseconds())
 	})
 }
 
@@ -202,15 +210,16 @@ func (s *Store) Evict(ctx context.Context, keys []Key) error {
 	return nil
 }
 
-// encode writes an answer as its status, the request's hash, its ETag and its body, with spaces between.
-func encode(r Record) string {
-	return strings.Join([]string{strconv.Itoa(r.Status), r.Key.Hash, r.ETag, string(r.Response)}, " ")
+// encode writes an answer as its generation, its status, the request's hash, its ETag and its body, with spaces between.
+func encode(generation string, r Record) string {
+	return strings.Join([]string{generation, strconv.Itoa(r.Status), r.Key.Hash, r.ETag, string(r.Response)}, " ")
 }
 
-// decode returns nil for anything that is not an answer.
-func decode(value string) *Record {
+// decode returns nil for anything that is not an answer of this generation.
+func decode(generation, value string) *Record {
+	value, counts := strings.CutPrefix(value, generation+" ")
 	parts := strings.SplitN(value, " ", 4)
-	if len(parts) != 4 {
+	if !counts || len(parts) != 4 {
 		return nil
 	}
 	status, err := strconv.Atoi(parts[0])

@@ -7,6 +7,7 @@ package idempotent
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"orderd/internal/platform/errs"
@@ -65,6 +66,8 @@ type Store struct {
 	Namespace func() string
 	// CacheTTL is how long after its commit an answer may come from the cache.
 	CacheTTL time.Duration
+
+	generation atomic.Pointer[string] // Verify sets it.
 }
 
 // Finish ends a claim with the result of the commit, and returns what to tell the caller. Only a

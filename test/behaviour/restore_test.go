@@ -32,6 +32,90 @@ func backUp(t *testing.T, d *Deployment) (restore func()) {
 	}
 }
 
+// replicate returns a function that puts every table back as it is now, under the running instances.
+func replicate(t *testing.T, d *Deployment) (failOver func()) {
+	var tables []string
+	for _, table := range gatewaytest.Must(d.DB().Read(t.Context()).Migrator().GetTables()) {
+		if table != "sqlite_sequence" {
+			d.Exec("CREATE TABLE replica_" + table + " AS SELECT * FROM " + table)
+			tables = append(tables, table)
+		}
+	}
+	return func() {
+		require.NoError(t, d.DB().Tx(t.Context(), func(tx *db.Tx) error {
+			for _, table := range tables {
+				if err := tx.Exec("DELETE FROM " + table).Error; err != nil {
+					return err
+				}
+				if err := tx.Exec("INSERT INTO " + table + " SELECT * FROM replica_" + table).Error; err != nil {
+					return err
+				}
+			}
+			return nil
+		}))
+	}
+}
+
+func TestAWriteThatARestoreLostIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	d := startRestorable(t)
+	kept := d.Post("/api/orders", NewOrder(), KeyHeader, "kept").Is(201)
+	d.Stock("cup", 5)
+	d.Do("PUT", "/api/sales/s", saleOf("cup", 1)).Is(200)
+	token := Decode[api.Token](d.Get("/api/order/token")).Token
+
+	for name, write := range map[string]func() Reply{
+		"an order": func() Reply { return d.Post("/api/orders", NewOrder(), KeyHeader, "lost") },
+		"a form":   func() Reply { return d.Post("/api/order/create", NewOrder(), "Idempotent-Token", token) },
+		"a write of no event": func() Reply {
+			return d.Post("/api/orders/"+Decode[api.Order](kept).OrderNo+"/notes", Object{"text": "x"}, KeyHeader, "n")
+		},
+	} {
+		restore := backUp(t, d)
+		write().Is(201)
+		require.True(t, write().Replayed(), name)
+		restore()
+		assert.False(t, write().Is(201).Replayed(), name)
+		assert.True(t, write().Replayed(), name)
+	}
+	require.Equal(t, 3, d.Count("orders"))
+	require.Equal(t, kept.Body, d.Post("/api/orders", NewOrder(), KeyHeader, "kept").Is(201).Body)
+
+	restore := backUp(t, d)
+	buy(d, "lost").Is(201)
+	buy(d, "next").Refused(errs.SoldOut)
+	restore()
+	d.Await("the lost buyer's unit is on sale again", func() bool { return buy(d, "next").Status == 201 })
+}
+
+func TestARestartThatLosesNothingKeepsTheCache(t *testing.T) {
+	t.Parallel()
+	d := startRestorable(t)
+	create := func() Reply { return d.Post("/api/orders", NewOrder(), KeyHeader, "k").Is(201) }
+	create()
+	create()
+	backUp(t, d)()
+	require.EqualValues(t, errs.LayerCache, create().Header.Get("Idempotency-Layer"))
+}
+
+func TestAWriteThatAFailoverLostIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	redisURL, _ := testenv.OwnRedis(t)
+	d := startTwo(t, Env{"ORDERD_REDIS": redisURL})
+	d.Damaged = true // The stand-in for a replica is not one moment's copy.
+	failOver := replicate(t, d)
+	create := func() Reply {
+		return d.Post("/api/orders", NewOrder(Object{"order_no": "lost"}), KeyHeader, "k").Is(201)
+	}
+	create()
+	failOver()
+	d.Create() // Later writes must not hide the loss.
+	d.Await("the retry makes it again", func() bool {
+		create()
+		return d.Count("orders WHERE order_no = 'lost'") == 1
+	})
+}
+
 func TestACursorThatARestoreLostIsRefused(t *testing.T) {
 	t.Parallel()
 	d := startRestorable(t)
