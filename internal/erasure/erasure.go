@@ -76,6 +76,7 @@ func (s *Service) eraseAndEvict(ctx context.Context, p pass) error {
 		return err
 	}
 	_ = s.Keys.Evict(ctx, keys) // If Redis is down, the jobs do this when it is back.
+	_ = s.DB.ScrubLog(ctx)      // They also wait for a long read to end.
 	return nil
 }
 
@@ -111,6 +112,9 @@ func (s *Service) finish(ctx context.Context, j job.Job) error {
 		return err
 	}
 	if err := s.Keys.Evict(ctx, keys); err != nil {
+		return err
+	}
+	if err := s.DB.ScrubLog(ctx); err != nil {
 		return err
 	}
 	if someLeft {

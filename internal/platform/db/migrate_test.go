@@ -12,6 +12,7 @@ import (
 
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/db/dbtest"
+	"orderd/internal/platform/testenv"
 )
 
 // otherProgram connects to the database without orderd, and runs statements there.
@@ -121,4 +122,10 @@ func TestScrubbingTheLogWaitsForALongRead(t *testing.T) {
 	require.Contains(t, log(), "ada@example.com")
 	require.NoError(t, d.ScrubLog(t.Context()))
 	require.Empty(t, log())
+}
+
+func TestSafeUpdatesOnTheServerMakeNoDifference(t *testing.T) {
+	// The driver sets this first on each connection, as a server's default would be.
+	d := dbtest.Open(t, db.Options{MySQL: testenv.MySQL(t) + "?sql_safe_updates=1", Migrate: true})
+	require.NoError(t, d.Tx(t.Context(), func(tx *db.Tx) error { return tx.Exec("UPDATE facts SET value = value").Error }))
 }
