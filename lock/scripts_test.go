@@ -75,7 +75,8 @@ func startCluster(t *testing.T) (url string) {
 		"--dir", t.TempDir(), "--cluster-enabled", "yes", "--cluster-port", busPort)
 	require.NoError(t, server.Start())
 	t.Cleanup(func() { _ = server.Process.Kill(); _ = server.Wait() })
-	admin := testenv.Connect(t, "redis://"+addr)
+	admin := redis.NewClient(&redis.Options{Addr: addr}) // orderd's own client sends nothing to a cluster that is down.
+	defer admin.Close()
 	require.Eventually(t, func() bool {
 		admin.Do(t.Context(), "CLUSTER", "ADDSLOTSRANGE", 0, 16383) // refused once it has worked
 		return strings.Contains(admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
