@@ -19,6 +19,7 @@ require (
 	github.com/google/uuid v1.6.0
 	github.com/labstack/echo/v4 v4.16.6
 	github.com/looplab/fsm v1.0.3
+	github.com/nyaruka/phonenumbers v1.8.1
 	github.com/oapi-codegen/runtime v1.9.1
 	github.com/oasdiff/oasdiff v1.39.0
 	github.com/pressly/goose/v3 v3.30.2

@@ -42,6 +42,9 @@ var searches = []struct{ title, query string }{
 	{"A rare surname, 10 orders", "q=name77son&limit=10"},
 	{"A common surname", "q=smith"},
 	{"A common Chinese surname", "q=" + url.QueryEscape("王")},
+	{"Two common words", "q=smith+ann"},
+	{"Two common words that never meet", "q=smith+" + url.QueryEscape("王")},
+	{"A day", "q=2025-03-01"},
 	{"A prefix that every order has", "q=ord_"},
 	{"A common surname, and a status", "q=smith&status=CANCELLED"},
 	{"A common surname, long ago", "q=smith&created_to=2025-03-01"},
@@ -101,12 +104,16 @@ func (t *trial) fillShoppers(ctx context.Context) error {
 	if err := copyFirstRow(ctx, db, "orders", shoppers(t.filled), t.filled-1); err != nil {
 		return err
 	}
-	if _, err := db.ExecContext(ctx, "UPDATE search_cursor SET backlog_id = (SELECT MAX(id) FROM orders)"); err != nil {
+	if _, err := db.ExecContext(ctx, "UPDATE search_backlog SET last_id = (SELECT MAX(id) FROM orders)"); err != nil {
 		return err
 	}
-	if err := t.awaitIndex(ctx); err != nil {
-		return err
+	began := time.Now()
+	for left := 1; left > 0; time.Sleep(200 * time.Millisecond) {
+		if err := db.QueryRowContext(ctx, "SELECT last_id FROM search_backlog").Scan(&left); err != nil {
+			return err
+		}
 	}
+	log.Printf("indexed in %s", time.Since(began).Round(100*time.Millisecond))
 	return t.settle(ctx)
 }
 

@@ -47,7 +47,7 @@ func (a *App) tasks() []job.Task {
 		job.Task{Name: "end sales", Every: sweepEvery, Do: func(ctx context.Context) error { return stock.CloseEnded(ctx, a.DB) }},
 		job.Task{Name: "repair sale gates", Every: sweepEvery, Do: a.Gate.Repair},
 		job.Task{Name: "check redis", Every: time.Second, Do: a.checkRedis},
-		job.Task{Name: "index orders", Every: search.IndexEvery, Do: func(ctx context.Context) error { return search.Index(ctx, a.DB) }},
+		search.Backlog(a.DB),
 		tally.Duplicates(a.DB, a.Metrics),
 		job.Task{Name: "purge", Every: min(time.Minute, a.Settings.KeyRetention/2), Timeout: time.Hour, Do: a.purge},
 	)
@@ -55,7 +55,7 @@ func (a *App) tasks() []job.Task {
 
 // followers are asked for again and again, since receivers come and go.
 func (a *App) followers(context.Context) ([]event.Follower, error) {
-	followers := []event.Follower{tally.Orders(a.DB), a.Settlement.Latecomers()}
+	followers := []event.Follower{tally.Orders(a.DB), search.Follower(), a.Settlement.Latecomers()}
 	if a.Settings.EraseAfter > 0 {
 		followers = append(followers, a.Shop.Erasure().Old(a.Settings.EraseAfter))
 	}

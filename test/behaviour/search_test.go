@@ -43,7 +43,7 @@ func found(c *Client, text string) []string { return listed(c, "q="+url.QueryEsc
 
 func awaitIndexed(d *Deployment) {
 	d.Await("the index has caught up", func() bool {
-		return d.Count("search_cursor WHERE backlog_id = 0 AND last_seq = (SELECT COUNT(*) FROM events)") == 1
+		return d.Count("search_backlog, feed_cursors WHERE last_id = 0 AND name = 'search' AND seq = (SELECT COUNT(*) FROM events)") == 1
 	})
 }
 
@@ -135,7 +135,7 @@ func TestTheIndexFollowsEditsAndShipping(t *testing.T) {
 // The orders are stored as an upgrade finds them, some close together and some spread over many blocks of the index.
 func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 	t.Parallel()
-	d := Start(t)
+	d := Start(t, Env{"ORDERD_TIME_ZONE": "UTC"})
 	d.Damaged = true // These orders have no events.
 	type stored struct {
 		orderNo, customer, status, name, phone string
@@ -166,7 +166,7 @@ func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 	slices.Reverse(all)
 	d.Exec(`INSERT INTO orders (id, order_no, customer_id, status, version, currency, items, amount, shipping, content_hash, checkout_token,
 		created_at, updated_at, expires_at) VALUES `+strings.Join(rows, ","), times...)
-	d.Exec("UPDATE search_cursor SET backlog_id = (SELECT MAX(id) FROM orders)")
+	d.Exec("UPDATE search_backlog SET last_id = (SELECT MAX(id) FROM orders)")
 	awaitIndexed(d)
 
 	scan := func(keep func(stored) bool) (orderNos []string) {
@@ -183,6 +183,9 @@ func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 	dates := "&created_from=" + from.Format(time.DateOnly) + "&created_to=" + to.Format(time.DateOnly)
 	for query, keep := range map[string]func(stored) bool{
 		"q=smith":                   smith,
+		"q=smith+bo":                func(o stored) bool { return o.name == "Bo Smith" },
+		"q=n-+ann+51":               func(o stored) bool { return o.orderNo[0] == 'N' && o.name == "Ann Smith" && o.phone[0] == '5' },
+		"q=2025-02-01":              func(o stored) bool { return o.at.Format(time.DateOnly) == "2025-02-01" },
 		"q=n":                       func(o stored) bool { return o.orderNo[0] == 'N' },
 		"q=rare1":                   func(o stored) bool { return strings.Contains(o.name, "Rare1") },
 		"q=5-":                      func(o stored) bool { return o.orderNo[0] == '5' || o.phone[0] == '5' },
@@ -201,7 +204,7 @@ func TestSearchAndExportAgreeWithAScanOfOldOrders(t *testing.T) {
 	}
 	assert.Equal(t, scan(func(o stored) bool { return strings.Contains(o.name, "Rare1") }), listed(d.Client, "q=rare1&limit=40"))
 
-	amounts := search.Query{Amounts: &search.Amounts{Currency: "CNY", Least: 255, Most: 512}}
+	amounts := search.Query{Amounts: &search.Amounts{Currency: "CNY", Least: search.TotalOf(255, "CNY"), Most: search.TotalOf(512, "CNY")}}
 	page, err := search.List(t.Context(), d.DB(), amounts, db.Page{Limit: new(1000)})
 	require.NoError(t, err)
 	var inRange []string
@@ -233,10 +236,10 @@ func TestLongNamesAreIndexedInBoundedBatches(t *testing.T) {
 	defer idle.Close()
 	d.Stop()
 	require.NoError(t, idle.DB.Tx(t.Context(), func(tx *db.Tx) error {
-		return tx.Exec("UPDATE search_cursor SET backlog_id = (SELECT MAX(id) FROM orders)").Error
+		return tx.Exec("UPDATE search_backlog SET last_id = (SELECT MAX(id) FROM orders)").Error
 	}))
 	var terms int64
-	require.ErrorIs(t, search.Index(t.Context(), idle.DB), job.ErrMore)
+	require.ErrorIs(t, search.Backlog(idle.DB).Do(t.Context()), job.ErrMore)
 	require.NoError(t, idle.DB.Read(t.Context()).Table("search_terms").Count(&terms).Error)
 	assert.Positive(t, terms)
 	assert.LessOrEqual(t, terms, int64(20_000))

@@ -12,7 +12,7 @@ import (
 
 // checkSearchAndErasure finds an order that the release stored, and erases it from what the release wrote.
 func (u upgrade) checkSearchAndErasure() {
-	u.Await("the stored orders are searchable", func() bool { return u.Count("search_cursor WHERE backlog_id = 0") == 1 })
+	u.Await("the stored orders are searchable", func() bool { return u.Count("search_backlog WHERE last_id = 0") == 1 })
 	found := apptest.List[api.Order](u.Client, "/api/orders?q=COMPLETE")
 	require.Len(u.t, found, 1)
 	require.Contains(u.t, u.Traces("Tea Street"), "events")

@@ -12,11 +12,11 @@ import (
 // Audit compares the index with the orders, in a snapshot. It names the orders that lack a term, unless
 // the indexer has yet to reach them, and the erased orders that have a term too many.
 func Audit(q *gorm.DB, findingsMax int) (findings []string, err error) {
-	p, err := readProgress(q)
+	backlogID, err := readBacklog(q)
 	if err != nil {
 		return nil, err
 	}
-	waiting, err := waitingOrders(q, p.LastSeq)
+	waiting, err := waitingOrders(q)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +24,7 @@ func Audit(q *gorm.DB, findingsMax int) (findings []string, err error) {
 	if err := q.Raw("SELECT COALESCE(MAX(id), 0) FROM orders").Scan(&lastID).Error; err != nil {
 		return nil, err
 	}
-	reached := func(doc document) bool { return doc.ID > p.BacklogID && !waiting[doc.OrderNo] }
+	reached := func(doc document) bool { return doc.ID > backlogID && !waiting[doc.OrderNo] }
 	for number := int64(0); number <= blockOf(lastID) && len(findings) < findingsMax; number++ {
 		found, err := auditBlock(q, number, reached)
 		if err != nil {
@@ -36,12 +36,16 @@ func Audit(q *gorm.DB, findingsMax int) (findings []string, err error) {
 }
 
 // waitingOrders are those with an event that the indexer has not seen.
-func waitingOrders(q *gorm.DB, lastSeq int64) (map[string]bool, error) {
+func waitingOrders(q *gorm.DB) (map[string]bool, error) {
+	lastSeq, err := event.Position(q, followerName)
+	if err != nil {
+		return nil, err
+	}
 	var unnumbered, numbered []string
 	if err := event.Unnumbered(q).Pluck("order_no", &unnumbered).Error; err != nil {
 		return nil, err
 	}
-	err := q.Table("feed f").Joins("JOIN events e ON e.id = f.event_id").Where("f.seq > ?", lastSeq).Pluck("e.order_no", &numbered).Error
+	err = q.Table("feed f").Joins("JOIN events e ON e.id = f.event_id").Where("f.seq > ?", lastSeq).Pluck("e.order_no", &numbered).Error
 	waiting := map[string]bool{}
 	for _, orderNo := range slices.Concat(unnumbered, numbered) {
 		waiting[orderNo] = true
@@ -67,17 +71,17 @@ func auditBlock(q *gorm.DB, number int64, reached func(document) bool) (findings
 	}
 	indexed := map[int64][]string{}
 	for _, e := range entries {
-		for _, id := range orderIDs(e) {
+		for _, id := range e.orderIDs() {
 			indexed[id] = append(indexed[id], string(e.Term))
 		}
 	}
 
 	for _, doc := range documents {
-		due := doc.terms()
-		if reached(doc) && !containsAll(indexed[doc.ID], due) {
+		// Money that came before its order, and did not pay it, has no event that would index its number.
+		if reached(doc) && !containsAll(indexed[doc.ID], doc.terms(own|parcels)) {
 			findings = append(findings, fmt.Sprintf("order %q is missing from the search index", doc.OrderNo))
 		}
-		if !containsAll(due, indexed[doc.ID]) && slices.Contains(erasedIDs, doc.ID) {
+		if !containsAll(doc.terms(everything), indexed[doc.ID]) && slices.Contains(erasedIDs, doc.ID) {
 			findings = append(findings, fmt.Sprintf("order %q is erased, but the search index still has its data", doc.OrderNo))
 		}
 	}

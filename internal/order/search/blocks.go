@@ -22,7 +22,7 @@ func blockOf(orderID int64) int64 { return orderID / ordersPerBlock }
 
 // block says when its orders were made, so that a search with dates can skip it.
 type block struct {
-	Block           int64
+	Block           int64 `gorm:"primaryKey;autoIncrement:false"`
 	FirstAt, LastAt time.Time
 }
 
@@ -46,10 +46,6 @@ func widenBlocks(tx *db.Tx, documents []document) error {
 	for _, doc := range documents {
 		times[blockOf(doc.ID)] = append(times[blockOf(doc.ID)], doc.CreatedAt)
 	}
-	overwrite := clause.OnConflict{
-		Columns:   []clause.Column{{Name: "block"}},
-		DoUpdates: clause.AssignmentColumns([]string{"first_at", "last_at"}),
-	}
 	for number, made := range times {
 		stored, found, err := db.Find[block](tx.Where("block = ?", number))
 		if err != nil {
@@ -63,7 +59,10 @@ func widenBlocks(tx *db.Tx, documents []document) error {
 			FirstAt: db.Stamp(slices.MinFunc(made, time.Time.Compare)),
 			LastAt:  db.Stamp(slices.MaxFunc(made, time.Time.Compare)),
 		}
-		if err := tx.Clauses(overwrite).Create(&widened).Error; err != nil {
+		if found && widened.FirstAt.Equal(stored.FirstAt) && widened.LastAt.Equal(stored.LastAt) {
+			continue
+		}
+		if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&widened).Error; err != nil {
 			return err
 		}
 	}

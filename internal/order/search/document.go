@@ -8,14 +8,21 @@ import (
 	"github.com/go-json-experiment/json"
 	"gorm.io/gorm"
 
-	"orderd/internal/event"
 	"orderd/internal/order"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/ident"
 )
 
-// indexedEvents are the events after which an order may have new terms.
-var indexedEvents = []event.Type{event.OrderCreated, event.OrderUpdated, event.OrderShipped, event.ShipmentUpdated}
+// aspects are the parts of an order that have terms. An event indexes only those that it can have changed.
+type aspects int
+
+const (
+	own      aspects = 1 << iota // These are its number, time and total, and its customer's details.
+	parcels                      // These are its tracking numbers.
+	payments                     // These are the numbers of its payments and disputes.
+
+	everything = own | parcels | payments
+)
 
 // document is all that an order can be found by.
 type document struct {
@@ -30,6 +37,7 @@ type document struct {
 		Phone string `json:"phone"`
 	}
 	TrackingNos []string
+	References  []string
 }
 
 func byIDs(q *gorm.DB, ids []int64) *gorm.DB {
@@ -37,76 +45,108 @@ func byIDs(q *gorm.DB, ids []int64) *gorm.DB {
 }
 
 // readDocuments reads the orders that a query of their table selects. The indexer, the search and the audit
-// all see orders through it. It scans by hand, since it runs for every order that is made.
-func readDocuments(orders *gorm.DB) (documents []document, err error) {
-	rows, err := orders.
-		Select("orders.id, orders.order_no, orders.email, orders.currency, orders.amount, orders.created_at, orders.shipping, orders.tracking_no, " +
-			"orders.progress IS NOT NULL").
-		Rows()
+// all see orders through it.
+func readDocuments(orders *gorm.DB) ([]document, error) {
+	return readAspects(orders, allAspects)
+}
+
+func allAspects(string) aspects { return everything }
+
+// readAspects reads other tables only for the orders that need them. It scans by hand, since it runs for
+// every order that is made.
+func readAspects(orders *gorm.DB, wanted func(orderNo string) aspects) (documents []document, err error) {
+	rows, err := orders.Select("id, order_no, email, currency, amount, created_at, shipping, tracking_no").Rows()
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	mayHaveParcels := map[string]int{} // These are places in documents, by order number.
 	for rows.Next() {
 		var doc document
 		var shipping []byte
 		var trackingNo string
-		var hasProgress bool
-		if err := rows.Scan(&doc.ID, &doc.OrderNo, &doc.Email, &doc.Currency, &doc.Amount, &doc.CreatedAt, &shipping, &trackingNo, &hasProgress); err != nil {
+		if err := rows.Scan(&doc.ID, &doc.OrderNo, &doc.Email, &doc.Currency, &doc.Amount, &doc.CreatedAt, &shipping, &trackingNo); err != nil {
 			return nil, err
 		}
 		// No address, or a damaged one, gives no terms. It must not stop the index for all other orders.
 		_ = json.Unmarshal(shipping, &doc.Shipping)
 		doc.TrackingNos = []string{trackingNo}
-		if hasProgress {
-			mayHaveParcels[doc.OrderNo] = len(documents)
-		}
 		documents = append(documents, doc)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
 	}
-	return documents, addParcels(orders.Session(&gorm.Session{NewDB: true}), documents, mayHaveParcels)
+	q := orders.Session(&gorm.Session{NewDB: true})
+	for _, source := range numberSources {
+		lists := map[string]*[]string{}
+		for i, doc := range documents {
+			if wanted(doc.OrderNo)&source.aspect != 0 {
+				lists[doc.OrderNo] = source.list(&documents[i])
+			}
+		}
+		if err := source.fill(q, lists); err != nil {
+			return nil, err
+		}
+	}
+	return documents, nil
 }
 
-// addParcels adds the tracking numbers of earlier shipments, since an order has only that of its latest.
-func addParcels(q *gorm.DB, documents []document, places map[string]int) error {
-	for orderNos := range slices.Chunk(slices.Collect(maps.Keys(places)), ordersPerTest) {
-		var parcels []struct{ OrderNo, TrackingNo string }
-		if err := q.Table("shipments").Select("order_no, tracking_no").Where("order_no IN ?", orderNos).Find(&parcels).Error; err != nil {
+// numberSource is a column of another table that holds numbers of an order.
+type numberSource struct {
+	aspect        aspects
+	table, column string
+	list          func(*document) *[]string
+}
+
+var numberSources = []numberSource{
+	{parcels, "shipments", "tracking_no", func(doc *document) *[]string { return &doc.TrackingNos }},
+	{payments, "payment_record", "pay_no", func(doc *document) *[]string { return &doc.References }},
+	{payments, "disputes", "dispute_no", func(doc *document) *[]string { return &doc.References }},
+}
+
+// fill adds to the list of each order number.
+func (s numberSource) fill(q *gorm.DB, lists map[string]*[]string) error {
+	for orderNos := range slices.Chunk(slices.Collect(maps.Keys(lists)), ordersPerTest) {
+		var rows []struct{ OrderNo, Number string }
+		if err := q.Table(s.table).Select("order_no, "+s.column+" AS number").Where("order_no IN ?", orderNos).Find(&rows).Error; err != nil {
 			return err
 		}
-		for _, p := range parcels {
-			doc := &documents[places[p.OrderNo]]
-			if !slices.Contains(doc.TrackingNos, p.TrackingNo) {
-				doc.TrackingNos = append(doc.TrackingNos, p.TrackingNo)
-			}
+		for _, row := range rows {
+			*lists[row.OrderNo] = append(*lists[row.OrderNo], row.Number)
 		}
 	}
 	return nil
 }
 
-// identifiers are the terms that are found from their start only. The first is the order's number.
-func (doc document) identifiers() (terms []string) {
-	for _, text := range append([]string{doc.OrderNo, doc.Email}, doc.TrackingNos...) {
-		if term := fold(text); term != "" {
-			terms = append(terms, term)
+// terms are what the index holds of some aspects of an order.
+func (doc document) terms(of aspects) (terms []string) {
+	if of&own != 0 {
+		terms = doc.ownTerms()
+	}
+	for _, trackingNo := range doc.TrackingNos {
+		if squeezed := squeeze(fold(trackingNo)); squeezed != "" && of&parcels != 0 {
+			terms = append(terms, squeezed)
 		}
+	}
+	for _, reference := range doc.References {
+		if squeezed := squeeze(fold(reference)); squeezed != "" && of&payments != 0 {
+			terms = append(terms, referenceTerm(squeezed))
+		}
+	}
+	for i, term := range terms {
+		terms[i] = clip(term)
 	}
 	return terms
 }
 
-// terms are what the index holds of an order.
-func (doc document) terms() []string {
-	amount := []string{amountTerm(doc.Currency, doc.Amount)}
-	terms := slices.Concat(doc.identifiers(), nameTerms(doc.Shipping.Name), phoneTerms(doc.Shipping.Phone), amount)
-	for i, term := range terms {
-		terms[i] = clip(term)
-	}
+func (doc document) ownTerms() []string {
+	number := fold(doc.OrderNo)
 	// A number that orderd chose starts with the time, which narrows a search enough by itself.
 	if madeAt, ours := ident.Time(order.NumberPrefix, doc.OrderNo); ours && doc.CreatedAt.Sub(madeAt).Abs() < time.Minute {
-		terms[0] = terms[0][:timedNumberBytes]
+		number = number[:timedNumberBytes]
 	}
-	return terms
+	terms := []string{literalTerm(number), timeTerm(doc.CreatedAt), totalTerm(TotalOf(doc.Amount, doc.Currency), doc.Currency)}
+	if doc.Email != "" {
+		terms = append(terms, literalTerm(fold(doc.Email)))
+	}
+	return slices.Concat(terms, parseName(doc.Shipping.Name).terms(), phoneForms(fold(doc.Shipping.Phone)))
 }

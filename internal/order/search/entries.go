@@ -14,10 +14,8 @@ import (
 const (
 	// ordersPerGroup is part of the stored format.
 	ordersPerGroup = 32
-	wholeGroup     = 1<<ordersPerGroup - 1
 
-	entriesPerLookUp = 200
-	blocksPerLookUp  = 16
+	entriesPerInsert = 500
 )
 
 // entry is a row of the index. It says which orders of a group of consecutive ids have a term. Neighbours
@@ -33,12 +31,10 @@ func groupOf(orderID int64) (firstID, bit int64) {
 	return orderID - orderID%ordersPerGroup, 1 << (orderID % ordersPerGroup)
 }
 
-func orderIDs(entries ...entry) (ids []int64) {
-	for _, e := range entries {
-		for n := range int64(ordersPerGroup) {
-			if e.Members&(1<<n) != 0 {
-				ids = append(ids, e.FirstID+n)
-			}
+func (e entry) orderIDs() (ids []int64) {
+	for n := range int64(ordersPerGroup) {
+		if e.Members&(1<<n) != 0 {
+			ids = append(ids, e.FirstID+n)
 		}
 	}
 	return ids
@@ -48,51 +44,8 @@ func inBlocks(q *gorm.DB, blocks ...int64) *gorm.DB {
 	return q.Table(db.UsingIndex(q, "search_terms", "PRIMARY")).Where("block IN ?", blocks)
 }
 
-// lookUp returns a few pages' worth of the newest orders before an id that may have a term in a span. It has
-// every such order from the id floor up, so a floor of 0 means that there are no more.
-func lookUp(q *gorm.DB, blocks []int64, s span, before int64) (ids []int64, floor int64, err error) {
-	read := func(blocks []int64, order string) (entries []entry, cut bool, err error) {
-		err = inBlocks(q, blocks...).Select("first_id, members").
-			Where("term >= ? AND term < ? AND first_id < ?", s.from, s.to, before).
-			Order(order).Limit(entriesPerLookUp).Find(&entries).Error
-		return entries, len(entries) == entriesPerLookUp, err
-	}
-
-	// A rare term ends here. With no order to keep, MySQL passes through many blocks several times faster.
-	entries, cut, err := read(blocks, "")
-	if err != nil {
-		return nil, 0, err
-	}
-	if !cut {
-		return orderIDs(entries...), 0, nil
-	}
-
-	blocks = blocks[:min(len(blocks), blocksPerLookUp)]
-	if entries, cut, err = read(blocks, "block DESC"); err != nil {
-		return nil, 0, err
-	}
-	if !cut {
-		return orderIDs(entries...), blocks[len(blocks)-1] * ordersPerBlock, nil
-	}
-
-	// The limit cut the last block off in order of terms, so that block is read again in order of age.
-	last := blockOf(entries[len(entries)-1].FirstID)
-	newest, cut, err := read([]int64{last}, "first_id DESC")
-	if err != nil {
-		return nil, 0, err
-	}
-	entries = append(entries, newest...)
-	if !cut {
-		return orderIDs(entries...), last * ordersPerBlock, nil
-	}
-
-	// The last group may have more entries, so all its orders are proposed.
-	floor = newest[len(newest)-1].FirstID
-	return orderIDs(append(entries, entry{FirstID: floor, Members: wholeGroup})...), floor, nil
-}
-
 // entriesOf sorts by term, because rows that arrive in the table's order are cheaper to insert.
-func entriesOf(documents []document) (entries []entry) {
+func entriesOf(documents []document, wanted func(orderNo string) aspects) (entries []entry) {
 	type key struct {
 		term    string
 		firstID int64
@@ -100,7 +53,7 @@ func entriesOf(documents []document) (entries []entry) {
 	members := map[key]int64{}
 	for _, doc := range documents {
 		firstID, bit := groupOf(doc.ID)
-		for _, term := range doc.terms() {
+		for _, term := range doc.terms(wanted(doc.OrderNo)) {
 			members[key{term, firstID}] |= bit
 		}
 	}

@@ -4,16 +4,22 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"orderd/internal/order"
 	"orderd/internal/platform/valid"
 )
 
+// wordsLookedUpMax bounds the reads of the index. Every word is still tested.
+const wordsLookedUpMax = 4
+
 // Query selects the orders that meet all of its fields that are set.
 type Query struct {
 	order.Filter
-	// Text is the start of a number, an email address, a word of a name, a phone or a tracking number.
+	// Text is words in any order, each of which must match something in an order.
 	Text string
+	// Zone is where a date in Text begins and ends. It is UTC if nil.
+	Zone *time.Location
 	// Email is a whole address, in any letter case.
 	Email   string
 	Amounts *Amounts
@@ -23,93 +29,98 @@ type Query struct {
 	WithoutMetadata bool
 }
 
-// Amounts is a range of totals in one currency, with both ends included.
+// Amounts is a range of totals, with both ends included. Without a currency it holds for every one.
 type Amounts struct {
 	Currency    string
-	Least, Most int64
+	Least, Most Total
 }
 
-// criteria are the parts of a query that need the index, in the form that terms have.
+func (a Amounts) include(doc document) bool {
+	total := TotalOf(doc.Amount, doc.Currency)
+	return a.Least <= total && total <= a.Most && (a.Currency == "" || a.Currency == doc.Currency)
+}
+
+func (a Amounts) span() span {
+	return span{from: totalTerm(a.Least, ""), to: totalTerm(a.Most, "\xFF"), currency: a.Currency}
+}
+
+// criteria are the parts of a query that need the index.
 type criteria struct {
-	text    string
-	name    string
-	phones  []string
-	email   string
-	amounts *Amounts
+	// readings are the ways to cut the text into words. An order must match every word of one of them.
+	readings [][]word
+	email    string
+	amounts  *Amounts
 	// blank is set if text or an address was given, and nothing is left of it to look for.
 	blank bool
-	// spans are where the index is read. Every order that matches has a term in one of them.
-	spans []span
-}
-
-// span is a range of terms, which includes from and excludes to.
-type span struct{ from, to []byte }
-
-// startingWith relies on no text having the byte 0xFF, which UTF-8 never uses.
-func startingWith(prefix string) span {
-	return span{from: []byte(clip(prefix)), to: []byte(clip(prefix) + "\xFF")}
-}
-
-func between(first, last string) span {
-	return span{from: []byte(clip(first)), to: []byte(clip(last) + "\x00")}
 }
 
 func (q Query) parse() (criteria, error) {
 	if err := cmp.Or(valid.Text("q", q.Text, 255), valid.Text("email", q.Email, 255)); err != nil {
 		return criteria{}, err
 	}
+	c := criteria{email: strings.TrimSpace(q.Email), amounts: q.Amounts}
 	text := fold(q.Text)
-	c := criteria{
-		text:    text,
-		name:    joinUnspaced(text),
-		phones:  typedPhones(text),
-		email:   strings.TrimSpace(q.Email),
-		amounts: q.Amounts,
+	words := parseWords(text, cmp.Or(q.Zone, time.UTC))
+	if len(words) > 0 {
+		c.readings = append(c.readings, words)
 	}
-	c.blank = (q.Text != "" && c.text == "") || (q.Email != "" && fold(c.email) == "")
-
-	// The index is read for the criterion that is likely to name the fewest orders.
-	switch {
-	case c.email != "":
-		c.spans = []span{between(fold(c.email), fold(c.email))}
-	case c.text != "":
-		prefixes := append([]string{c.text, c.name}, c.phones...)
-		slices.Sort(prefixes)
-		for _, prefix := range slices.Compact(prefixes) {
-			c.spans = append(c.spans, startingWith(prefix))
-		}
-		if strings.HasPrefix(text, order.NumberPrefix) && len(text) > timedNumberBytes {
-			c.spans = append(c.spans, between(text[:timedNumberBytes], text[:timedNumberBytes]))
-		}
-	case c.amounts != nil:
-		a := c.amounts
-		c.spans = []span{between(amountTerm(a.Currency, a.Least), amountTerm(a.Currency, a.Most))}
+	// The spaces may be inside one thing, such as a tracking number.
+	if len(words) != 1 && text != "" {
+		c.readings = append(c.readings, []word{textWord(text)})
 	}
+	c.blank = (q.Text != "" && text == "") || (q.Email != "" && fold(c.email) == "")
 	return c, nil
 }
 
-func (c criteria) match(doc document) bool {
-	if c.email != "" && !strings.EqualFold(doc.Email, c.email) {
-		return false
+// plans say what to read of the index. Every order that matches is proposed by one of them.
+func (c criteria) plans() (plans []plan) {
+	if c.email != "" {
+		return []plan{{{spans: []span{exactly(literalTerm(fold(c.email)))}}}}
 	}
-	if a := c.amounts; a != nil && (doc.Currency != a.Currency || doc.Amount < a.Least || doc.Amount > a.Most) {
-		return false
+	var amounts plan
+	if c.amounts != nil {
+		amounts = plan{{spans: []span{c.amounts.span()}}}
 	}
-	if c.text == "" {
-		return true
+	if len(c.readings) == 0 && amounts != nil {
+		return []plan{amounts}
 	}
-	return anyStartsWith(doc.identifiers(), c.text) ||
-		anyStartsWith(nameTerms(doc.Shipping.Name), c.name) ||
-		anyStartsWith(phoneTerms(doc.Shipping.Phone), c.phones...)
+	for _, words := range c.readings {
+		// Long words tend to be rare.
+		longestFirst := slices.SortedStableFunc(slices.Values(words), func(a, b word) int { return len(b.literal) - len(a.literal) })
+		var all plan
+		for _, w := range longestFirst[:min(len(words), wordsLookedUpMax)] {
+			all = append(all, need{spans: w.spans()})
+		}
+		plans = append(plans, append(all, amounts...))
+	}
+	return plans
 }
 
-func anyStartsWith(terms []string, prefixes ...string) bool {
-	for _, term := range terms {
-		for _, prefix := range prefixes {
-			if strings.HasPrefix(term, prefix) {
-				return true
-			}
+// match tests an order, and says what the text has matched in it.
+func (c criteria) match(doc document) (reasons []Reason, ok bool) {
+	if c.email != "" && !strings.EqualFold(doc.Email, c.email) {
+		return nil, false
+	}
+	if c.amounts != nil && !c.amounts.include(doc) {
+		return nil, false
+	}
+	for _, words := range c.readings {
+		if reasons, ok := matchAll(words, doc); ok {
+			return reasons, true
 		}
 	}
-	return false
+	return nil, len(c.readings) == 0
+}
+
+func matchAll(words []word, doc document) (reasons []Reason, ok bool) {
+	for _, w := range words {
+		reason, ok := w.match(doc)
+		if !ok {
+			return nil, false
+		}
+		if !slices.Contains(reasons, reason) {
+			reasons = append(reasons, reason)
+		}
+	}
+	return reasons, true
 }

@@ -20,26 +20,31 @@ import (
 
 const (
 	// fewOrdersMax is how many orders it is quicker to test one by one than to look up in the index.
-	fewOrdersMax  = 1000
-	ordersPerTest = 1000
+	fewOrdersMax     = 1000
+	ordersPerTest    = 1000
+	blocksPerReadMax = 32
 )
 
-// List returns a page of the orders that a query selects, newest first.
-func List(ctx context.Context, d *db.DB, query Query, page db.Page) (db.List[order.Order], error) {
-	var none db.List[order.Order]
+// Result is a page of orders, newest first.
+type Result struct {
+	db.List[order.Order]
+	// Reasons say what the query's text has matched, by the order's id.
+	Reasons map[int64][]Reason
+}
+
+// List returns a page of the orders that a query selects.
+func List(ctx context.Context, d *db.DB, query Query, page db.Page) (result Result, err error) {
 	wanted, err := query.parse()
-	if err != nil {
-		return none, err
+	if err != nil || query.Nothing || wanted.blank {
+		return result, err
 	}
-	if query.Nothing || wanted.blank {
-		return none, nil
-	}
-	if len(wanted.spans) == 0 {
-		return order.List(ctx, d, query.Filter, page)
+	if len(wanted.plans()) == 0 {
+		result.List, err = order.List(ctx, d, query.Filter, page)
+		return result, err
 	}
 	limit, before, err := page.Bounds()
 	if err != nil {
-		return none, err
+		return result, err
 	}
 	if before == 0 {
 		catchUp(ctx, d)
@@ -47,11 +52,12 @@ func List(ctx context.Context, d *db.DB, query Query, page db.Page) (db.List[ord
 	}
 
 	// One more than the page is looked for, to learn whether there is a next.
-	f := finder{q: d.Read(ctx), filter: query.Filter, wanted: wanted, before: before, enough: limit + 1}
+	f := finder{q: d.Read(ctx), filter: query.Filter, wanted: wanted, before: before, enough: limit + 1, reasons: map[int64][]Reason{}}
 	if err := f.find(); err != nil {
-		return none, err
+		return result, err
 	}
-	return readPage(f.q, f.found, limit)
+	list, err := readPage(f.q, f.found, limit)
+	return Result{List: list, Reasons: f.reasons}, err
 }
 
 func readPage(q *gorm.DB, ids []int64, limit int) (list db.List[order.Order], err error) {
@@ -68,12 +74,13 @@ func readPage(q *gorm.DB, ids []int64, limit int) (list db.List[order.Order], er
 
 // finder collects the ids of matching orders, highest first, until it has enough.
 type finder struct {
-	q      *gorm.DB
-	filter order.Filter
-	wanted criteria
-	before int64 // The orders from this id up have been dealt with.
-	enough int
-	found  []int64
+	q       *gorm.DB
+	filter  order.Filter
+	wanted  criteria
+	before  int64 // The orders from this id up were on earlier pages.
+	enough  int
+	found   []int64
+	reasons map[int64][]Reason
 }
 
 func (f *finder) find() error {
@@ -87,7 +94,7 @@ func (f *finder) find() error {
 		return err
 	}
 	if len(ids) <= fewOrdersMax {
-		return f.test(ids, 0)
+		return f.test(ids)
 	}
 
 	// Only recent orders have a status such as PAID, so the index need not be read further back than the oldest.
@@ -99,37 +106,63 @@ func (f *finder) find() error {
 }
 
 func (f *finder) findInIndex(since time.Time) error {
+	backlog, err := readBacklog(f.q)
+	if err != nil {
+		return err
+	}
+	if backlog > 0 {
+		return ErrIndexing
+	}
 	blocks, err := listBlocks(f.q, since, f.filter.To)
 	if err != nil {
 		return err
 	}
-	for f.before > 0 && len(f.found) < f.enough {
-		blocks = slices.DeleteFunc(blocks, func(block int64) bool { return block > blockOf(f.before-1) })
-		if len(blocks) == 0 {
-			return nil
+	blocks = slices.DeleteFunc(blocks, func(block int64) bool { return block > blockOf(f.before-1) })
+	if len(blocks) == 0 {
+		return nil
+	}
+
+	var rare []int64
+	var common []plan
+	for _, p := range f.wanted.plans() {
+		orders, err := p.proposeIfRare(f.q, blocks)
+		if err != nil {
+			return err
 		}
-		// The candidates are complete only as far back as the look-ups of all spans have reached.
-		var candidates []int64
-		var floor int64
-		for _, s := range f.wanted.spans {
-			ids, reached, err := lookUp(f.q, blocks, s, f.before)
+		if orders == nil {
+			common = append(common, p)
+		}
+		rare = append(rare, orders.ids()...)
+	}
+	if len(common) == 0 {
+		return f.test(rare)
+	}
+	return f.walk(blocks, common, rare)
+}
+
+// walk goes back through the blocks, more of them at each step. Common words fill a page from the first.
+func (f *finder) walk(blocks []int64, common []plan, rare []int64) error {
+	for size := 1; len(blocks) > 0 && len(f.found) < f.enough; size = min(2*size, blocksPerReadMax) {
+		some := blocks[:min(size, len(blocks))]
+		blocks = blocks[len(some):]
+		candidates := slices.DeleteFunc(slices.Clone(rare), func(id int64) bool { return !slices.Contains(some, blockOf(id)) })
+		for _, p := range common {
+			ids, err := p.propose(f.q, some)
 			if err != nil {
 				return err
 			}
 			candidates = append(candidates, ids...)
-			floor = max(floor, reached)
 		}
-		if err := f.test(candidates, floor); err != nil {
+		if err := f.test(candidates); err != nil {
 			return err
 		}
-		f.before = floor
 	}
 	return nil
 }
 
-// test reads the candidates from the id floor up, newest first, and keeps those that match.
-func (f *finder) test(ids []int64, floor int64) error {
-	ids = slices.DeleteFunc(ids, func(id int64) bool { return id < floor || id >= f.before })
+// test reads the candidates, newest first, and keeps those that match.
+func (f *finder) test(ids []int64) error {
+	ids = slices.DeleteFunc(ids, func(id int64) bool { return id >= f.before })
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
 	slices.Reverse(ids)
@@ -143,7 +176,8 @@ func (f *finder) test(ids []int64, floor int64) error {
 			return err
 		}
 		for _, doc := range documents {
-			if f.wanted.match(doc) {
+			if reasons, ok := f.wanted.match(doc); ok {
+				f.reasons[doc.ID] = reasons
 				f.found = append(f.found, doc.ID)
 			}
 		}

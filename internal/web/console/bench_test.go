@@ -17,6 +17,8 @@ import (
 	"orderd/internal/auth"
 	"orderd/internal/event"
 	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/order/search"
+	"orderd/internal/platform/job"
 	"orderd/internal/platform/testenv"
 	"orderd/internal/web/console/tally"
 )
@@ -33,7 +35,7 @@ var seeds = []string{
 		amount_paid, amount_refunded, shipping, metadata, carrier, tracking_no, sale_id, cancel_reason, content_hash, checkout_token,
 		created_at, updated_at, expires_at, paid_at)
 		SELECT n, CONCAT('B-', {n}), CONCAT('c-', n % 50000), ELT(n % 5 + 1, 'CANCELLED', 'PAID', 'SHIPPED', 'COMPLETED', 'PAID'), 2,
-		{currency}, '[{"name":"Oolong","unit_amount":1250,"quantity":2}]', 0, 0, 0, 2500, IF(n % 5, 2500, 0), 0, NULL, NULL, '', '', '', '', '', 'token',
+		{currency}, '[{"name":"Oolong","unit_amount":1250,"quantity":2}]', 0, 0, 0, 2500, IF(n % 5, 2500, 0), 0, {shipping}, NULL, '', '', '', '', '', 'token',
 		at, at, at, IF(n % 5, at, NULL) FROM {rows}`,
 	`INSERT INTO events SELECT 2 * n + k, IF(k = 0, 'order.created', IF(n % 5, 'order.paid', 'order.cancelled')), CONCAT('B-', {n}), k + 1, 'key:admin',
 		'{"amount":2500,"currency":"USD"}', at FROM {rows}, (SELECT 0 AS k UNION SELECT 1) versions ORDER BY 1`,
@@ -53,13 +55,17 @@ var seeds = []string{
 	`INSERT INTO webhook_deliveries SELECT n, 'whe_1', CONCAT('evt_', {n}), 'order.paid', CONCAT('B-', {n}), 'delivered', 1, '', at, at FROM {rows} WHERE n % 10 = 1`,
 }
 
+// shipping makes one buyer in 16 a Smith and one in 16 a Jones. The rest share 5,000 surnames.
+const shipping = `JSON_OBJECT('phone', CONCAT('138 ', LPAD(n, 8, '0')),
+	'name', CASE CRC32(n) % 16 WHEN 0 THEN 'Ann Smith' WHEN 1 THEN 'Cy Jones' ELSE CONCAT('Bo Name', CRC32(-n) % 5000, 'son') END)`
+
 func seed(b testing.TB, d *apptest.Deployment, orders int) {
 	d.Exec(`CREATE TABLE numbers (i INT PRIMARY KEY) WITH RECURSIVE h (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM h WHERE i < 99)
 		SELECT a.i * 100 + b.i AS i FROM h a, h b`)
 	const span = 29 * 24 * time.Hour
 	start, gap := time.Now().UTC().Add(-span).Format(time.DateTime), (span / time.Duration(orders)).Microseconds()
 	for first := 1; first <= orders; first += seedChunk {
-		fill := strings.NewReplacer("{n}", "LPAD(n, 9, '0')", "{currency}", "ELT(n % 3 + 1, 'USD', 'CNY', 'EUR')", "{rows}", fmt.Sprintf(
+		fill := strings.NewReplacer("{n}", "LPAD(n, 9, '0')", "{shipping}", shipping, "{currency}", "ELT(n % 3 + 1, 'USD', 'CNY', 'EUR')", "{rows}", fmt.Sprintf(
 			"(SELECT i + %[1]d AS n, TIMESTAMP '%[2]s' + INTERVAL (i + %[1]d) * %[3]d MICROSECOND AS at FROM numbers WHERE i + %[1]d <= %[4]d) r", first, start, gap, orders))
 		for _, statement := range seeds {
 			d.Exec(fill.Replace(statement))
@@ -67,6 +73,13 @@ func seed(b testing.TB, d *apptest.Deployment, orders int) {
 	}
 	for first := 0; first <= 2*orders+1; first += seedChunk {
 		d.Exec("INSERT INTO feed SELECT id, id, type FROM events WHERE id >= ? AND id < ?", first, first+seedChunk)
+	}
+	d.Exec("UPDATE feed_cursors SET seq = ? WHERE name = 'search'", 2*orders+1)
+	d.Exec("UPDATE search_backlog SET last_id = ?", orders)
+	for d.Count("search_backlog WHERE last_id > 0") > 0 {
+		if err := search.Backlog(d.DB()).Do(b.Context()); err != nil {
+			require.ErrorIs(b, err, job.ErrMore)
+		}
 	}
 	d.Exec("UPDATE event_counter SET last_seq = ?", 2*orders+1)
 	for behind := int64(1); behind > 0; behind = gatewaytest.Must(event.Behind(d.DB().Read(b.Context()), "tally")) {
@@ -108,6 +121,8 @@ func BenchmarkPagesAndLists(b *testing.B) {
 	paths := strings.Fields(strings.NewReplacer("#", "000000001", "DAY", middle.Format(time.DateOnly), "TIME", middle.Format(time.RFC3339), "MID", strconv.Itoa(orders/2)).Replace(`
 		/console /console?currency=EUR /console/sign-in /console/orders /console/orders?status=SHIPPED&cursor=MID /console/orders?status=REFUNDED
 		/console/orders?customer=c-1 /console/orders?from=DAY&to=DAY /console/orders/B-# /console/search?q=P-# /console/search?q=c-1 /console/search?q=none
+		/console/search?q=smith /console/search?q=smith+ann /console/search?q=smith+jones /console/search?q=name77son+bo /console/search?q=138+0000+0007
+		/console/search?q=25.00 /console/search?q=DAY /console/orders?least=25&currency=EUR
 		/console/cases /console/cases?status=resolved /console/cases/cas_# /console/settlements /console/settlements/custom/2020-01-02
 		/console/ledger /console/ledger?from=DAY&gateway=custom /console/products /console/products/cup /console/sales /console/sales/s
 		/console/webhooks /console/webhooks?status=dead /console/webhooks?status=delivered /console/playground /checkout/B-#/token

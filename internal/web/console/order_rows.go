@@ -2,6 +2,7 @@ package console
 
 import (
 	"orderd/internal/order"
+	"orderd/internal/order/search"
 	"orderd/internal/payment"
 )
 
@@ -9,6 +10,7 @@ import (
 type orderRow struct {
 	order.Order
 	BeingRefunded bool
+	Reasons       []search.Reason // A search has matched these.
 }
 
 // OrderRows adds what an order's own row does not know: that its pending refunds take all that is left.

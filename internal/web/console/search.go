@@ -22,28 +22,23 @@ const hitsPerKindMax = 20
 type hit struct{ Kind, Number, About, Path string }
 
 type searchPage struct {
-	Hits     []hit                // These have the text as their whole number.
-	Orders   db.List[order.Order] // These have something that starts with it.
-	Indexing bool
+	Hits    []hit // These have the text as their whole number, or are products with such a name.
+	Orders  foundOrders
+	Refused bool // Orders could not be searched.
 }
 
 // showSearch looks for text in every index that could hold it, and goes straight to a lone match.
 func (r *request) showSearch() (err error) {
 	var page searchPage
 	quoted := strings.TrimSpace(r.http.QueryParam("q"))
-	if err := valid.Text("the search", quoted, 255); err != nil {
-		return err
-	}
-	if quoted == "" {
+	if page.Refused = r.refuseFilter(valid.Text("the search", quoted, 255)); page.Refused || quoted == "" {
 		return render(r, "search", "Search", page)
 	}
 	if page.Hits, err = r.search(quoted); err != nil {
 		return err
 	}
-	if page.Indexing, err = search.Behind(r.ctx, r.DB); err != nil {
-		return err
-	}
-	if page.Orders, err = search.List(r.ctx, r.DB, search.Query{Text: quoted}, db.Page{}); err != nil {
+	page.Orders, err = r.findOrders(search.Query{Text: quoted, Zone: r.Zone})
+	if page.Refused = r.refuseFilter(err); err != nil && !page.Refused {
 		return err
 	}
 	if path := page.lonePath(); path != "" {
@@ -54,7 +49,7 @@ func (r *request) showSearch() (err error) {
 
 // lonePath is the page that everything found leads to, if there is one.
 func (p searchPage) lonePath() string {
-	if len(p.Hits) == 0 && p.Indexing {
+	if len(p.Hits) == 0 && (p.Refused || p.Orders.Lagging) {
 		return "" // There may be more.
 	}
 	var paths []string
@@ -64,6 +59,9 @@ func (p searchPage) lonePath() string {
 	// Whoever types an order's whole number means that order, and not those whose numbers go on.
 	if !slices.ContainsFunc(p.Hits, func(h hit) bool { return h.Kind == "Order" }) {
 		for _, o := range p.Orders.Rows {
+			if slices.ContainsFunc(p.Orders.Reasons[o.ID], namesNobody) {
+				return ""
+			}
 			paths = append(paths, orderPath(o.OrderNo))
 		}
 	}
@@ -71,6 +69,11 @@ func (p searchPage) lonePath() string {
 		return ""
 	}
 	return paths[0]
+}
+
+// namesNobody is true of a total or a day. An order that only happens to be alone with it is listed, not opened.
+func namesNobody(reason search.Reason) bool {
+	return reason.Field == search.ByTotal || reason.Field == search.ByDay
 }
 
 func (r *request) search(quoted string) ([]hit, error) {
@@ -91,15 +94,31 @@ func (r *request) search(quoted string) ([]hit, error) {
 	find(&s, "refund_no", func(f payment.Refund) hit {
 		return hit{"Refund", f.RefundNo, web.Money(f.Amount, f.Currency) + ", " + string(f.Status), s.pathOf(f.OrderNo)}
 	})
+	aboutDispute := func(d payment.Dispute) hit {
+		about := web.Money(d.Amount, d.Currency) + ", " + string(d.Status)
+		return hit{"Dispute", cmp.Or(d.DisputeNo, d.DisputeID), about, s.pathOf(d.OrderNo)}
+	}
+	find(&s, "dispute_no", aboutDispute)
+	find(&s, "dispute_id", aboutDispute)
 	aboutCase := func(c cases.Case) hit { return hit{"Case", c.CaseNo, c.Detail, casePath(c.CaseNo)} }
 	find(&s, "case_no", aboutCase)
 	if !slices.ContainsFunc(s.hits, func(h hit) bool { return h.Path != "" }) {
 		find(&s, "pay_no", aboutCase) // No order accounts for this money.
 		find(&s, "order_no", aboutCase)
 	}
-	find(&s, "sku", func(p stock.Product) hit { return hit{"Product", p.SKU, p.Name, productPath(p.SKU)} })
+	aboutProduct := func(p stock.Product) hit { return hit{"Product", p.SKU, p.Name, productPath(p.SKU)} }
+	find(&s, "sku", aboutProduct)
 	if s.err != nil {
 		return nil, s.err
+	}
+	if len(s.hits) == 0 { // A whole number is no product's name.
+		products, err := search.Products(r.ctx, r.DB, quoted, hitsPerKindMax)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range products {
+			s.hits = append(s.hits, aboutProduct(p))
+		}
 	}
 	own, err := order.List(r.ctx, r.DB, order.Filter{CustomerID: quoted}, db.Page{Limit: new(1)})
 	if err != nil {
@@ -122,7 +141,7 @@ func (r *request) search(quoted string) ([]hit, error) {
 // small prefix and capitals after it.
 func spellings(quoted string) []string {
 	bare := strings.TrimPrefix(quoted, "#")
-	all := []string{quoted, strings.ToUpper(bare), cmp.Or(bare, quoted)}
+	all := []string{quoted, strings.ToUpper(bare), strings.ToLower(bare), cmp.Or(bare, quoted)}
 	if prefix, rest, ok := strings.Cut(bare, "_"); ok {
 		all = append(all, strings.ToLower(prefix)+"_"+strings.ToUpper(rest))
 	}

@@ -27,6 +27,7 @@ func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
 	query := search.Query{
 		Filter: order.Filter{CustomerID: cmp.Or(api.OrZero(params.CustomerID), own), Status: order.Status(params.Status), From: from, To: to},
 		Text:   api.OrZero(params.Q),
+		Zone:   s.Shop.Settlements.Schedule.Zone,
 		Email:  api.OrZero(params.Email),
 	}
 	query.Nothing = own != "" && query.CustomerID != own
@@ -35,8 +36,8 @@ func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
 	if wantsCSV(c, string(params.Format)) {
 		return s.exportOrders(c, query)
 	}
-	list, err := search.List(ctxOf(c), s.Shop.DB, query, db.Page{Limit: params.Limit, Cursor: params.Cursor})
-	return showList(c, s.Shop.View, list, err)
+	found, err := search.List(ctxOf(c), s.Shop.DB, query, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	return showList(c, s.Shop.View, found.List, err)
 }
 
 func (s *Server) exportOrders(c echo.Context, query search.Query) error {
