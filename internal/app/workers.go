@@ -46,6 +46,7 @@ func (a *App) tasks() []job.Task {
 		job.Task{Name: "apply early notices", Every: sweepEvery, Do: a.Shop.SweepEarlyNotices},
 		job.Task{Name: "end sales", Every: sweepEvery, Do: func(ctx context.Context) error { return stock.CloseEnded(ctx, a.DB) }},
 		job.Task{Name: "repair sale gates", Every: sweepEvery, Do: a.Gate.Repair},
+		job.Task{Name: "remember keys", Every: 10 * time.Second, Do: a.Auth.RememberKeys},
 		job.Task{Name: "check redis", Every: time.Second, Do: a.checkRedis},
 		search.Backlog(a.DB),
 		tally.Duplicates(a.DB, a.Metrics),

@@ -26,8 +26,9 @@ redis.call('TIME')
 for _, command in ipairs({'GET', 'EXISTS', 'TYPE', 'PTTL'}) do redis.call(command, text) end
 redis.call('PEXPIRE', text, 1000)
 
-for _, command in ipairs({'HGET', 'HMGET'}) do redis.call(command, hash, 'a') end
-redis.call('HSET', hash, 'a', 1)
+for _, command in ipairs({'HSET', 'HSETNX'}) do redis.call(command, hash, 'a', 1) end
+for _, command in ipairs({'HGET', 'HMGET', 'HDEL'}) do redis.call(command, hash, 'a') end
+redis.call('HGETALL', hash)
 
 redis.call('ZADD', set, 1, 'a')
 redis.call('ZCARD', set)
