@@ -337,6 +337,7 @@ type ClientInterface interface {
 	//
 	// Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
 	// A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+	// Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -347,6 +348,7 @@ type ClientInterface interface {
 	//
 	// Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
 	// A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+	// Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -382,6 +384,26 @@ type ClientInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/complete (the `CompleteOrder` operationId).
 	CompleteOrder(ctx context.Context, orderNo OrderNo, params *CompleteOrderParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// DropUnitsWithBody Take units off an order that is not paid
+	//
+	// Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+	// If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /api/orders/{order_no}/drops (the `DropUnits` operationId).
+	DropUnitsWithBody(ctx context.Context, orderNo OrderNo, params *DropUnitsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DropUnits Take units off an order that is not paid
+	//
+	// Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+	// If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /api/orders/{order_no}/drops (the `DropUnits` operationId).
+	DropUnits(ctx context.Context, orderNo OrderNo, params *DropUnitsParams, body DropUnitsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListNotes List an order's notes, newest first
 	//
 	// Corresponds with GET /api/orders/{order_no}/notes (the `ListNotes` operationId).
@@ -407,7 +429,7 @@ type ClientInterface interface {
 
 	// RecordPaymentWithBody Record cash or a bank transfer
 	//
-	// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+	// Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
 	// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
 	//
 	// Takes any type of body and a specified content type.
@@ -417,7 +439,7 @@ type ClientInterface interface {
 
 	// RecordPayment Record cash or a bank transfer
 	//
-	// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+	// Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
 	// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
 	//
 	// Takes a body of the `application/json` content type.
@@ -517,6 +539,26 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /api/payments (the `ListPayments` operationId).
 	ListPayments(ctx context.Context, params *ListPaymentsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// VoidPaymentWithBody Undo an offline payment that bounced or was entered wrongly
+	//
+	// Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+	// One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /api/payments/offline/{pay_no}/void (the `VoidPayment` operationId).
+	VoidPaymentWithBody(ctx context.Context, payNo string, params *VoidPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// VoidPayment Undo an offline payment that bounced or was entered wrongly
+	//
+	// Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+	// One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /api/payments/offline/{pay_no}/void (the `VoidPayment` operationId).
+	VoidPayment(ctx context.Context, payNo string, params *VoidPaymentParams, body VoidPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// RefundPaymentWithBody Refund a payment that was not applied, in full or in part
 	//
@@ -1225,6 +1267,7 @@ func (c *Client) StartAttempt(ctx context.Context, orderNo OrderNo, body StartAt
 //
 // Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
 // A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+// Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
 //
 // Takes any type of body and a specified content type.
 //
@@ -1245,6 +1288,7 @@ func (c *Client) CancelOrderWithBody(ctx context.Context, orderNo OrderNo, param
 //
 // Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
 // A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+// Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -1320,6 +1364,46 @@ func (c *Client) CompleteOrder(ctx context.Context, orderNo OrderNo, params *Com
 	return c.Client.Do(req)
 }
 
+// DropUnitsWithBody Take units off an order that is not paid
+//
+// Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+// If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /api/orders/{order_no}/drops (the `DropUnits` operationId).
+func (c *Client) DropUnitsWithBody(ctx context.Context, orderNo OrderNo, params *DropUnitsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDropUnitsRequestWithBody(c.Server, orderNo, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DropUnits Take units off an order that is not paid
+//
+// Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+// If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /api/orders/{order_no}/drops (the `DropUnits` operationId).
+func (c *Client) DropUnits(ctx context.Context, orderNo OrderNo, params *DropUnitsParams, body DropUnitsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDropUnitsRequest(c.Server, orderNo, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListNotes List an order's notes, newest first
 //
 // Corresponds with GET /api/orders/{order_no}/notes (the `ListNotes` operationId).
@@ -1375,7 +1459,7 @@ func (c *Client) AddNote(ctx context.Context, orderNo OrderNo, params *AddNotePa
 
 // RecordPaymentWithBody Record cash or a bank transfer
 //
-// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+// Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
 // cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
 //
 // Takes any type of body and a specified content type.
@@ -1395,7 +1479,7 @@ func (c *Client) RecordPaymentWithBody(ctx context.Context, orderNo OrderNo, par
 
 // RecordPayment Record cash or a bank transfer
 //
-// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+// Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
 // cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
 //
 // Takes a body of the `application/json` content type.
@@ -1606,6 +1690,46 @@ func (c *Client) SyncOrder(ctx context.Context, orderNo OrderNo, reqEditors ...R
 // Corresponds with GET /api/payments (the `ListPayments` operationId).
 func (c *Client) ListPayments(ctx context.Context, params *ListPaymentsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListPaymentsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// VoidPaymentWithBody Undo an offline payment that bounced or was entered wrongly
+//
+// Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+// One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /api/payments/offline/{pay_no}/void (the `VoidPayment` operationId).
+func (c *Client) VoidPaymentWithBody(ctx context.Context, payNo string, params *VoidPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewVoidPaymentRequestWithBody(c.Server, payNo, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// VoidPayment Undo an offline payment that bounced or was entered wrongly
+//
+// Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+// One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /api/payments/offline/{pay_no}/void (the `VoidPayment` operationId).
+func (c *Client) VoidPayment(ctx context.Context, payNo string, params *VoidPaymentParams, body VoidPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewVoidPaymentRequest(c.Server, payNo, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3407,6 +3531,66 @@ func NewCompleteOrderRequest(server string, orderNo OrderNo, params *CompleteOrd
 	return req, nil
 }
 
+// NewDropUnitsRequest calls the generic DropUnits builder with application/json body
+func NewDropUnitsRequest(server string, orderNo OrderNo, params *DropUnitsParams, body DropUnitsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDropUnitsRequestWithBody(server, orderNo, params, "application/json", bodyReader)
+}
+
+// NewDropUnitsRequestWithBody constructs an http.Request for the DropUnits method, with any body, and a specified content type
+func NewDropUnitsRequestWithBody(server string, orderNo OrderNo, params *DropUnitsParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "order_no", orderNo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/orders/" + pathParam0 + "/drops"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
+	}
+
+	return req, nil
+}
+
 // NewListNotesRequest constructs an http.Request for the ListNotes method
 func NewListNotesRequest(server string, orderNo OrderNo, params *ListNotesParams) (*http.Request, error) {
 	var err error
@@ -4047,6 +4231,66 @@ func NewListPaymentsRequest(server string, params *ListPaymentsParams) (*http.Re
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewVoidPaymentRequest calls the generic VoidPayment builder with application/json body
+func NewVoidPaymentRequest(server string, payNo string, params *VoidPaymentParams, body VoidPaymentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewVoidPaymentRequestWithBody(server, payNo, params, "application/json", bodyReader)
+}
+
+// NewVoidPaymentRequestWithBody constructs an http.Request for the VoidPayment method, with any body, and a specified content type
+func NewVoidPaymentRequestWithBody(server string, payNo string, params *VoidPaymentParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "pay_no", payNo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/payments/offline/" + pathParam0 + "/void"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("Idempotency-Key", headerParam0)
+
 	}
 
 	return req, nil
@@ -5317,6 +5561,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
 	// A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+	// Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5327,6 +5572,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
 	// A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+	// Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5364,6 +5610,26 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/orders/{order_no}/complete (the `CompleteOrder` operationId).
 	CompleteOrderWithResponse(ctx context.Context, orderNo OrderNo, params *CompleteOrderParams, reqEditors ...RequestEditorFn) (*CompleteOrderResponse, error)
 
+	// DropUnitsWithBodyWithResponse Take units off an order that is not paid
+	//
+	// Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+	// If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/orders/{order_no}/drops (the `DropUnits` operationId).
+	DropUnitsWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *DropUnitsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DropUnitsResponse, error)
+
+	// DropUnitsWithResponse Take units off an order that is not paid
+	//
+	// Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+	// If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/orders/{order_no}/drops (the `DropUnits` operationId).
+	DropUnitsWithResponse(ctx context.Context, orderNo OrderNo, params *DropUnitsParams, body DropUnitsJSONRequestBody, reqEditors ...RequestEditorFn) (*DropUnitsResponse, error)
+
 	// ListNotesWithResponse List an order's notes, newest first
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -5391,7 +5657,7 @@ type ClientWithResponsesInterface interface {
 
 	// RecordPaymentWithBodyWithResponse Record cash or a bank transfer
 	//
-	// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+	// Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
 	// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -5401,7 +5667,7 @@ type ClientWithResponsesInterface interface {
 
 	// RecordPaymentWithResponse Record cash or a bank transfer
 	//
-	// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+	// Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
 	// cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -5507,6 +5773,26 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /api/payments (the `ListPayments` operationId).
 	ListPaymentsWithResponse(ctx context.Context, params *ListPaymentsParams, reqEditors ...RequestEditorFn) (*ListPaymentsResponse, error)
+
+	// VoidPaymentWithBodyWithResponse Undo an offline payment that bounced or was entered wrongly
+	//
+	// Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+	// One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/payments/offline/{pay_no}/void (the `VoidPayment` operationId).
+	VoidPaymentWithBodyWithResponse(ctx context.Context, payNo string, params *VoidPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*VoidPaymentResponse, error)
+
+	// VoidPaymentWithResponse Undo an offline payment that bounced or was entered wrongly
+	//
+	// Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+	// One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /api/payments/offline/{pay_no}/void (the `VoidPayment` operationId).
+	VoidPaymentWithResponse(ctx context.Context, payNo string, params *VoidPaymentParams, body VoidPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*VoidPaymentResponse, error)
 
 	// RefundPaymentWithBodyWithResponse Refund a payment that was not applied, in full or in part
 	//
@@ -8039,6 +8325,127 @@ func (r CompleteOrderResponse) ContentType() string {
 	return ""
 }
 
+// DropUnitsResponse200Headers the declared response headers of an HTTP 200 response for DropUnits
+type DropUnitsResponse200Headers struct {
+	ETag               string
+	IdempotencyLayer   string
+	IdempotentReplayed string
+}
+
+// DropUnitsResponse409Headers the declared response headers of an HTTP 409 response for DropUnits
+type DropUnitsResponse409Headers struct {
+	IdempotencyLayer string
+	RetryAfter       int
+}
+
+// DropUnitsResponse422Headers the declared response headers of an HTTP 422 response for DropUnits
+type DropUnitsResponse422Headers struct {
+	IdempotencyLayer string
+}
+
+type DropUnitsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Order
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *BadRequest
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Conflict
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *KeyReused
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *DropUnitsResponse200Headers
+	// Headers409 the parsed response headers for an HTTP 409 response
+	Headers409 *DropUnitsResponse409Headers
+	// Headers422 the parsed response headers for an HTTP 422 response
+	Headers422 *DropUnitsResponse422Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DropUnitsResponse) GetJSON200() *Order {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r DropUnitsResponse) GetApplicationProblemJSON400() *BadRequest {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r DropUnitsResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r DropUnitsResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r DropUnitsResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r DropUnitsResponse) GetApplicationProblemJSON409() *Conflict {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r DropUnitsResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r DropUnitsResponse) GetApplicationProblemJSON422() *KeyReused {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DropUnitsResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DropUnitsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DropUnitsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DropUnitsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DropUnitsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListNotesResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9077,6 +9484,118 @@ func (r ListPaymentsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListPaymentsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// VoidPaymentResponse409Headers the declared response headers of an HTTP 409 response for VoidPayment
+type VoidPaymentResponse409Headers struct {
+	IdempotencyLayer string
+	RetryAfter       int
+}
+
+// VoidPaymentResponse422Headers the declared response headers of an HTTP 422 response for VoidPayment
+type VoidPaymentResponse422Headers struct {
+	IdempotencyLayer string
+}
+
+type VoidPaymentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Payment
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *BadRequest
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON403 the response for an HTTP 403 `application/problem+json` response
+	ApplicationProblemJSON403 *Forbidden
+	// ApplicationProblemJSON404 the response for an HTTP 404 `application/problem+json` response
+	ApplicationProblemJSON404 *NotFound
+	// ApplicationProblemJSON409 the response for an HTTP 409 `application/problem+json` response
+	ApplicationProblemJSON409 *Conflict
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *KeyReused
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *ProblemAnswer
+	// Headers409 the parsed response headers for an HTTP 409 response
+	Headers409 *VoidPaymentResponse409Headers
+	// Headers422 the parsed response headers for an HTTP 422 response
+	Headers422 *VoidPaymentResponse422Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r VoidPaymentResponse) GetJSON200() *Payment {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r VoidPaymentResponse) GetApplicationProblemJSON400() *BadRequest {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r VoidPaymentResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON403 returns the response for an HTTP 403 `application/problem+json` response
+func (r VoidPaymentResponse) GetApplicationProblemJSON403() *Forbidden {
+	return r.ApplicationProblemJSON403
+}
+
+// GetApplicationProblemJSON404 returns the response for an HTTP 404 `application/problem+json` response
+func (r VoidPaymentResponse) GetApplicationProblemJSON404() *NotFound {
+	return r.ApplicationProblemJSON404
+}
+
+// GetApplicationProblemJSON409 returns the response for an HTTP 409 `application/problem+json` response
+func (r VoidPaymentResponse) GetApplicationProblemJSON409() *Conflict {
+	return r.ApplicationProblemJSON409
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r VoidPaymentResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r VoidPaymentResponse) GetApplicationProblemJSON422() *KeyReused {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r VoidPaymentResponse) GetApplicationProblemJSONDefault() *ProblemAnswer {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r VoidPaymentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r VoidPaymentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r VoidPaymentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r VoidPaymentResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11012,6 +11531,7 @@ func (c *ClientWithResponses) StartAttemptWithResponse(ctx context.Context, orde
 //
 // Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
 // A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+// Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11028,6 +11548,7 @@ func (c *ClientWithResponses) CancelOrderWithBodyWithResponse(ctx context.Contex
 //
 // Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
 // A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+// Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11089,6 +11610,38 @@ func (c *ClientWithResponses) CompleteOrderWithResponse(ctx context.Context, ord
 	return ParseCompleteOrderResponse(rsp)
 }
 
+// DropUnitsWithBodyWithResponse Take units off an order that is not paid
+//
+// Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+// If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/orders/{order_no}/drops (the `DropUnits` operationId).
+func (c *ClientWithResponses) DropUnitsWithBodyWithResponse(ctx context.Context, orderNo OrderNo, params *DropUnitsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DropUnitsResponse, error) {
+	rsp, err := c.DropUnitsWithBody(ctx, orderNo, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDropUnitsResponse(rsp)
+}
+
+// DropUnitsWithResponse Take units off an order that is not paid
+//
+// Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+// If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/orders/{order_no}/drops (the `DropUnits` operationId).
+func (c *ClientWithResponses) DropUnitsWithResponse(ctx context.Context, orderNo OrderNo, params *DropUnitsParams, body DropUnitsJSONRequestBody, reqEditors ...RequestEditorFn) (*DropUnitsResponse, error) {
+	rsp, err := c.DropUnits(ctx, orderNo, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDropUnitsResponse(rsp)
+}
+
 // ListNotesWithResponse List an order's notes, newest first
 //
 // Returns a wrapper object for the known response body format(s).
@@ -11134,7 +11687,7 @@ func (c *ClientWithResponses) AddNoteWithResponse(ctx context.Context, orderNo O
 
 // RecordPaymentWithBodyWithResponse Record cash or a bank transfer
 //
-// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+// Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
 // cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -11150,7 +11703,7 @@ func (c *ClientWithResponses) RecordPaymentWithBodyWithResponse(ctx context.Cont
 
 // RecordPaymentWithResponse Record cash or a bank transfer
 //
-// Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+// Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
 // cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -11327,6 +11880,38 @@ func (c *ClientWithResponses) ListPaymentsWithResponse(ctx context.Context, para
 		return nil, err
 	}
 	return ParseListPaymentsResponse(rsp)
+}
+
+// VoidPaymentWithBodyWithResponse Undo an offline payment that bounced or was entered wrongly
+//
+// Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+// One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/payments/offline/{pay_no}/void (the `VoidPayment` operationId).
+func (c *ClientWithResponses) VoidPaymentWithBodyWithResponse(ctx context.Context, payNo string, params *VoidPaymentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*VoidPaymentResponse, error) {
+	rsp, err := c.VoidPaymentWithBody(ctx, payNo, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseVoidPaymentResponse(rsp)
+}
+
+// VoidPaymentWithResponse Undo an offline payment that bounced or was entered wrongly
+//
+// Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+// One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /api/payments/offline/{pay_no}/void (the `VoidPayment` operationId).
+func (c *ClientWithResponses) VoidPaymentWithResponse(ctx context.Context, payNo string, params *VoidPaymentParams, body VoidPaymentJSONRequestBody, reqEditors ...RequestEditorFn) (*VoidPaymentResponse, error) {
+	rsp, err := c.VoidPayment(ctx, payNo, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseVoidPaymentResponse(rsp)
 }
 
 // RefundPaymentWithBodyWithResponse Refund a payment that was not applied, in full or in part
@@ -14060,6 +14645,142 @@ func ParseCompleteOrderResponse(rsp *http.Response) (*CompleteOrderResponse, err
 	return response, nil
 }
 
+// ParseDropUnitsResponse parses an HTTP response from a DropUnitsWithResponse call
+func ParseDropUnitsResponse(rsp *http.Response) (*DropUnitsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DropUnitsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Order
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest BadRequest
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Conflict
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest KeyReused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers DropUnitsResponse200Headers
+		if values := rsp.Header.Values("ETag"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "ETag", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ETag = value
+		}
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		if values := rsp.Header.Values("Idempotent-Replayed"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotent-Replayed", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotentReplayed = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 409:
+		var headers DropUnitsResponse409Headers
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers409 = &headers
+	case rsp.StatusCode == 422:
+		var headers DropUnitsResponse422Headers
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		response.Headers422 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseListNotesResponse parses an HTTP response from a ListNotesWithResponse call
 func ParseListNotesResponse(rsp *http.Response) (*ListNotesResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -15090,6 +15811,118 @@ func ParseListPaymentsResponse(rsp *http.Response) (*ListPaymentsResponse, error
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	return response, nil
+}
+
+// ParseVoidPaymentResponse parses an HTTP response from a VoidPaymentWithResponse call
+func ParseVoidPaymentResponse(rsp *http.Response) (*VoidPaymentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &VoidPaymentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Payment
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest BadRequest
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 403:
+		var dest Forbidden
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON403 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 404:
+		var dest NotFound
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON404 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 409:
+		var dest Conflict
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON409 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest KeyReused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ProblemAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 409:
+		var headers VoidPaymentResponse409Headers
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers409 = &headers
+	case rsp.StatusCode == 422:
+		var headers VoidPaymentResponse422Headers
+		if values := rsp.Header.Values("Idempotency-Layer"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Idempotency-Layer", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IdempotencyLayer = value
+		}
+		response.Headers422 = &headers
 	}
 
 	return response, nil

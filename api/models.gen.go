@@ -307,6 +307,7 @@ const (
 	EventTypeOrderShipped     EventType = "order.shipped"
 	EventTypeOrderUpdated     EventType = "order.updated"
 	EventTypePaymentUnapplied EventType = "payment.unapplied"
+	EventTypePaymentVoided    EventType = "payment.voided"
 	EventTypeProductUpdated   EventType = "product.updated"
 	EventTypeRefundCreated    EventType = "refund.created"
 	EventTypeRefundFailed     EventType = "refund.failed"
@@ -353,6 +354,8 @@ func (e EventType) Valid() bool {
 	case EventTypeOrderUpdated:
 		return true
 	case EventTypePaymentUnapplied:
+		return true
+	case EventTypePaymentVoided:
 		return true
 	case EventTypeProductUpdated:
 		return true
@@ -624,6 +627,21 @@ const (
 func (e PaymentUnappliedEventType) Valid() bool {
 	switch e {
 	case PaymentUnappliedEventTypePaymentUnapplied:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for PaymentVoidedEventType.
+const (
+	PaymentVoidedEventTypePaymentVoided PaymentVoidedEventType = "payment.voided"
+)
+
+// Valid indicates whether the value is a known member of the PaymentVoidedEventType enum.
+func (e PaymentVoidedEventType) Valid() bool {
+	switch e {
+	case PaymentVoidedEventTypePaymentVoided:
 		return true
 	default:
 		return false
@@ -997,6 +1015,8 @@ type AnyEvent struct {
 
 // Attempt defines model for Attempt.
 type Attempt struct {
+	// Amount What the customer is asked for.
+	Amount    int64  `json:"amount,omitempty"`
 	AttemptNo string `json:"attempt_no"`
 
 	// CaptureAmount What orderd was asked to capture of its hold, unless that failed.
@@ -1403,16 +1423,28 @@ type Health struct {
 
 // Item defines model for Item.
 type Item struct {
+	// DiscountAmount The discount on the whole line.
+	DiscountAmount int64 `json:"discount_amount,omitempty,omitzero"`
+
 	// Line Its place in the order, from 1.
 	Line     int64  `json:"line"`
 	Name     string `json:"name"`
 	Quantity int64  `json:"quantity"`
+
+	// QuantityDropped Units that were taken off the order before it was paid.
+	QuantityDropped int64 `json:"quantity_dropped"`
 
 	// QuantityRefunded Units whose refund has succeeded. All of them, once the order is refunded in full by amount.
 	QuantityRefunded int64  `json:"quantity_refunded"`
 	QuantityShipped  int64  `json:"quantity_shipped"`
 	Reference        string `json:"reference,omitempty"`
 	SKU              string `json:"sku,omitempty"`
+
+	// TaxAmount The tax of the whole line. Its units share it.
+	TaxAmount int64 `json:"tax_amount,omitempty,omitzero"`
+
+	// TaxRate A label such as `19` or `7.7`, which is stored and exported. orderd computes no tax.
+	TaxRate string `json:"tax_rate,omitempty"`
 
 	// UnitAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	UnitAmount Amount `json:"unit_amount"`
@@ -1494,6 +1526,9 @@ type MovementList struct {
 
 // NewAttempt defines model for NewAttempt.
 type NewAttempt struct {
+	// Amount A deposit. Left out, all that is outstanding. A customer token cannot set it.
+	Amount *int64 `json:"amount,omitempty,omitzero"`
+
 	// ClientIP The customer's address; the caller's by default.
 	ClientIP string `json:"client_ip,omitempty"`
 
@@ -1555,14 +1590,36 @@ type NewCustomerToken struct {
 	Scopes *[]TokenScope `json:"scopes,omitempty"`
 }
 
+// NewDrop defines model for NewDrop.
+type NewDrop struct {
+	Items []NewDropItem `json:"items"`
+}
+
+// NewDropItem defines model for NewDropItem.
+type NewDropItem struct {
+	Line     int64 `json:"line"`
+	Quantity int64 `json:"quantity"`
+
+	// Restock The units return to stock, unless this is false.
+	Restock *bool `json:"restock,omitempty"`
+}
+
 // NewItem An item with a `sku` reserves stock, and takes the product's name and price unless it gives its own.
 type NewItem struct {
-	Name     string `json:"name,omitempty"`
-	Quantity int64  `json:"quantity"`
+	// DiscountAmount The discount on the whole line.
+	DiscountAmount int64  `json:"discount_amount,omitempty,omitzero"`
+	Name           string `json:"name,omitempty"`
+	Quantity       int64  `json:"quantity"`
 
 	// Reference The shop's own name for the item.
-	Reference  string `json:"reference,omitempty"`
-	SKU        string `json:"sku,omitempty"`
+	Reference string `json:"reference,omitempty"`
+	SKU       string `json:"sku,omitempty"`
+
+	// TaxAmount The tax of the whole line. Its units share it.
+	TaxAmount int64 `json:"tax_amount,omitempty,omitzero"`
+
+	// TaxRate A label such as `19` or `7.7`, which is stored and exported. orderd computes no tax.
+	TaxRate    string `json:"tax_rate,omitempty"`
 	UnitAmount *int64 `json:"unit_amount,omitempty"`
 }
 
@@ -1588,7 +1645,9 @@ type NewOrder struct {
 	Currency Currency `json:"currency"`
 
 	// CustomerID Required with an API key. A customer token brings its own.
-	CustomerID     string `json:"customer_id,omitempty"`
+	CustomerID string `json:"customer_id,omitempty"`
+
+	// DiscountAmount All of the order's discount, by the same rule as `tax_amount`.
 	DiscountAmount *int64 `json:"discount_amount,omitempty"`
 	Email          string `json:"email,omitempty"`
 
@@ -1610,7 +1669,18 @@ type NewOrder struct {
 	ReturnURL      string    `json:"return_url,omitempty"`
 	Shipping       *Shipping `json:"shipping,omitempty"`
 	ShippingAmount *int64    `json:"shipping_amount,omitempty"`
-	TaxAmount      *int64    `json:"tax_amount,omitempty"`
+
+	// ShippingDiscountAmount The discount on the shipping.
+	ShippingDiscountAmount int64 `json:"shipping_discount_amount,omitempty,omitzero"`
+
+	// ShippingTaxAmount The tax on the shipping.
+	ShippingTaxAmount int64 `json:"shipping_tax_amount,omitempty,omitzero"`
+
+	// TaxAmount All of the order's tax; by default, that of its items and shipping. What it has beyond those is spread over the items by price.
+	TaxAmount *int64 `json:"tax_amount,omitempty"`
+
+	// TaxIncluded The prices and the shipping hold their tax already, so it is not added to the total.
+	TaxIncluded bool `json:"tax_included,omitempty,omitzero"`
 }
 
 // NewParcel defines model for NewParcel.
@@ -1618,20 +1688,33 @@ type NewParcel struct {
 	Carrier string `json:"carrier,omitempty"`
 
 	// Items Left out, all that is left. Null or empty is refused.
-	Items      []LineUnits `json:"items,omitzero"`
-	TrackingNo string      `json:"tracking_no,omitempty"`
+	Items []LineUnits `json:"items,omitzero"`
+
+	// Lost With `replaces`: the first parcel is gone, so its units are taken from stock again.
+	Lost bool `json:"lost,omitempty,omitzero"`
+
+	// Replaces The `id` of a shipment whose units are sent again: all of them, or those in `items`.
+	Replaces   string    `json:"replaces,omitempty"`
+	Shipping   *Shipping `json:"shipping,omitempty"`
+	TrackingNo string    `json:"tracking_no,omitempty"`
 }
 
 // NewPayment defines model for NewPayment.
 type NewPayment struct {
-	// Amount It must be the order's `amount_due`.
+	// Amount The order's `amount_outstanding` or, with `partial`, less.
 	Amount int64 `json:"amount"`
+
+	// Fee What the bank kept of `amount`.
+	Fee int64 `json:"fee,omitempty,omitzero"`
 
 	// Method The shop's own word for it, such as `cash` or `bank_transfer`.
 	Method string `json:"method,omitempty"`
 
 	// PaidAt When the money arrived; now by default.
 	PaidAt *time.Time `json:"paid_at,omitempty"`
+
+	// Partial Says that a smaller amount is meant.
+	Partial bool `json:"partial,omitempty,omitzero"`
 
 	// Reference The bank's number for it. It becomes the `pay_no`, so it can pay one order.
 	Reference string `json:"reference,omitempty"`
@@ -1658,9 +1741,12 @@ type NewRefund struct {
 	// Items The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`.
 	Items []NewRefundItem `json:"items,omitzero"`
 
-	// Offline Records a refund that was paid by other means.
-	Offline bool   `json:"offline,omitempty"`
-	Reason  string `json:"reason,omitempty"`
+	// Offline Records a refund that was paid by other means. Once the payments have nothing left, it pays back what store credit paid.
+	Offline bool `json:"offline,omitempty"`
+
+	// PayNo The payment that it is from. Left out, the newest that can cover it.
+	PayNo  string `json:"pay_no,omitempty"`
+	Reason string `json:"reason,omitempty"`
 
 	// Restock Goods that came back; they return to stock at once.
 	Restock []Units `json:"restock,omitempty"`
@@ -1674,8 +1760,11 @@ type NewRefundItem struct {
 	Line     int64 `json:"line"`
 	Quantity int64 `json:"quantity"`
 
-	// Restock Those of the units that had shipped are back, and return to stock at once. The others return by themselves.
-	Restock bool `json:"restock,omitempty"`
+	// Restock True: those that had shipped are back, and return to stock at once. The others return by themselves, unless this is false.
+	Restock *bool `json:"restock,omitempty"`
+
+	// Shipped Takes only units that have shipped, while others of the line still wait.
+	Shipped bool `json:"shipped,omitempty,omitzero"`
 }
 
 // NewSettlement defines model for NewSettlement.
@@ -1683,6 +1772,11 @@ type NewSettlement struct {
 	// Date A day in the gateway's own time zone.
 	Date    string `json:"date"`
 	Gateway string `json:"gateway"`
+}
+
+// NewVoid defines model for NewVoid.
+type NewVoid struct {
+	Reason string `json:"reason,omitempty"`
 }
 
 // Note defines model for Note.
@@ -1705,13 +1799,16 @@ type Order struct {
 	// Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	Amount Amount `json:"amount"`
 
-	// AmountDue `amount` less `credit_amount`: what a gateway is asked for. A payment does not change it.
+	// AmountDue `amount` less `credit_amount`: what payments must bring. A payment does not change it.
 	AmountDue int64 `json:"amount_due"`
 
-	// AmountPaid In minor units: 1250 is 12.50 CNY, or 1250 JPY.
-	AmountPaid Amount `json:"amount_paid"`
+	// AmountOutstanding What is still to come. It is 0 once the order is paid or cancelled.
+	AmountOutstanding int64 `json:"amount_outstanding"`
 
-	// AmountRefunded What has gone back, to the applied payment and to store credit.
+	// AmountPaid Its applied payments and its store credit. The credit counts once there is a payment, or the order is paid.
+	AmountPaid int64 `json:"amount_paid"`
+
+	// AmountRefunded What has gone back, to its payments and to store credit.
 	AmountRefunded int64 `json:"amount_refunded"`
 
 	// AuthorizationExpiresAt When the hold lapses. Only an order that has had one shows it.
@@ -1734,8 +1831,8 @@ type Order struct {
 	// CustomerID Example: c-7
 	CustomerID string `json:"customer_id"`
 
-	// DiscountAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
-	DiscountAmount Amount `json:"discount_amount"`
+	// DiscountAmount All of its discount, less that of dropped units.
+	DiscountAmount int64  `json:"discount_amount"`
 	Email          string `json:"email,omitempty"`
 
 	// ErasedAt When its personal data was erased. Only an erased order shows it.
@@ -1759,19 +1856,31 @@ type Order struct {
 	PaymentTerms PaymentTerms `json:"payment_terms,omitempty"`
 
 	// ReturnURL Where that page sends the customer afterwards.
-	ReturnURL string    `json:"return_url,omitempty"`
-	SaleID    string    `json:"sale_id,omitempty"`
-	Shipping  *Shipping `json:"shipping,omitempty"`
+	ReturnURL string `json:"return_url,omitempty"`
+	SaleID    string `json:"sale_id,omitempty"`
+
+	// ShippedAt When it became SHIPPED.
+	ShippedAt *time.Time `json:"shipped_at,omitempty"`
+	Shipping  *Shipping  `json:"shipping,omitempty"`
 
 	// ShippingAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
-	ShippingAmount Amount      `json:"shipping_amount"`
-	Status         OrderStatus `json:"status"`
+	ShippingAmount Amount `json:"shipping_amount"`
 
-	// TaxAmount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
-	TaxAmount  Amount    `json:"tax_amount"`
-	TrackingNo string    `json:"tracking_no,omitempty"`
-	UpdatedAt  time.Time `json:"updated_at"`
-	Version    int64     `json:"version"`
+	// ShippingDiscountAmount The part of `discount_amount` that is on the shipping.
+	ShippingDiscountAmount int64 `json:"shipping_discount_amount,omitempty,omitzero"`
+
+	// ShippingTaxAmount The part of `tax_amount` that is on the shipping.
+	ShippingTaxAmount int64       `json:"shipping_tax_amount,omitempty,omitzero"`
+	Status            OrderStatus `json:"status"`
+
+	// TaxAmount All of its tax, less that of dropped units.
+	TaxAmount int64 `json:"tax_amount"`
+
+	// TaxIncluded The prices and the shipping hold `tax_amount` already.
+	TaxIncluded bool      `json:"tax_included,omitempty,omitzero"`
+	TrackingNo  string    `json:"tracking_no,omitempty"`
+	UpdatedAt   time.Time `json:"updated_at"`
+	Version     int64     `json:"version"`
 }
 
 // OrderAuthorizedEvent An order's money is held.
@@ -1964,13 +2073,19 @@ type OrderUpdatedEventType string
 
 // Parcel One shipment of an order.
 type Parcel struct {
-	Carrier    string      `json:"carrier"`
-	CreatedAt  time.Time   `json:"created_at"`
-	ID         string      `json:"id"`
-	Items      []LineUnits `json:"items"`
-	OrderNo    string      `json:"order_no"`
-	TrackingNo string      `json:"tracking_no"`
-	UpdatedAt  time.Time   `json:"updated_at"`
+	Carrier   string      `json:"carrier"`
+	CreatedAt time.Time   `json:"created_at"`
+	ID        string      `json:"id"`
+	Items     []LineUnits `json:"items"`
+
+	// Lost That shipment was lost, so the units were taken from stock again.
+	Lost    bool   `json:"lost,omitempty,omitzero"`
+	OrderNo string `json:"order_no"`
+
+	// Replaces The shipment whose units this one sends again.
+	Replaces   string    `json:"replaces,omitempty"`
+	TrackingNo string    `json:"tracking_no"`
+	UpdatedAt  time.Time `json:"updated_at"`
 }
 
 // ParcelEdit defines model for ParcelEdit.
@@ -2001,13 +2116,20 @@ type Payment struct {
 	// Currency ISO 4217, taken in any case and returned in capitals.
 	Currency    Currency    `json:"currency"`
 	Disposition Disposition `json:"disposition"`
-	Gateway     string      `json:"gateway"`
+
+	// Fee What the bank kept of an `offline` payment.
+	Fee     int64  `json:"fee,omitempty,omitzero"`
+	Gateway string `json:"gateway"`
 
 	// Method How an `offline` payment was made.
-	Method  string    `json:"method,omitempty"`
-	OrderNo string    `json:"order_no"`
-	PaidAt  time.Time `json:"paid_at"`
-	PayNo   string    `json:"pay_no"`
+	Method     string    `json:"method,omitempty"`
+	OrderNo    string    `json:"order_no"`
+	PaidAt     time.Time `json:"paid_at"`
+	PayNo      string    `json:"pay_no"`
+	VoidReason string    `json:"void_reason,omitempty"`
+
+	// VoidedAt Only a voided payment shows it. It counts for nothing from then on.
+	VoidedAt *time.Time `json:"voided_at,omitempty"`
 }
 
 // PaymentList defines model for PaymentList.
@@ -2038,6 +2160,25 @@ type PaymentUnappliedEvent struct {
 
 // PaymentUnappliedEventType defines model for PaymentUnappliedEvent.Type.
 type PaymentUnappliedEventType string
+
+// PaymentVoidedEvent An offline payment was undone, so its order is unpaid again.
+type PaymentVoidedEvent struct {
+	// Actor `key:NAME`, `customer:ID`, `operator:NAME`, `gateway:NAME` or `system`. With `Orderd-On-Behalf-Of`, `key:NAME for PERSON`.
+	Actor     string    `json:"actor"`
+	CreatedAt time.Time `json:"created_at"`
+	Data      Payment   `json:"data"`
+
+	// ID Also the `webhook-id`.
+	ID      string  `json:"id"`
+	OrderNo *string `json:"order_no"`
+
+	// OrderVersion Set on `order.*` events.
+	OrderVersion *int64                 `json:"order_version"`
+	Type         PaymentVoidedEventType `json:"type"`
+}
+
+// PaymentVoidedEventType defines model for PaymentVoidedEvent.Type.
+type PaymentVoidedEventType string
 
 // Problem defines model for Problem.
 type Problem struct {
@@ -2131,7 +2272,7 @@ type Refund struct {
 	// Currency ISO 4217, taken in any case and returned in capitals.
 	Currency Currency `json:"currency"`
 
-	// Gateway Empty, as is `pay_no`, for an order that had nothing due.
+	// Gateway A refund of what store credit paid has no `pay_no`, and no gateway unless it was paid back `offline`.
 	Gateway         string `json:"gateway"`
 	GatewayRefundNo string `json:"gateway_refund_no,omitempty"`
 	IncludeShipping bool   `json:"include_shipping,omitempty,omitzero"`
@@ -2149,6 +2290,9 @@ type Refund struct {
 	RefundNo    string       `json:"refund_no"`
 	Status      RefundStatus `json:"status"`
 	SucceededAt *time.Time   `json:"succeeded_at"`
+
+	// TaxAmount The tax in `amount`. A refund by amount has its proportional part.
+	TaxAmount int64 `json:"tax_amount"`
 }
 
 // RefundOrigin `gateway`: made in the gateway's own dashboard.
@@ -2208,6 +2352,9 @@ type RefundItem struct {
 
 	// Share The units' price, less their part of the discount, plus their part of the tax.
 	Share int64 `json:"share"`
+
+	// TaxAmount The tax in `share`.
+	TaxAmount int64 `json:"tax_amount"`
 }
 
 // RefundList defines model for RefundList.
@@ -2788,6 +2935,15 @@ type CompleteOrderParams struct {
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// DropUnitsParams defines parameters for DropUnits.
+type DropUnitsParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListNotesParams defines parameters for ListNotes.
 type ListNotesParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2868,6 +3024,15 @@ type ListPaymentsParams struct {
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// VoidPaymentParams defines parameters for VoidPayment.
+type VoidPaymentParams struct {
+	// IdempotencyKey 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+	// request return the first answer, byte for byte. A key's scope is the operation and the caller.
+	// You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+	// at `/docs`, the page makes one, and keeps it while you send the same request again.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // RefundPaymentParams defines parameters for RefundPayment.
@@ -3020,6 +3185,9 @@ type CancelOrderJSONRequestBody = Cancellation
 // CaptureOrderJSONRequestBody defines body for CaptureOrder for application/json ContentType.
 type CaptureOrderJSONRequestBody = NewCapture
 
+// DropUnitsJSONRequestBody defines body for DropUnits for application/json ContentType.
+type DropUnitsJSONRequestBody = NewDrop
+
 // AddNoteJSONRequestBody defines body for AddNote for application/json ContentType.
 type AddNoteJSONRequestBody = NewNote
 
@@ -3037,6 +3205,9 @@ type CreateShipmentJSONRequestBody = NewParcel
 
 // EditShipmentJSONRequestBody defines body for EditShipment for application/json ContentType.
 type EditShipmentJSONRequestBody = ParcelEdit
+
+// VoidPaymentJSONRequestBody defines body for VoidPayment for application/json ContentType.
+type VoidPaymentJSONRequestBody = NewVoid
 
 // RefundPaymentJSONRequestBody defines body for RefundPayment for application/json ContentType.
 type RefundPaymentJSONRequestBody = NewPaymentRefund
@@ -3909,6 +4080,40 @@ func (t *AnyEvent) MergeStockMovedEvent(v StockMovedEvent) error {
 	return err
 }
 
+// AsPaymentVoidedEvent returns the union data inside the AnyEvent as a PaymentVoidedEvent
+func (t AnyEvent) AsPaymentVoidedEvent() (PaymentVoidedEvent, error) {
+	var body PaymentVoidedEvent
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPaymentVoidedEvent overwrites any union data inside the AnyEvent as the provided PaymentVoidedEvent
+func (t *AnyEvent) FromPaymentVoidedEvent(v PaymentVoidedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"payment.voided"}`))
+	t.union = b
+	return err
+}
+
+// MergePaymentVoidedEvent performs a merge with any union data inside the AnyEvent, using the provided PaymentVoidedEvent
+func (t *AnyEvent) MergePaymentVoidedEvent(v PaymentVoidedEvent) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"payment.voided"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
 func (t AnyEvent) Discriminator() (string, error) {
 	var discriminator struct {
 		Discriminator string `json:"type"`
@@ -3957,6 +4162,8 @@ func (t AnyEvent) ValueByDiscriminator() (any, error) {
 		return t.AsOrderUpdatedEvent()
 	case "payment.unapplied":
 		return t.AsPaymentUnappliedEvent()
+	case "payment.voided":
+		return t.AsPaymentVoidedEvent()
 	case "product.updated":
 		return t.AsProductUpdatedEvent()
 	case "refund.created":

@@ -207,6 +207,38 @@ paths:
         "422": { $ref: "#/components/responses/KeyReused" }
         "428": { $ref: "#/components/responses/VersionRequired" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/orders/{order_no}/drops:
+    post:
+      tags: [Orders]
+      operationId: dropUnits
+      summary: Take units off an order that is not paid
+      description: |
+        Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+        If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+      x-callers: [write, admin]
+      parameters:
+        - $ref: "#/components/parameters/OrderNo"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewDrop" } } }
+      responses:
+        "200":
+          description: The order.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Idempotent-Replayed: { $ref: "#/components/headers/Replayed" }
+            Idempotency-Layer: { $ref: "#/components/headers/Layer" }
+          content: { application/json: { schema: { $ref: "#/components/schemas/Order" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+
   /api/orders/{order_no}/cancel:
     post:
       tags: [Orders]
@@ -215,6 +247,7 @@ paths:
       description: |
         Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
         A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+        Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
       x-callers: [write, admin, customer]
       x-scope: pay
       requestBody:
@@ -623,7 +656,7 @@ paths:
       operationId: recordPayment
       summary: Record cash or a bank transfer
       description: |
-        Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+        Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
         cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
       x-callers: [admin]
       parameters:
@@ -689,6 +722,33 @@ paths:
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/KeyReused" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
+  /api/payments/offline/{pay_no}/void:
+    post:
+      tags: [Payments]
+      operationId: voidPayment
+      summary: Undo an offline payment that bounced or was entered wrongly
+      description: |
+        Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+        One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+      x-callers: [admin]
+      parameters:
+        - { name: pay_no, in: path, required: true, schema: { type: string }, example: BANK-20261224-0042 }
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewVoid" } } }
+      responses:
+        "200":
+          description: The payment.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Payment" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        default: { $ref: "#/components/responses/ProblemAnswer" }
+
   /api/payments/{gateway}/{pay_no}/refunds:
     post:
       tags: [Refunds]
@@ -1603,6 +1663,9 @@ components:
         unit_amount: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
         quantity: { type: integer, format: int64, minimum: 1 }
         reference: { type: string, maxLength: 255, description: The shop's own name for the item. }
+        tax_amount: { type: integer, format: int64, minimum: 0, x-omitzero: true, description: The tax of the whole line. Its units share it. }
+        discount_amount: { type: integer, format: int64, minimum: 0, x-omitzero: true, description: The discount on the whole line. }
+        tax_rate: { type: string, maxLength: 32, description: "A label such as `19` or `7.7`, which is stored and exported. orderd computes no tax." }
     NewOrder:
       type: object
       additionalProperties: false
@@ -1613,8 +1676,11 @@ components:
         currency: { $ref: "#/components/schemas/Currency" }
         items: { type: array, minItems: 1, maxItems: 500, items: { $ref: "#/components/schemas/NewItem" } }
         shipping_amount: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
-        tax_amount: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
-        discount_amount: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
+        tax_amount: { type: integer, format: int64, minimum: 0, description: "All of the order's tax; by default, that of its items and shipping. What it has beyond those is spread over the items by price.", x-go-type-skip-optional-pointer: false }
+        discount_amount: { type: integer, format: int64, minimum: 0, description: "All of the order's discount, by the same rule as `tax_amount`.", x-go-type-skip-optional-pointer: false }
+        shipping_tax_amount: { type: integer, format: int64, minimum: 0, x-omitzero: true, description: The tax on the shipping. }
+        shipping_discount_amount: { type: integer, format: int64, minimum: 0, x-omitzero: true, description: The discount on the shipping. }
+        tax_included: { type: boolean, x-omitzero: true, description: "The prices and the shipping hold their tax already, so it is not added to the total." }
         email: { type: string, maxLength: 254 }
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { $ref: "#/components/schemas/Metadata" }
@@ -1658,6 +1724,30 @@ components:
       properties:
         line: { type: integer, format: int64, minimum: 1, description: "The `line` of one of the order's items." }
         quantity: { type: integer, format: int64, minimum: 1 }
+    NewDrop:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: { type: array, minItems: 1, maxItems: 500, items: { $ref: "#/components/schemas/NewDropItem" } }
+      example: { items: [{ line: 1, quantity: 1 }] }
+
+    NewDropItem:
+      type: object
+      additionalProperties: false
+      required: [line, quantity]
+      properties:
+        line: { type: integer, format: int64, minimum: 1 }
+        quantity: { type: integer, format: int64, minimum: 1 }
+        restock: { type: boolean, description: "The units return to stock, unless this is false.", x-go-type-skip-optional-pointer: false }
+
+    NewVoid:
+      type: object
+      additionalProperties: false
+      properties:
+        reason: { type: string, maxLength: 1000 }
+      example: { reason: The cheque bounced }
+
     NewParcel:
       type: object
       additionalProperties: false
@@ -1665,6 +1755,9 @@ components:
         items: { type: array, minItems: 1, maxItems: 500, description: "Left out, all that is left. Null or empty is refused.", x-omitzero: true, x-omitempty: false, items: { $ref: "#/components/schemas/LineUnits" } }
         carrier: { type: string, maxLength: 255 }
         tracking_no: { type: string, maxLength: 255 }
+        replaces: { type: string, description: "The `id` of a shipment whose units are sent again: all of them, or those in `items`." }
+        lost: { type: boolean, x-omitzero: true, description: "With `replaces`: the first parcel is gone, so its units are taken from stock again." }
+        shipping: { $ref: "#/components/schemas/Shipping" }
       example: { items: [{ line: 1, quantity: 1 }], carrier: SF, tracking_no: SF123456 }
     ParcelEdit:
       type: object
@@ -1683,6 +1776,8 @@ components:
         items: { type: array, items: { $ref: "#/components/schemas/LineUnits" } }
         carrier: { type: string }
         tracking_no: { type: string }
+        replaces: { type: string, description: The shipment whose units this one sends again. }
+        lost: { type: boolean, x-omitzero: true, description: "That shipment was lost, so the units were taken from stock again." }
         created_at: { type: string, format: date-time }
         updated_at: { type: string, format: date-time }
       example: &parcel
@@ -1704,8 +1799,12 @@ components:
         unit_amount: { $ref: "#/components/schemas/Amount" }
         quantity: { type: integer, format: int64 }
         reference: { type: string }
+        tax_amount: { type: integer, format: int64, minimum: 0, x-omitzero: true, description: The tax of the whole line. Its units share it. }
+        discount_amount: { type: integer, format: int64, minimum: 0, x-omitzero: true, description: The discount on the whole line. }
+        tax_rate: { type: string, maxLength: 32, description: "A label such as `19` or `7.7`, which is stored and exported. orderd computes no tax." }
         line: { type: integer, format: int64, description: "Its place in the order, from 1.", x-omitempty: false }
         quantity_shipped: { type: integer, format: int64, x-omitempty: false }
+        quantity_dropped: { type: integer, format: int64, description: Units that were taken off the order before it was paid., x-omitempty: false }
         quantity_refunded: { type: integer, format: int64, description: "Units whose refund has succeeded. All of them, once the order is refunded in full by amount.", x-omitempty: false }
     Order:
       type: object
@@ -1719,14 +1818,18 @@ components:
         currency: { $ref: "#/components/schemas/Currency" }
         items: { type: array, items: { $ref: "#/components/schemas/Item" } }
         shipping_amount: { $ref: "#/components/schemas/Amount" }
-        tax_amount: { $ref: "#/components/schemas/Amount" }
-        discount_amount: { $ref: "#/components/schemas/Amount" }
+        tax_amount: { type: integer, format: int64, minimum: 0, maximum: 1000000000000000, description: "All of its tax, less that of dropped units." }
+        discount_amount: { type: integer, format: int64, minimum: 0, maximum: 1000000000000000, description: "All of its discount, less that of dropped units." }
+        shipping_tax_amount: { type: integer, format: int64, x-omitzero: true, description: The part of `tax_amount` that is on the shipping. }
+        shipping_discount_amount: { type: integer, format: int64, x-omitzero: true, description: The part of `discount_amount` that is on the shipping. }
+        tax_included: { type: boolean, x-omitzero: true, description: The prices and the shipping hold `tax_amount` already. }
         amount: { $ref: "#/components/schemas/Amount" }
         payment_terms: { $ref: "#/components/schemas/PaymentTerms" }
         credit_amount: { type: integer, format: int64, description: The part of `amount` that store credit covers., x-omitempty: false }
-        amount_due: { type: integer, format: int64, description: "`amount` less `credit_amount`: what a gateway is asked for. A payment does not change it.", x-omitempty: false }
-        amount_paid: { $ref: "#/components/schemas/Amount" }
-        amount_refunded: { type: integer, format: int64, description: "What has gone back, to the applied payment and to store credit." }
+        amount_due: { type: integer, format: int64, description: "`amount` less `credit_amount`: what payments must bring. A payment does not change it.", x-omitempty: false }
+        amount_outstanding: { type: integer, format: int64, description: What is still to come. It is 0 once the order is paid or cancelled., x-omitempty: false }
+        amount_paid: { type: integer, format: int64, minimum: 0, maximum: 1000000000000000, description: "Its applied payments and its store credit. The credit counts once there is a payment, or the order is paid." }
+        amount_refunded: { type: integer, format: int64, description: "What has gone back, to its payments and to store credit." }
         email: { type: string }
         shipping: { $ref: "#/components/schemas/Shipping" }
         metadata: { $ref: "#/components/schemas/Metadata" }
@@ -1741,6 +1844,7 @@ components:
         expires_at: { type: string, format: date-time, description: It applies only while the order is INIT. }
         authorization_expires_at: { type: string, format: date-time, description: When the hold lapses. Only an order that has had one shows it., x-go-type-skip-optional-pointer: false }
         erased_at: { type: string, format: date-time, description: When its personal data was erased. Only an erased order shows it., x-go-type-skip-optional-pointer: false }
+        shipped_at: { type: string, format: date-time, description: When it became SHIPPED., x-go-type-skip-optional-pointer: false }
         paid_at: { type: string, format: date-time, nullable: true, description: "Null until the order is paid, which on delivery may be after it ships.", x-go-type-skip-optional-pointer: false }
       example: &order
         { order_no: A-1001, customer_id: c-7, status: INIT, version: 1, currency: CNY,
@@ -1776,6 +1880,7 @@ components:
       properties:
         gateway: { type: string, description: "`sandbox`, `custom`, `stripe`, `alipay` or `wechat`, if configured.", example: sandbox }
         method: { type: string, enum: [page, wap, qr, app, jsapi], description: The gateway's first method by default. }
+        amount: { type: integer, format: int64, minimum: 1, description: "A deposit. Left out, all that is outstanding. A customer token cannot set it.", x-omitzero: true, x-go-type-skip-optional-pointer: false }
         return_url: { type: string, maxLength: 2000, description: "Where the gateway sends the customer afterwards; the order's checkout page by default. That page never uses one that a customer token gave." }
         payer_id: { type: string, maxLength: 128, description: "The payer at the gateway, such as WeChat's `openid` or `appid:openid`." }
         client_ip: { type: string, description: The customer's address; the caller's by default. }
@@ -1788,6 +1893,7 @@ components:
         order_no: { type: string }
         gateway: { type: string }
         method: { type: string }
+        amount: { type: integer, format: int64, description: What the customer is asked for. }
         status:
           type: string
           description: Only the attempt of an order on the terms `authorize` is ever `authorized` or `capturing`. A hold that is released or lapses is `closed`.
@@ -1831,7 +1937,9 @@ components:
       additionalProperties: false
       required: [amount]
       properties:
-        amount: { type: integer, format: int64, minimum: 1, description: It must be the order's `amount_due`. }
+        amount: { type: integer, format: int64, minimum: 1, description: "The order's `amount_outstanding` or, with `partial`, less." }
+        partial: { type: boolean, x-omitzero: true, description: Says that a smaller amount is meant. }
+        fee: { type: integer, format: int64, minimum: 0, x-omitzero: true, description: What the bank kept of `amount`. }
         method: { type: string, maxLength: 64, description: "The shop's own word for it, such as `cash` or `bank_transfer`." }
         reference: { type: string, maxLength: 255, description: "The bank's number for it. It becomes the `pay_no`, so it can pay one order." }
         paid_at: { type: string, format: date-time, description: When the money arrived; now by default., x-go-type-skip-optional-pointer: false }
@@ -1847,11 +1955,14 @@ components:
         method: { type: string, description: How an `offline` payment was made. }
         disposition: { $ref: "#/components/schemas/Disposition" }
         amount: { $ref: "#/components/schemas/Amount" }
+        fee: { type: integer, format: int64, x-omitzero: true, description: What the bank kept of an `offline` payment. }
         currency: { $ref: "#/components/schemas/Currency" }
         amount_refunded: { type: integer, format: int64, description: "Succeeded refunds, wherever they were made." }
         amount_disputed: { type: integer, format: int64, description: Open and lost disputes. }
         paid_at: { type: string, format: date-time }
         created_at: { type: string, format: date-time }
+        voided_at: { type: string, format: date-time, description: Only a voided payment shows it. It counts for nothing from then on., x-go-type-skip-optional-pointer: false }
+        void_reason: { type: string }
       example: &payment
         { gateway: custom, pay_no: P-1, order_no: A-1001, disposition: applied, amount: 3000, currency: CNY, amount_refunded: 0,
           amount_disputed: 0, paid_at: "2026-12-24T09:30:00Z", created_at: "2026-12-24T09:30:00Z" }
@@ -1869,7 +1980,8 @@ components:
       properties:
         line: { type: integer, format: int64, minimum: 1 }
         quantity: { type: integer, format: int64, minimum: 1 }
-        restock: { type: boolean, description: "Those of the units that had shipped are back, and return to stock at once. The others return by themselves." }
+        restock: { type: boolean, description: "True: those that had shipped are back, and return to stock at once. The others return by themselves, unless this is false.", x-go-type-skip-optional-pointer: false }
+        shipped: { type: boolean, x-omitzero: true, description: "Takes only units that have shipped, while others of the line still wait." }
     RefundItem:
       type: object
       required: [line, quantity, restock, share, quantity_unshipped, quantity_restocked]
@@ -1878,6 +1990,7 @@ components:
         quantity: { type: integer, format: int64 }
         restock: { type: boolean, description: As it was asked. }
         share: { type: integer, format: int64, description: "The units' price, less their part of the discount, plus their part of the tax." }
+        tax_amount: { type: integer, format: int64, description: The tax in `share`., x-omitempty: false }
         quantity_unshipped: { type: integer, format: int64, description: Those that had not shipped. They return to stock when the refund succeeds. }
         quantity_restocked: { type: integer, format: int64, description: "Those that had shipped, and are back in stock." }
     NewRefund:
@@ -1888,8 +2001,9 @@ components:
         items: { type: array, minItems: 1, maxItems: 500, description: "The units that are refunded, first from those that have not shipped. More than are left is `exceeds_order`.", x-omitzero: true, x-omitempty: false, items: { $ref: "#/components/schemas/NewRefundItem" } }
         include_shipping: { type: boolean, description: "Refunds the shipping too, or without `items` alone. False needs `items` or `amount`.", x-omitzero: true }
         reason: { type: string, maxLength: 1000 }
+        pay_no: { type: string, description: "The payment that it is from. Left out, the newest that can cover it." }
         restock: { type: array, maxItems: 500, description: Goods that came back; they return to stock at once., items: { $ref: "#/components/schemas/Units" } }
-        offline: { type: boolean, description: Records a refund that was paid by other means. }
+        offline: { type: boolean, description: "Records a refund that was paid by other means. Once the payments have nothing left, it pays back what store credit paid." }
         to_credit: { type: boolean, x-omitzero: true, description: "Sends all of it to store credit. Without this it goes to the payment first, and then to credit." }
       example: { amount: 500, reason: One tin was dented }
     NewPaymentRefund:
@@ -1907,11 +2021,12 @@ components:
       properties:
         refund_no: { type: string }
         order_no: { type: string }
-        gateway: { type: string, description: "Empty, as is `pay_no`, for an order that had nothing due." }
+        gateway: { type: string, description: "A refund of what store credit paid has no `pay_no`, and no gateway unless it was paid back `offline`." }
         pay_no: { type: string }
         gateway_refund_no: { type: string }
         status: { $ref: "#/components/schemas/RefundStatus" }
         amount: { $ref: "#/components/schemas/Amount" }
+        tax_amount: { type: integer, format: int64, description: The tax in `amount`. A refund by amount has its proportional part., x-omitempty: false }
         currency: { $ref: "#/components/schemas/Currency" }
         credit_amount: { type: integer, format: int64, description: "The part of `amount` that goes to store credit, when the refund succeeds.", x-omitempty: false }
         items: { type: array, description: Only on a refund of items., items: { $ref: "#/components/schemas/RefundItem" }, x-go-type-skip-optional-pointer: false }
@@ -2190,7 +2305,7 @@ components:
         shipment.created, shipment.updated,
         payment.unapplied, refund.created, refund.succeeded, refund.failed, dispute.opened, dispute.won, dispute.lost,
         case.opened, case.resolved, customer.erased, webhook.test, order.authorized, order.confirmed, credit.moved,
-        product.updated, stock.moved]
+        product.updated, stock.moved, payment.voided]
     Event:
       type: object
       required: [id, type, order_no, order_version, actor, created_at, data]
@@ -2257,6 +2372,7 @@ components:
         - $ref: "#/components/schemas/CreditMovedEvent"
         - $ref: "#/components/schemas/ProductUpdatedEvent"
         - $ref: "#/components/schemas/StockMovedEvent"
+        - $ref: "#/components/schemas/PaymentVoidedEvent"
       discriminator:
         propertyName: type
         mapping:
@@ -2285,6 +2401,7 @@ components:
           credit.moved: "#/components/schemas/CreditMovedEvent"
           product.updated: "#/components/schemas/ProductUpdatedEvent"
           stock.moved: "#/components/schemas/StockMovedEvent"
+          payment.voided: "#/components/schemas/PaymentVoidedEvent"
       example: *event
     WebhookTest:
       type: object
@@ -2368,6 +2485,13 @@ components:
         - type: object
           required: [type, data]
           properties: { type: { type: string, enum: [payment.unapplied] }, data: { $ref: "#/components/schemas/Payment" } }
+    PaymentVoidedEvent:
+      description: An offline payment was undone, so its order is unpaid again.
+      allOf:
+        - $ref: "#/components/schemas/EventBase"
+        - type: object
+          required: [type, data]
+          properties: { type: { type: string, enum: [payment.voided] }, data: { $ref: "#/components/schemas/Payment" } }
     RefundCreatedEvent:
       description: A refund was asked for, or was found at the gateway.
       allOf:

@@ -47,7 +47,7 @@ func (a *App) Health(ctx context.Context) (metrics.Health, error) {
 		return h, err
 	}
 	h.CreditOutstanding = outstanding
-	overdue := a.DB.Read(ctx).Model(&order.Order{}).Where("status = ? AND expires_at <= ?", order.Init, a.DB.Now())
+	overdue := a.DB.Read(ctx).Model(&order.Order{}).Where(order.OverdueAt, a.DB.Now())
 	expiry, err := a.backlogOf("expiry", overdue, "expires_at", "expires_at")
 	if err != nil {
 		return h, err

@@ -10,8 +10,8 @@ var creditChecks = []check{
 	none("transfer %q is not two movements that add up to nothing", `SELECT transfer_no AS name FROM credit_movements
 		WHERE transfer_no <> '' GROUP BY transfer_no, currency HAVING COUNT(*) <> 2 OR SUM(amount) <> 0`),
 	none("order %q did not take its credit once, or did not return it once on its cancel", `SELECT o.order_no AS name FROM orders o
-		WHERE o.credit_amount <> -`+creditOfOrder("spent")+`
-		OR CASE WHEN o.status = 'CANCELLED' THEN o.credit_amount ELSE 0 END <> `+creditOfOrder("returned")),
+		WHERE o.credit_amount > -`+creditOfOrder("spent")+`
+		OR CASE WHEN o.status = 'CANCELLED' THEN 0 ELSE o.credit_amount END <> -`+creditOfOrder("spent")+` - `+creditOfOrder("returned")),
 	none("order %q has refunds to credit that differ from its movements", `SELECT o.order_no AS name FROM orders o
 		WHERE `+creditedByRefunds+` <> `+creditOfOrder("refunded")),
 	none("order %q gives back more than was paid for it", `SELECT o.order_no AS name FROM orders o
@@ -19,14 +19,17 @@ var creditChecks = []check{
 }
 
 // creditedByRefunds includes a refund that failed after it had succeeded, since its credit stays.
-var creditedByRefunds = creditOfRefunds("r.succeeded_at IS NOT NULL")
+var creditedByRefunds = sumOfRefunds("r.credit_amount", "r.succeeded_at IS NOT NULL")
+
+// paidBackOffline is what order o has given back in money of what credit paid.
+var paidBackOffline = sumOfRefunds("r.amount - r.credit_amount", "r.pay_no = ''")
 
 // promisedBesidePayments is what order o has given back, or still may, that no payment's totals count.
-var promisedBesidePayments = creditOfRefunds("r.status = 'pending' OR r.succeeded_at IS NOT NULL")
+var promisedBesidePayments = "(" + sumOfRefunds("r.credit_amount", "r.status = 'pending' OR r.succeeded_at IS NOT NULL") + " + " + paidBackOffline + ")"
 
-// creditOfRefunds sums the credit parts of those refunds of order o that meet a condition.
-func creditOfRefunds(condition string) string {
-	return "(SELECT COALESCE(SUM(CASE WHEN " + condition + " THEN r.credit_amount END), 0) FROM " + refundsOfOrder + ")"
+// sumOfRefunds adds up an expression over those refunds r of order o that meet a condition.
+func sumOfRefunds(expression, condition string) string {
+	return "(SELECT COALESCE(SUM(CASE WHEN " + condition + " THEN " + expression + " END), 0) FROM " + refundsOfOrder + ")"
 }
 
 // creditOfOrder sums the movements of one kind that order o caused.
@@ -36,5 +39,5 @@ func creditOfOrder(kind string) string {
 
 // sumOfAppliedPayments adds up an expression over the payments p that paid order o.
 func sumOfAppliedPayments(expression string) string {
-	return "(SELECT COALESCE(SUM(CASE WHEN p.disposition = 'applied' THEN " + expression + " END), 0) FROM " + paymentsOfOrder + ")"
+	return "(SELECT COALESCE(SUM(CASE WHEN p.disposition = 'applied' AND p.voided_at IS NULL THEN " + expression + " END), 0) FROM " + paymentsOfOrder + ")"
 }

@@ -17,34 +17,45 @@ var invariants = []struct {
 		effectsExist("sale", "sales", "sale_id"),
 		effectsExist("credit", "credit_movements", "movement_no"),
 	}},
-	{"An order's total is its items, plus shipping and tax, minus discount", []check{eachOrder(totalsAddUp)}},
+	{"An order's total is its items, plus shipping and tax, minus discount and dropped units", []check{
+		eachOrder(totalsAddUp),
+		none("the refunds of order %q have more tax than it had", `SELECT o.order_no AS name FROM orders o
+			WHERE o.tax_amount < `+sumOfRefunds("r.tax_amount", "r.status <> 'failed'")),
+	}},
 	{"Each version of an order has one event, and the events trace the state machine", []check{
 		eachOrder(eventsTraceTheMachine),
 		none("there are events of order %q, but no such order", `SELECT DISTINCT e.order_no AS name FROM events e
 			WHERE e.order_version > 0 AND NOT EXISTS (SELECT 1 FROM orders o WHERE o.order_no = e.order_no)`),
 		none("there are several orders numbered %q", `SELECT order_no AS name FROM orders GROUP BY order_no HAVING COUNT(*) > 1`),
 	}},
-	{"A paid order has exactly one applied payment, of its amount due or what was captured of it; any other has none", []check{
-		none("order %q has the wrong number of applied payments", `SELECT o.order_no AS name FROM orders o
-			WHERE (SELECT COUNT(CASE WHEN p.disposition = 'applied' THEN 1 END) FROM `+paymentsOfOrder+`)
-				<> CASE WHEN o.paid_at IS NULL OR o.amount = o.credit_amount THEN 0 ELSE 1 END`),
-		none("order %q shows the wrong amount_paid", `SELECT order_no AS name FROM orders
-			WHERE amount_paid NOT BETWEEN CASE WHEN paid_at IS NULL THEN 0 WHEN payment_terms = 'authorize' THEN credit_amount ELSE amount END
-				AND CASE WHEN paid_at IS NULL THEN 0 ELSE amount END`),
-		none("order %q has a status that disagrees with its paid_at", `SELECT order_no AS name FROM orders
+	{"A paid order's payments cover its amount due, or are what was captured of it; any other order knows what is outstanding", []check{
+		none("order %q shows the wrong amount_paid", `SELECT o.order_no AS name FROM orders o WHERE o.amount_paid <> `+received+`
+			+ CASE WHEN o.paid_at IS NOT NULL OR o.status <> 'CANCELLED' AND `+received+` > 0 THEN o.credit_amount ELSE 0 END`),
+		none("order %q is paid, but with too little", `SELECT order_no AS name FROM orders WHERE paid_at IS NOT NULL
+			AND amount_paid < amount AND NOT (payment_terms = 'authorize' AND amount_paid > credit_amount)`),
+		none("order %q was paid too much, though none of it had gone back", `SELECT o.order_no AS name FROM orders o WHERE o.amount_paid > o.amount
+			AND NOT EXISTS (SELECT 1 FROM `+refundsOfOrder+`) AND NOT EXISTS (SELECT 1 FROM disputes d WHERE d.order_no = o.order_no)`),
+		none("order %q shows the wrong amount_outstanding", `SELECT o.order_no AS name FROM orders o
+			WHERE CASE WHEN o.paid_at IS NOT NULL OR o.status IN ('CANCELLED', 'REFUNDED') THEN o.amount_outstanding <> 0
+			ELSE o.amount_outstanding <= 0 OR o.amount_outstanding <> o.amount - o.credit_amount - o.amount_waived
+				- CASE WHEN `+kept+` > 0 THEN `+kept+` ELSE 0 END END`),
+		none("order %q has a status that disagrees with its paid_at", `SELECT o.order_no AS name FROM orders o
 			WHERE (paid_at IS NULL) <> (status IN ('INIT', 'AUTHORIZED', 'CONFIRMED', 'CANCELLED'))
-			AND NOT (status = 'SHIPPED' AND payment_terms = 'on_delivery')`),
-		none("applied payment %q differs from its order in amount or currency", `SELECT p.pay_no AS name FROM payment_record p
-			LEFT JOIN orders o ON o.order_no = p.order_no WHERE p.disposition = 'applied'
-			AND (o.id IS NULL OR o.amount_paid <> o.credit_amount + p.amount OR o.currency <> p.currency)`),
+			AND NOT (status = 'SHIPPED' AND payment_terms = 'on_delivery')
+			AND NOT (status IN ('SHIPPED', 'REFUNDED') AND EXISTS (SELECT 1 FROM `+paymentsOfOrder+` AND p.voided_at IS NOT NULL))`),
+		none("applied payment %q has no order in its currency", `SELECT p.pay_no AS name FROM payment_record p
+			LEFT JOIN orders o ON o.order_no = p.order_no WHERE p.disposition = 'applied' AND (o.id IS NULL OR o.currency <> p.currency)`),
 		none("order %q shows the wrong amount_refunded", `SELECT o.order_no AS name FROM orders o
-			WHERE o.amount_refunded <> `+sumOfAppliedPayments("p.amount_refunded")+` + `+creditedByRefunds),
+			WHERE o.amount_refunded <> `+sumOfAppliedPayments("p.amount_refunded")+` + `+creditedByRefunds+` + `+paidBackOffline),
 		none("payment %q is on record more than once", `SELECT pay_no AS name FROM payment_record GROUP BY pay_no, gateway HAVING COUNT(*) > 1`),
 	}},
 	{"Every payment is applied, refunded, being refunded, or has a case", []check{
 		none("payment %q is not accounted for", `SELECT p.pay_no AS name FROM payment_record p WHERE p.disposition <> 'applied'
 			AND p.amount > `+refundsOfPayment("r.status <> 'failed'")+`
 			AND NOT EXISTS (SELECT 1 FROM cases c WHERE c.pay_no = p.pay_no AND c.gateway = p.gateway AND c.resolution <> 'cleared')`),
+		none("order %q is cancelled, and keeps money that has no case", `SELECT o.order_no AS name FROM orders o
+			WHERE o.status = 'CANCELLED' AND o.amount_paid > 0 AND `+kept+` > 0
+			AND NOT EXISTS (SELECT 1 FROM cases c WHERE c.order_no = o.order_no AND c.resolution <> 'cleared')`),
 		none("refund %q is pending, but nothing is sending it", `SELECT r.refund_no AS name FROM refunds r WHERE r.status = 'pending'
 			AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.queue = 'refunds' AND j.subject = r.refund_no)`),
 	}},
@@ -62,6 +73,7 @@ var invariants = []struct {
 			WHERE p.amount_disputed <> (SELECT COALESCE(SUM(d.amount), 0) FROM disputes d
 				WHERE d.order_no = p.order_no AND d.pay_no = p.pay_no AND d.gateway = p.gateway AND d.status <> 'won')`),
 		none("refund %q has no payment", `SELECT r.refund_no AS name FROM refunds r WHERE r.amount > r.credit_amount
+			AND NOT (r.gateway = 'offline' AND r.pay_no = '')
 			AND NOT EXISTS (SELECT 1 FROM payment_record p WHERE p.pay_no = r.pay_no AND p.gateway = r.gateway)`),
 	}},
 	{"Stock is the sum of its movements and never negative; no sale oversells", []check{
@@ -96,6 +108,12 @@ const (
 // goneOfPayment is the refunds of payment p that have succeeded or still may, and its lost disputes.
 const goneOfPayment = `p.amount_reserved + p.amount_external + (SELECT COALESCE(SUM(d.amount), 0) FROM disputes d
 	WHERE d.order_no = p.order_no AND d.pay_no = p.pay_no AND d.gateway = p.gateway AND d.status = 'lost')`
+
+// received is what the payments of order o brought, and kept is how much of that has not gone back.
+var (
+	received = sumOfAppliedPayments("p.amount")
+	kept     = "(" + received + " - " + sumOfAppliedPayments(goneOfPayment) + " - " + promisedBesidePayments + ")"
+)
 
 // noOverlapCase is true if nobody has been told that money of the row's order went back twice.
 func noOverlapCase(row string) string {

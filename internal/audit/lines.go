@@ -68,7 +68,7 @@ func flawOfLine(o order.Order, l order.Line, e evidence) string {
 		return fmt.Sprintf("%d units shipped, but %d in its shipments", l.Shipped, e.shipped[l.Number])
 	case l.Reserved != e.reserved[l.Number]:
 		return fmt.Sprintf("%d units reserved, but %d in its pending refunds", l.Reserved, e.reserved[l.Number])
-	case l.Returned > l.Shipped || l.WrittenOff > l.Dropped:
+	case l.Returned > l.Shipped || max(l.WrittenOff, l.Removed) > l.Dropped:
 		return "more units returned than shipped, or more written off than dropped"
 	case l.Waiting() > 0 && (o.Ended() || o.Status == order.Shipped):
 		return fmt.Sprintf("%d units waiting to ship, though it is %s", l.Waiting(), o.Status)
@@ -89,7 +89,8 @@ func flawsOfStock(o order.Order, moved stock.Units) (flaws []string) {
 		taken := -moved[sku]
 		if o.SaleID != "" {
 			// The sale took the unit. One that was dropped has gone back to the sale, or through it to the product.
-			taken = 1 - max(moved[sku], o.Lines()[0].Dropped-o.Lines()[0].WrittenOff)
+			l := o.Lines()[0]
+			taken = 1 + l.Lost - max(moved[sku]+l.Lost, l.Dropped-l.WrittenOff)
 		}
 		if taken != out[sku] {
 			flaws = append(flaws, fmt.Sprintf("%d of %q waiting, shipped or written off, but has taken %d from stock", out[sku], sku, taken))

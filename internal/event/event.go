@@ -37,6 +37,7 @@ const (
 	ShipmentCreated  Type = "shipment.created"
 	ShipmentUpdated  Type = "shipment.updated"
 	PaymentUnapplied Type = "payment.unapplied"
+	PaymentVoided    Type = "payment.voided"
 	RefundCreated    Type = "refund.created"
 	RefundSucceeded  Type = "refund.succeeded"
 	RefundFailed     Type = "refund.failed"

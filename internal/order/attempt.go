@@ -19,7 +19,7 @@ const (
 )
 
 // StartAttempt returns the order's live attempt of the wanted gateway and method. If there is none, it
-// adds the wanted one, whose number and details the caller has chosen.
+// adds the wanted one, whose number and details the caller has chosen. Without an amount it is for what is outstanding.
 func (c *Change) StartAttempt(byCustomer bool, wanted payment.Attempt) (_ *payment.Attempt, created bool, err error) {
 	if _, err := c.Next(ActionPay); err != nil {
 		return nil, false, err
@@ -31,9 +31,13 @@ func (c *Change) StartAttempt(byCustomer bool, wanted payment.Attempt) (_ *payme
 	if !wanted.ExpiresAt.After(c.Now) {
 		return nil, false, refuse("cannot pay an order that has expired")
 	}
+	wanted.Amount = cmp.Or(wanted.Amount, c.AmountOutstanding)
+	if err := c.checkPart(wanted.Amount); err != nil {
+		return nil, false, err
+	}
+	wanted.Deposit = wanted.Amount < c.AmountOutstanding
 	wanted.OrderNo = c.OrderNo
 	wanted.Status = payment.AttemptPending
-	wanted.Amount = c.AmountDue()
 	wanted.Currency = c.Currency
 	wanted.Hold = c.WantsHold()
 	wanted.Subject = c.Items[0].Name
@@ -55,9 +59,9 @@ func (c *Change) StartAttempt(byCustomer bool, wanted payment.Attempt) (_ *payme
 // WantsHold reports whether a new attempt is to hold the money, and not to take it.
 func (o Order) WantsHold() bool { return o.PaymentTerms == Authorize && o.Status == Init }
 
-// AttemptExpiry is when an attempt that starts now would end. An order's own expiry applies only while it is INIT.
+// AttemptExpiry is when an attempt that starts now would end.
 func (o Order) AttemptExpiry(now time.Time) time.Time {
-	if o.Status == Init {
+	if o.Expires() {
 		return now.Add(min(attemptLifeMax, o.ExpiresAt.Sub(now)))
 	}
 	return now.Add(attemptLifeMax)
@@ -159,9 +163,11 @@ func (c *Change) markPaid(a *payment.Attempt) {
 }
 
 // closeAttempts has the order's open attempts closed at their gateways, and its hold released.
-func (c *Change) closeAttempts() {
+func (c *Change) closeAttempts() { c.closeAttemptsBut(nil) }
+
+func (c *Change) closeAttemptsBut(kept *payment.Attempt) {
 	for i, a := range c.Attempts {
-		if a.ClosingAt == nil && a.Status.To(payment.AttemptClosed) == payment.Legal {
+		if &c.Attempts[i] != kept && a.ClosingAt == nil && a.Status.To(payment.AttemptClosed) == payment.Legal {
 			c.Attempts[i].ClosingAt = &c.Now
 			c.watch(a)
 		}

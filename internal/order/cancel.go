@@ -16,7 +16,7 @@ const (
 	ByShop     CancelReason = "shop"
 )
 
-// Cancel ends an unpaid order. Its credit returns, and so do its units that have not shipped.
+// Cancel ends an unpaid order. Its credit returns, and so do its parts, and its units that have not shipped.
 func (c *Change) Cancel(reason CancelReason) error {
 	if _, err := c.Next(ActionCancel); err != nil {
 		return err
@@ -24,8 +24,8 @@ func (c *Change) Cancel(reason CancelReason) error {
 	if c.HasShipped() && reason == ByCustomer {
 		return refuse("only the shop can cancel an order of which something has shipped")
 	}
-	if a := c.Hold(); a != nil && a.Status == payment.AttemptCapturing {
-		return refuse("cannot cancel the order: a capture of %s is under way; refund it once it is paid", money.Display(a.CaptureAmount, a.Currency))
+	if err := c.checkNoCapture("cancel the order"); err != nil {
+		return err
 	}
 	c.CancelReason = reason
 	c.dropWaitingUnits()
@@ -35,13 +35,37 @@ func (c *Change) Cancel(reason CancelReason) error {
 	c.moveCredit(credit.Movement{Kind: credit.Returned, Amount: c.CreditAmount, Actor: c.Actor})
 	c.closeAttempts()
 	c.clearHoldCases("The order was cancelled.")
+	return c.returnParts()
+}
+
+// returnParts gives back what was paid towards an order that is cancelled, or has a person do so.
+func (c *Change) returnParts() error {
+	for _, p := range c.appliedPayments() {
+		left := min(p.Refundable(), c.Funds().Refundable())
+		if left == 0 {
+			continue
+		}
+		if !c.policy.CanCall(p.Gateway) {
+			detail := money.Display(left, p.Currency) + " was paid towards an order that is now cancelled. " +
+				"Pay it back and record that as a refund of the order, or dismiss this case if the shop keeps it."
+			c.openCase(paymentCase(*p, CasePartPayment, detail), p.Gateway, p.PayNo)
+			continue
+		}
+		r := payment.Refund{RefundNo: refundNoOf(*p, "cancelled"), Amount: left, Origin: payment.OriginAutomatic, Reason: "the order was cancelled"}
+		if _, err := c.beginRefund(*p, r); err != nil {
+			return err
+		}
+	}
 	return nil
 }
+
+// OverdueAt is the SQL condition for the orders that expire, and whose time is up.
+const OverdueAt = "status = 'INIT' AND expires_at <= ? AND amount_outstanding = amount - credit_amount"
 
 // Expire ends an unpaid order whose time is up. It has the attempts closed first, since one may turn out
 // paid. A later call cancels the order, when the gateways have answered or the grace period is over.
 func (c *Change) Expire() error {
-	if c.Status != Init || c.Now.Before(c.ExpiresAt) {
+	if !c.Expires() || c.Now.Before(c.ExpiresAt) {
 		return nil
 	}
 	mayBePaid := func(a payment.Attempt) bool {

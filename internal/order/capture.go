@@ -35,6 +35,9 @@ func (c *Change) Capture(wanted *int64) (repeat bool, err error) {
 	if amount > a.Amount {
 		return false, errs.Invalid("amount is %s, but only %s is held", money.Display(amount, a.Currency), money.Display(a.Amount, a.Currency))
 	}
+	if amount > c.AmountDue() {
+		return false, errs.Invalid("amount is %s, but only %s is due", money.Display(amount, a.Currency), money.Display(c.AmountDue(), a.Currency))
+	}
 	if !c.policy.CanCall(a.Gateway) {
 		return false, errs.Invalid("the money is held by gateway %s, which this orderd is not configured to call", a.Gateway)
 	}
@@ -47,6 +50,14 @@ func (c *Change) Capture(wanted *int64) (repeat bool, err error) {
 	c.clearCases("The capture was asked for again.", ofKind(CaseCaptureFailed))
 	c.watch(*a)
 	return false, nil
+}
+
+// checkNoCapture refuses what cannot be done while money is being taken.
+func (o Order) checkNoCapture(wanted string) error {
+	if a := o.Hold(); a != nil && a.Status == payment.AttemptCapturing {
+		return refuse("cannot %s: a capture of %s is under way; refund it once it is paid", wanted, money.Display(a.CaptureAmount, a.Currency))
+	}
+	return nil
 }
 
 // checkPaidByCapture refuses a capture of a paid order, unless a capture of that amount is what paid it.

@@ -22,6 +22,9 @@ const (
 	CaseContradiction   cases.Kind = "contradiction"
 	CaseUnknownPayment  cases.Kind = "unknown_payment"
 
+	// CasePartPayment is for a part of a cancelled order's money that orderd cannot give back itself.
+	CasePartPayment cases.Kind = "part_payment"
+
 	// CaseOversold is opened only by an upgrade, for stock that an earlier release counted twice.
 	CaseOversold cases.Kind = "oversold"
 
@@ -88,6 +91,9 @@ func (c *Change) clearSettledCases() {
 		if p.AmountRefunded >= p.Amount {
 			c.clearCases("The payment was refunded.", ofPayment(p, cases.Kind(p.Disposition)))
 			c.clearCases("The payment was refunded.", ofPayment(p, CaseDisputeReversed))
+		}
+		if p.Refundable() == 0 || f.Refundable() == 0 {
+			c.clearCases("Nothing of the payment is left to refund.", ofPayment(p, CasePartPayment))
 		}
 		if c.Overlap(p) == "" {
 			c.clearCases("No more has gone back than was paid.", ofPayment(p, CaseRefundOverlap))

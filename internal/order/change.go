@@ -113,6 +113,8 @@ func (c *Change) move(action Action) error {
 func (c *Change) nextVersion(what event.Type) {
 	c.Version++
 	c.UpdatedAt = c.Now
+	c.AmountPaid = c.paid()
+	c.AmountOutstanding = c.outstanding()
 	version := c.Order
 	version.Progress = slices.Clone(c.Progress)
 	c.Events = append(c.Events, Event{Type: what, Actor: c.Actor, Order: &version})

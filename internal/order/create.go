@@ -20,6 +20,9 @@ func (c *Change) Create(draft Order, life time.Duration) (err error) {
 	if c.Exists() {
 		return ErrNumberTaken
 	}
+	if err := draft.checkParts(); err != nil {
+		return err
+	}
 	if draft.Amount, err = draft.Total(); err != nil {
 		return err
 	}
@@ -38,12 +41,11 @@ func (c *Change) Create(draft Order, life time.Duration) (err error) {
 	c.nextVersion(event.OrderCreated)
 
 	if c.AmountDue() == 0 {
-		err = c.pay(c.Now)
+		c.pay(c.Now)
 	} else if c.PaymentTerms == OnDelivery {
-		err = c.move(ActionConfirm)
-	}
-	if err != nil {
-		return err
+		if err := c.move(ActionConfirm); err != nil {
+			return err
+		}
 	}
 	return c.AdoptPayments()
 }

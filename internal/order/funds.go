@@ -33,6 +33,9 @@ func (f Funds) Gone() int64 { return f.Promised() + f.Lost }
 // Refundable is what can still be given back.
 func (f Funds) Refundable() int64 { return max(0, f.Received-f.Gone()-f.Disputed) }
 
+// Kept is what came in, and has not gone.
+func (f Funds) Kept() int64 { return f.Received - f.Gone() }
+
 // Funds counts the order's own money: its store credit once it is paid, and the payments that were applied to it.
 func (o Order) Funds() (f Funds) {
 	if o.IsPaid() {
@@ -53,6 +56,23 @@ func (o Order) Funds() (f Funds) {
 		}
 	}
 	return f
+}
+
+// outstanding is what must still come before the order is paid. A part that has gone back is outstanding again.
+func (o Order) outstanding() int64 {
+	if o.IsPaid() || o.Ended() {
+		return 0
+	}
+	return max(0, o.AmountDue()-o.AmountWaived-max(0, o.Funds().Kept()))
+}
+
+// paid is what callers see as paid. Beside a part, that includes the store credit which waits for the rest.
+func (o Order) paid() int64 {
+	received := o.Funds().Received
+	if received > 0 && !o.IsPaid() && o.Status != Cancelled {
+		return received + o.CreditAmount
+	}
+	return received
 }
 
 // fundsOf counts one payment as its gateway would, without store credit.
@@ -77,7 +97,7 @@ func (o Order) fundsOf(p payment.Payment) Funds {
 
 func (o Order) appliedPayments() (applied []*payment.Payment) {
 	for i, p := range o.Payments {
-		if p.Disposition == payment.Applied {
+		if p.Disposition == payment.Applied && p.VoidedAt == nil {
 			applied = append(applied, &o.Payments[i])
 		}
 	}
@@ -107,17 +127,24 @@ func checkRefundable(amount, left int64, currency string) error {
 // CheckPaidFor refuses to send goods whose money is all refunded, on its way back, or disputed. Store credit
 // does not make up for a disputed payment, or one cent of it would be enough.
 func (o Order) CheckPaidFor() error {
-	f := o.Funds()
-	taken := func(p *payment.Payment) bool {
-		return p.AmountDisputed > 0 && (p.Refundable() == 0 || f.Refundable() == 0)
+	if !o.IsPaid() && o.PaymentTerms != OnDelivery {
+		return refuse("cannot ship more until the order is paid again: its payment was voided")
 	}
-	if slices.ContainsFunc(o.appliedPayments(), taken) {
+	var disputed, leftOfPayments int64
+	for _, p := range o.appliedPayments() {
+		disputed += p.AmountDisputed
+		leftOfPayments += p.Refundable()
+	}
+	switch f := o.Funds(); {
+	case !o.IsPaid():
+		return nil
+	case disputed > 0 && (leftOfPayments == 0 || f.Refundable() == 0):
 		return refuse("cannot ship an order whose whole payment is disputed or refunded")
-	}
-	if o.IsPaid() && f.Received > 0 && f.Refundable() == 0 {
+	case f.Received > 0 && f.Refundable() == 0:
 		return refuse("cannot ship an order that is being refunded in full")
+	default:
+		return nil
 	}
-	return nil
 }
 
 // Recount follows every change to a refund or a dispute. It brings the totals up to date, drops the units
@@ -156,7 +183,7 @@ func (c *Change) recountOrder() {
 	for _, l := range c.Lines() {
 		refunded := claims[l.Number].refunded
 		if refundedWhole {
-			refunded = l.Quantity
+			refunded = l.Sold()
 		}
 		if refunded != l.Refunded {
 			c.progress(l.Number).Refunded = refunded
@@ -168,7 +195,9 @@ func (c *Change) recountOrder() {
 	if refundedWhole || c.IsPaid() && f.Received > 0 && f.Refunded+f.Lost >= f.Received {
 		c.dropWaitingUnits()
 	}
-	if !c.finishGoods() && changed {
+	if c.outstanding() != c.AmountOutstanding {
+		c.followOutstanding(c.Now)
+	} else if !c.finishGoods() && changed {
 		c.nextVersion(event.OrderUpdated)
 	}
 }

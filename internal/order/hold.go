@@ -56,8 +56,8 @@ func (c *Change) enterHold(n payment.Notice, a *payment.Attempt) (payment.Outcom
 		return payment.Fresh, nil
 	}
 
-	c.closeAttempts()
-	a.ClosingAt = nil // Of all the order's attempts, this one stays open.
+	a.ClosingAt = nil
+	c.closeAttemptsBut(a)
 	c.AuthorizationExpiresAt = a.HoldExpiresAt
 	return payment.Fresh, c.move(ActionAuthorize)
 }

@@ -17,10 +17,14 @@ type Progress struct {
 	// Shipped units have left. Returned of them are in stock again.
 	Shipped  int64 `json:"shipped,omitzero"`
 	Returned int64 `json:"returned,omitzero"`
+	// Lost counts the units that were taken from stock again, for parcels that never arrived.
+	Lost int64 `json:"lost,omitzero"`
 	// Dropped units will never ship, and are in stock again unless they were written off. That stands
 	// even if their refund fails later, since they may have been sold again.
 	Dropped    int64 `json:"dropped,omitzero"`
 	WrittenOff int64 `json:"written_off,omitzero"`
+	// Removed of the dropped units went before the order was paid, so they were never sold.
+	Removed int64 `json:"removed,omitzero"`
 
 	// Refunded counts the units, shipped or dropped, whose money has gone back.
 	Refunded int64 `json:"refunded,omitzero"`
@@ -36,8 +40,13 @@ type Line struct {
 // Waiting counts the units that can still ship.
 func (l Line) Waiting() int64 { return l.Quantity - l.Reserved - l.Shipped - l.Dropped }
 
+// Sold counts the units that the customer pays for.
+func (l Line) Sold() int64 { return l.Quantity - l.Removed }
+
 // OutOfStock counts the units that the order has taken from stock, and not given back.
-func (l Line) OutOfStock() int64 { return l.Quantity - l.Returned - (l.Dropped - l.WrittenOff) }
+func (l Line) OutOfStock() int64 {
+	return l.Quantity + l.Lost - l.Returned - (l.Dropped - l.WrittenOff)
+}
 
 // Units counts the order's units by sku.
 func (o Order) Units() stock.Units {
@@ -104,7 +113,7 @@ func (o Order) HasShipped() bool {
 
 // AllRefunded reports whether every unit has been refunded, whatever is left of the money.
 func (o Order) AllRefunded() bool {
-	return !o.anyLine(func(l Line) bool { return l.Refunded < l.Quantity })
+	return !o.anyLine(func(l Line) bool { return l.Refunded < l.Sold() })
 }
 
 // finishGoods takes the step that is due once every unit has shipped or been dropped. It reports whether there was one.
@@ -121,7 +130,8 @@ func (c *Change) finishGoods() bool {
 // Stock returns the movements that follow from the change, and whether it frees the unit of a sale.
 // A sale's unit left its product when the sale was made. It returns to the sale unless it has shipped.
 func (c *Change) Stock() (movements []stock.Movement, freesSaleUnit bool) {
-	ordered, restocked, dropped := stock.Units{}, stock.Units{}, stock.Units{}
+	ordered, restocked, dropped, resent := stock.Units{}, stock.Units{}, stock.Units{}, stock.Units{}
+	whyDropped := "refunded"
 	for _, l := range c.Lines() {
 		if l.SKU == "" {
 			continue
@@ -133,13 +143,16 @@ func (c *Change) Stock() (movements []stock.Movement, freesSaleUnit bool) {
 		ordered[l.SKU] -= l.Quantity - before.Quantity
 		restocked[l.SKU] += l.Returned - before.Returned
 		dropped[l.SKU] += (l.Dropped - l.WrittenOff) - (before.Dropped - before.WrittenOff)
+		resent[l.SKU] -= l.Lost - before.Lost
+		if l.Removed > before.Removed {
+			whyDropped = "dropped"
+		}
 	}
 
-	movements = restocked.Movements(c.OrderNo, "restocked", c.Now)
+	movements = append(restocked.Movements(c.OrderNo, "restocked", c.Now), resent.Movements(c.OrderNo, "resent", c.Now)...)
 	if c.SaleID != "" {
 		return movements, dropped[c.Items[0].SKU] > 0
 	}
-	whyDropped := "refunded"
 	if c.Status == Cancelled {
 		whyDropped = "cancelled"
 	}

@@ -46,6 +46,8 @@ const (
 	ActionRefund    Action = "refund"
 	ActionAuthorize Action = "authorize"
 	ActionConfirm   Action = "confirm"
+	ActionVoid      Action = "void"
+	ActionReopen    Action = "reopen"
 )
 
 // moves is the only place that knows which steps are legal.
@@ -68,6 +70,12 @@ var moves = fsm.Events{
 	edge(Confirmed, ActionShip, shippedUnpaid),
 	edge(shippedUnpaid, ActionPay, Shipped),
 	edge(shippedUnpaid, ActionCancel, Cancelled),
+
+	// A payment is voided. An order that was to be paid first, and has shipped nothing, starts again.
+	edge(Paid, ActionReopen, Init),
+	edge(Paid, ActionVoid, Confirmed),
+	edge(Shipped, ActionVoid, shippedUnpaid),
+	edge(Completed, ActionVoid, shippedUnpaid),
 }
 
 // edges adds the repeats. A step that has been taken, and still stands, leads back to the same state.
@@ -133,6 +141,16 @@ func (o Order) Can(action Action) bool {
 func (o Order) Passed(action Action) bool {
 	_, verdict := o.judge(action)
 	return verdict == payment.Repeat
+}
+
+// AfterVoid is the status of a paid order once one of its payments is voided.
+func (o Order) AfterVoid() Status {
+	action := ActionVoid
+	if o.PaymentTerms != OnDelivery && !o.HasShipped() {
+		action = ActionReopen
+	}
+	next, _ := o.Next(action) // A REFUNDED order has no such edge, and stays as it is.
+	return next
 }
 
 // describe says what SHIPPED alone does not.

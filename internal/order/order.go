@@ -28,13 +28,22 @@ type Order struct {
 	Items          []Item     `gorm:"serializer:json"`
 	Progress       []Progress `gorm:"serializer:json"` // This is by line, and empty while every unit waits.
 	ShippingAmount int64
-	TaxAmount      int64
-	DiscountAmount int64
-	Amount         int64
-	PaymentTerms   Terms
-	CreditAmount   int64 // This part of Amount was taken from store credit when the order was made.
-	AmountPaid     int64 // This is 0 until the order is paid, and then includes the credit.
-	AmountRefunded int64
+	// TaxAmount and DiscountAmount are the totals that the order was made with. They include the lines' and the shipping's own.
+	TaxAmount              int64
+	DiscountAmount         int64
+	ShippingTaxAmount      int64
+	ShippingDiscountAmount int64
+	TaxIncluded            bool
+
+	Amount       int64 // This is Total, less the share of the units that were removed.
+	PaymentTerms Terms
+	CreditAmount int64 // This part of Amount was taken from store credit when the order was made.
+	// AmountWaived had been refunded when a payment was voided, and is not asked for again.
+	AmountWaived int64
+	// These three are counted from the order's other rows, and stored for those who read only this one.
+	AmountOutstanding int64
+	AmountPaid        int64
+	AmountRefunded    int64
 
 	Email         string
 	Shipping      *Shipping         `gorm:"serializer:json"`
@@ -80,6 +89,10 @@ type Item struct {
 	Reference  string `json:"reference,omitempty"`
 	SKU        string `json:"sku,omitempty"`
 	UnitAmount int64  `json:"unit_amount"`
+	// These are for the whole line.
+	TaxAmount      int64  `json:"tax_amount,omitzero"`
+	DiscountAmount int64  `json:"discount_amount,omitzero"`
+	TaxRate        string `json:"tax_rate,omitempty"`
 }
 
 // Shipping says where an order goes.
@@ -103,6 +116,14 @@ func (o Order) AmountDue() int64 { return o.Amount - o.CreditAmount }
 // IsPaid is a fact about the order's money, not its status: on delivery, a SHIPPED order may be unpaid.
 // A refund does not change it.
 func (o Order) IsPaid() bool { return o.PaidAt != nil }
+
+// IsPartlyPaid reports whether some of what is due has come, and the rest has not.
+func (o Order) IsPartlyPaid() bool {
+	return 0 < o.AmountOutstanding && o.AmountOutstanding < o.AmountDue()
+}
+
+// Expires reports whether the order is cancelled at ExpiresAt.
+func (o Order) Expires() bool { return o.Status == Init && !o.IsPartlyPaid() }
 
 // Attempt returns one of the order's attempts, or nil.
 func (o Order) Attempt(attemptNo string) *payment.Attempt {

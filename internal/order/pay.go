@@ -11,6 +11,9 @@ import (
 	"orderd/internal/platform/errs"
 )
 
+// partsMax bounds an order's payments, which are loaded with it.
+const partsMax = 200
+
 // enterPayment enters money that has arrived at a gateway. It is recorded whatever the order's state,
 // since a callback cannot be told no. The attempt is nil if the notice names none of the order's.
 func (c *Change) enterPayment(n payment.Notice, a *payment.Attempt, kept []payment.EarlyNotice) (payment.Outcome, error) {
@@ -43,14 +46,16 @@ func (c *Change) place(p *payment.Payment, a *payment.Attempt, kept []payment.Ea
 	if p.Disposition != payment.Applied {
 		return c.setAside(p, kept)
 	}
-	if err := c.pay(p.PaidAt); err != nil {
-		return err
+	if isCapture := a != nil && a.Hold; isCapture {
+		c.pay(p.PaidAt) // What was not captured is let go.
+	} else {
+		c.followOutstanding(p.PaidAt)
 	}
 	c.checkCaptured(*p, a)
 	return c.ApplyKept(kept)
 }
 
-// dispositionOf lets the state machine judge first. Only an order that is waiting for this very amount is paid by it.
+// dispositionOf lets the state machine judge first. Only an amount that the order is waiting for is applied.
 func (o Order) dispositionOf(p payment.Payment, a *payment.Attempt) payment.Disposition {
 	switch {
 	case !o.Exists():
@@ -61,28 +66,56 @@ func (o Order) dispositionOf(p payment.Payment, a *payment.Attempt) payment.Disp
 		return payment.Late
 	case p.Currency != o.Currency:
 		return payment.Mismatch
-	case p.Amount == o.AmountDue():
+	case p.Amount == o.AmountOutstanding:
 		return payment.Applied
-	case p.Amount < o.AmountDue() && o.isOwnHold(a):
+	case p.Amount < o.AmountOutstanding && o.isOwnHold(a):
 		return payment.Applied // Part of the hold was captured.
-	default:
+	case a == nil || p.Amount != a.Amount:
 		return payment.Mismatch
+	case p.Amount < o.AmountOutstanding && a.Deposit:
+		return payment.Applied
+	default:
+		return payment.Duplicate // The customer paid what was asked, but the order has changed since.
 	}
 }
 
-// pay marks the order paid, by its credit and its payments, and has its other attempts closed.
-func (c *Change) pay(paidAt time.Time) error {
-	next, err := c.Next(ActionPay)
-	if err != nil {
-		return err
+// checkPart refuses an amount that the order could not take as its next payment.
+func (o Order) checkPart(amount int64) error {
+	switch {
+	case amount > o.AmountOutstanding:
+		return errs.Invalid("amount is %s, but the amount due is %s", money.Display(amount, o.Currency), money.Display(o.AmountOutstanding, o.Currency))
+	case amount < o.AmountOutstanding && o.PaymentTerms == Authorize:
+		return errs.Invalid("amount is a part, and an order on the payment_terms authorize takes no parts")
+	case amount < o.AmountOutstanding && len(o.Payments) >= partsMax:
+		return errs.Invalid("the order has had %d payments, so this one must be of all that is outstanding", partsMax)
+	default:
+		return nil
 	}
-	c.Status = next
-	c.PaidAt = &paidAt
-	c.AmountPaid = c.Funds().Received
+}
+
+// followOutstanding follows a change in what an unpaid order is waiting for. If that is nothing, it is paid.
+// If not, the attempts for the old amount are closed, and a hold stays.
+func (c *Change) followOutstanding(at time.Time) {
+	if c.outstanding() == 0 && c.Can(ActionPay) {
+		c.pay(at)
+		return
+	}
+	c.nextVersion(event.OrderUpdated)
+	c.closeAttemptsBut(c.Hold())
+}
+
+// pay marks an order paid that can be, as of its last payment, and has its other attempts closed.
+func (c *Change) pay(at time.Time) {
+	for _, p := range c.appliedPayments() {
+		if p.PaidAt.After(at) {
+			at = p.PaidAt
+		}
+	}
+	c.Status, _ = c.judge(ActionPay)
+	c.PaidAt = &at
 	c.nextVersion(event.OrderPaid)
 	c.closeAttempts()
 	c.clearHoldCases("The order was paid.")
-	return nil
 }
 
 // repeatPayment hears of a payment that is on record. The first report stands, but a second that
@@ -113,23 +146,4 @@ func summary(p payment.Payment) string {
 		text += " by attempt " + p.AttemptNo
 	}
 	return text
-}
-
-// RecordPayment pays the order on the word of staff. A person can be told no, so all that would not pay
-// the order is refused.
-func (c *Change) RecordPayment(p payment.Payment) (payment.Payment, error) {
-	if _, err := c.Next(ActionPay); err != nil {
-		return p, err
-	}
-	if p.Amount != c.AmountDue() {
-		return p, errs.Invalid("amount is %s, but the amount due is %s", money.Display(p.Amount, c.Currency), money.Display(c.AmountDue(), c.Currency))
-	}
-	p.Gateway = payment.GatewayOffline
-	p.OrderNo = c.OrderNo
-	p.Disposition = payment.Applied
-	p.Currency = c.Currency
-	p.Actor = c.Actor
-	p.CreatedAt = c.Now
-	c.Payments = append(c.Payments, p)
-	return p, c.pay(p.PaidAt)
 }

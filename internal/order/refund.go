@@ -18,6 +18,7 @@ import (
 // RefundRequest is what a shop asks for.
 type RefundRequest struct {
 	Key    string // This is the request's idempotency key.
+	PayNo  string // Without it the refund is from the newest payment that can cover it.
 	Amount *int64 // Without it the refund is the share of its goods or, without those, all that is left.
 	// Items has each one's line, its quantity and what is asked of its units.
 	Items    []payment.RefundedItem
@@ -34,20 +35,17 @@ func refundNoOf(p payment.Payment, cause ...string) string {
 	return ident.Derive("ref_", append([]string{p.Gateway, p.PayNo, p.OrderNo}, cause...)...)
 }
 
-// Refund gives back what was paid for the order: to its payment first, and then to store credit. It reports
+// Refund gives back what was paid for the order: to a payment first, and then to store credit. It reports
 // a repeat if the key's refund exists, as it does after the key's record has been purged.
 func (c *Change) Refund(request RefundRequest) (_ payment.Refund, repeat bool, err error) {
 	r := payment.Refund{Origin: payment.OriginShop, Offline: request.Offline, Reason: request.Reason}
-	if !c.IsPaid() {
-		return r, false, refuse("cannot refund an order that is %s and not paid", c.Status)
+	for _, p := range append([]payment.Payment{c.storeCredit()}, c.Payments...) {
+		if known := c.RefundNumbered(refundNoOf(p, "key", request.Key)); known != nil {
+			return *known, true, request.checkMade(*known, p)
+		}
 	}
-	p := payment.Payment{OrderNo: c.OrderNo, Currency: c.Currency} // This stands in where credit paid it all.
-	for _, applied := range c.appliedPayments() {
-		p = *applied
-	}
-	r.RefundNo = refundNoOf(p, "key", request.Key)
-	if known := c.RefundNumbered(r.RefundNo); known != nil {
-		return *known, true, request.checkMade(*known, p)
+	if !c.IsPaid() && (c.appliedPayments() == nil || request.Items != nil || request.Shipping || len(request.Restock) > 0) {
+		return r, false, refuse("cannot refund an order that is %s and not paid, but for an amount that was paid towards it", c.Status)
 	}
 
 	if r.Goods, err = c.takeBack(request.Items, request.Shipping); err != nil {
@@ -56,17 +54,18 @@ func (c *Change) Refund(request RefundRequest) (_ payment.Refund, repeat bool, e
 	if r.Amount, err = c.amountOf(request.Amount, r.Goods); err != nil {
 		return r, false, err
 	}
-	r.CreditAmount = max(0, r.Amount-p.Refundable())
-	if request.ToCredit {
-		r.CreditAmount = r.Amount
+	p, err := c.chooseSource(request, &r)
+	if err != nil {
+		return r, false, err
 	}
-	if r.Offline && r.CreditAmount > 0 && r.PaymentPart() == 0 {
-		return r, false, errs.Invalid("offline: what is left of this order can go back only to store credit")
-	}
+	r.RefundNo = refundNoOf(p, "key", request.Key)
 	if err := c.restock(&r, request.Restock); err != nil {
 		return r, false, err
 	}
-	if r.PaymentPart() == 0 {
+	if p.PayNo == "" && r.PaymentPart() > 0 {
+		p.Gateway = payment.GatewayOffline
+	}
+	if p.PayNo == "" || r.PaymentPart() == 0 {
 		return c.endRefund(c.addRefund(p, r), payment.RefundReport{Status: payment.RefundSucceeded}), false, nil
 	}
 	r, err = c.beginRefund(p, r)
@@ -81,7 +80,7 @@ func (o Order) Preview(items []payment.RefundedItem, shipping bool) (payment.Goo
 // checkMade refuses a request unless it is the one that made a refund of a payment.
 func (request RefundRequest) checkMade(known payment.Refund, p payment.Payment) error {
 	sameUnits := func(a, b payment.RefundedItem) bool {
-		return a.Line == b.Line && a.Quantity == b.Quantity && a.Restock == b.Restock && a.WriteOff == b.WriteOff && a.OnlyShipped == b.OnlyShipped
+		return a.Line == b.Line && a.Quantity == b.Quantity && a.Restock == b.Restock && a.OnlyShipped == b.OnlyShipped
 	}
 	// A refund goes to credit unasked if nothing is left of the payment, and is offline unasked if the payment was.
 	allCredit := known.PaymentPart() == 0
@@ -92,7 +91,7 @@ func (request RefundRequest) checkMade(known payment.Refund, p payment.Payment) 
 		return keyReused("refund " + known.RefundNo + ", of another amount")
 	case request.Shipping != known.Goods.Shipping || !slices.EqualFunc(request.Items, known.Goods.Items, sameUnits):
 		return keyReused("refund " + known.RefundNo + ", of other items")
-	case !sameCredit || !sameOffline || request.Reason != known.Reason:
+	case !sameCredit || !sameOffline || cmp.Or(request.PayNo, p.PayNo) != p.PayNo || request.Reason != known.Reason:
 		return keyReused("refund " + known.RefundNo + ", by other means or for another reason")
 	default:
 		return nil
@@ -164,6 +163,9 @@ func (c *Change) addRefund(p payment.Payment, r payment.Refund) *payment.Refund 
 	r.Actor = c.Actor
 	r.CreatedAt = c.Now
 	r.Position = int64(len(c.Refunds) + 1)
+	if p.Disposition == payment.Applied {
+		r.TaxAmount = c.TaxIn(r)
+	}
 	c.Events = append(c.Events, Event{Type: event.RefundCreated, Actor: c.Actor, Refund: new(r)})
 	return add(&c.Refunds, r)
 }

@@ -70,7 +70,9 @@ func (c *Change) takeBackAgain(failed payment.Refund) (payment.Goods, error) {
 		if item.Unshipped > wanted[i].Unshipped {
 			return goods, refuse("a retry would take unshipped units in place of this refund's: retry their refund or ship them first")
 		}
-		goods.Items[i].Share = wanted[i].Share // The retry pays the same amount, so it stands for the same shares.
+		// The retry pays the same amount, so it stands for the same shares.
+		goods.Items[i].Share = wanted[i].Share
+		goods.Items[i].Tax = wanted[i].Tax
 	}
 
 	if failed.SucceededAt != nil {

@@ -14,7 +14,7 @@ import (
 // claim is what the order's refunds come to for one line.
 type claim struct {
 	// These count the refunds that are pending or have succeeded.
-	units, unshipped, restocked, shares int64
+	units, unshipped, restocked, shares, tax int64
 	// refunded counts those that have succeeded.
 	refunded int64
 	// These count failed refunds too, as far as their goods have stayed in stock.
@@ -37,6 +37,7 @@ func (cl claim) plus(item payment.RefundedItem, r payment.Refund) claim {
 	cl.unshipped += item.Unshipped
 	cl.restocked += item.Restocked
 	cl.shares += item.Share
+	cl.tax += item.Tax
 	if r.Status == payment.RefundSucceeded {
 		cl.refunded += item.Quantity
 	}
@@ -58,7 +59,7 @@ func (o Order) claims() map[int64]claim {
 func (o Order) LeftToRefund() (left []LineUnits) {
 	claims := o.claims()
 	for _, l := range o.Lines() {
-		if units := l.Quantity - claims[l.Number].units; units > 0 {
+		if units := l.Sold() - claims[l.Number].units; units > 0 {
 			left = append(left, LineUnits{Line: l.Number, Quantity: units})
 		}
 	}
@@ -80,7 +81,7 @@ func (c *Change) takeBack(wanted []payment.RefundedItem, shipping bool) (payment
 	if shipping && c.ShippingRefunded() && c.ShippingShare() > 0 {
 		return goods, errs.New(errs.ExceedsOrder, "the shipping of %s has a refund already", money.Display(c.ShippingShare(), c.Currency))
 	}
-	claims := c.claims()
+	claims, prices := c.claims(), c.Prices()
 	for i, item := range wanted {
 		if err := c.checkLine(i, item.Line); err != nil {
 			return goods, err
@@ -89,10 +90,16 @@ func (c *Change) takeBack(wanted []payment.RefundedItem, shipping bool) (payment
 		if err != nil {
 			return goods, err
 		}
+		// The earlier shares are subtracted as they were, so the line still adds up if one of them has failed.
+		earlier, removed := claims[item.Line], c.line(item.Line).Removed
+		upToHere := prices.OfFirst(item.Line, removed+earlier.units+item.Quantity).Less(prices.OfFirst(item.Line, removed))
+		item.Share = max(0, upToHere.Share-earlier.shares)
+		item.Tax = max(0, upToHere.Tax-earlier.tax)
+
 		c.progress(item.Line).Reserved += item.Reserved
 		c.progress(item.Line).Returned += item.Arrived
 		goods.Items = append(goods.Items, item)
-		claims[item.Line] = claims[item.Line].plus(item, payment.Refund{}) // A line may be named again.
+		claims[item.Line] = earlier.plus(item, payment.Refund{}) // A line may be named again.
 	}
 	return goods, nil
 }
@@ -101,7 +108,7 @@ func (c *Change) takeBack(wanted []payment.RefundedItem, shipping bool) (payment
 // failed refund left in stock.
 func (o Order) chooseUnits(item payment.RefundedItem, earlier claim) (payment.RefundedItem, error) {
 	l := o.line(item.Line)
-	unshippedLeft := l.Quantity - l.Shipped - earlier.unshipped - o.reservedBySKU(l.Number)
+	unshippedLeft := l.Sold() - l.Shipped - earlier.unshipped - o.reservedBySKU(l.Number)
 	if item.OnlyShipped {
 		unshippedLeft = 0
 	}
@@ -109,9 +116,6 @@ func (o Order) chooseUnits(item payment.RefundedItem, earlier claim) (payment.Re
 	if left := unshippedLeft + shippedLeft; item.Quantity > left {
 		return item, errs.New(errs.ExceedsOrder, "line %d has %d left to refund, not %d", l.Number, left, item.Quantity)
 	}
-
-	// The earlier shares are subtracted as they were, so the line still adds up if one of them has failed.
-	item.Share = max(0, o.shareOfFirst(l.Number, earlier.units+item.Quantity)-earlier.shares)
 
 	item.Unshipped = min(item.Quantity, unshippedLeft)
 	droppedAlready := max(0, earlier.setAside-earlier.unshipped)

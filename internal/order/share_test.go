@@ -1,9 +1,11 @@
 package order_test
 
 import (
+	"fmt"
 	"math/big"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -89,4 +91,85 @@ func TestAnySequenceOfReturnsAddsUpToTheTotal(t *testing.T) {
 		}
 		require.Equal(t, o.Amount, sum, "seed %d: %+v", seed, o)
 	}
+}
+
+// price gives an order any mixture of tax and discount by line, on its shipping and as a whole.
+func price(random *rand.Rand, o *order.Order) {
+	some := func(most int64) int64 { return random.Int64N(2) * random.Int64N(most+1) }
+	o.TaxIncluded = random.IntN(3) == 0
+	byLine := random.IntN(3) > 0
+	for i := 0; i < len(o.Items) && byLine; i++ {
+		item := &o.Items[i]
+		item.DiscountAmount = some(item.UnitAmount * item.Quantity)
+		item.TaxAmount = some((item.UnitAmount*item.Quantity - item.DiscountAmount) / 5)
+	}
+	o.ShippingDiscountAmount = some(o.ShippingAmount)
+	o.ShippingTaxAmount = some((o.ShippingAmount - o.ShippingDiscountAmount) / 5)
+	o.TaxAmount, o.DiscountAmount = o.SumOfParts()
+	o.TaxAmount += some(50)
+	o.DiscountAmount += some(300)
+}
+
+func TestAnySequenceOfDropsAndReturnsAddsUpInMoneyAndInTax(t *testing.T) {
+	t.Parallel()
+	var finished int
+	for seed := range uint64(3000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		draft := order.Order{OrderNo: "A", Currency: []string{"JPY", "USD", "KWD"}[seed%3], ShippingAmount: random.Int64N(2) * 499}
+		for range 1 + random.IntN(4) {
+			draft.Items = append(draft.Items, order.Item{Quantity: 1 + random.Int64N(7), UnitAmount: 1 + random.Int64N(3000)})
+		}
+		price(random, &draft)
+		c := order.Order{}.Change("test", time.Unix(1e9, 0), policy)
+		if c.Create(draft, 0) != nil {
+			continue // Its discount is more than its total.
+		}
+		step := func(decide func(*order.Change) error) error {
+			next := c.Change("test", c.Now, policy)
+			err := decide(next)
+			if err == nil {
+				c = next
+			}
+			return err
+		}
+
+		for range random.IntN(4) {
+			units := order.LineUnits{Line: 1 + random.Int64N(int64(len(c.Items))), Quantity: 1 + random.Int64N(3)}
+			_ = step(func(c *order.Change) error { return c.Drop([]order.DroppedUnits{{LineUnits: units}}) })
+		}
+		if c.IsPaid() {
+			continue // What is left of it is free.
+		}
+		require.NoError(t, step(func(c *order.Change) error {
+			_, err := c.RecordPayment(payment.Payment{PayNo: "P", Amount: c.AmountOutstanding, PaidAt: c.Now}, false)
+			return err
+		}))
+
+		refund := func(request order.RefundRequest) {
+			request.Key = fmt.Sprint(len(c.Refunds))
+			require.NoError(t, step(func(c *order.Change) error { _, _, err := c.Refund(request); return err }), "seed %d", seed)
+		}
+		for left := c.LeftToRefund(); len(left) > 0; left = c.LeftToRefund() {
+			line := left[random.IntN(len(left))]
+			refund(order.RefundRequest{Items: []payment.RefundedItem{{Line: line.Line, Quantity: 1 + random.Int64N(line.Quantity)}}})
+		}
+		if c.ShippingShare() > 0 {
+			refund(order.RefundRequest{Shipping: true})
+		}
+
+		var amount, tax, taxOfUnits int64
+		for _, r := range c.Refunds {
+			amount += r.Amount
+			tax += r.TaxAmount
+			for _, item := range r.Goods.Items {
+				taxOfUnits += item.Tax
+			}
+		}
+		wantTax, _ := c.TaxAndDiscount()
+		require.Equal(t, c.Amount, amount, "seed %d", seed)
+		require.Equal(t, wantTax, tax, "seed %d", seed)
+		require.Equal(t, wantTax, taxOfUnits+c.ShippingTaxAmount, "seed %d", seed)
+		finished++
+	}
+	require.Greater(t, finished, 2000)
 }

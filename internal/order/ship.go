@@ -24,8 +24,11 @@ type Shipment struct {
 	Carrier    string
 	TrackingNo string
 	Keyless    bool // It was made by ShipAll, which has no key.
-	CreatedAt  time.Time
-	UpdatedAt  time.Time
+	// Replaces names the shipment whose units this one sends again. Lost says that those are gone.
+	Replaces  string
+	Lost      bool
+	CreatedAt time.Time
+	UpdatedAt time.Time
 }
 
 // LeftToShip returns the units that can still ship.
@@ -40,18 +43,24 @@ func (o Order) LeftToShip() (left []LineUnits) {
 
 // Ship sends the units that a shipment names or, if it names none, all that are left. Its number derives
 // from the request's key, so the key is known for a repeat even after its record has been purged.
-func (c *Change) Ship(key string, wanted Shipment) (_ Shipment, repeat bool, err error) {
+// A replacement may go to a corrected address.
+func (c *Change) Ship(key string, wanted Shipment, corrected *Shipping) (_ Shipment, repeat bool, err error) {
 	wanted.ShipmentNo = ident.Derive("shp_", c.OrderNo, "key", key)
 	if wanted.Items, err = c.sumByLine(wanted.Items); err != nil {
 		return wanted, false, err
 	}
 	if known := c.Shipment(wanted.ShipmentNo); known != nil {
-		if wanted.Items != nil && !slices.Equal(wanted.Items, known.Items) {
+		if wanted.Items != nil && !slices.Equal(wanted.Items, known.Items) || wanted.Replaces != known.Replaces {
 			return wanted, false, keyReused("shipment " + known.ShipmentNo + ", of other items")
 		}
 		return *known, true, nil
 	}
-	shipment, err := c.pack(wanted)
+	pack := c.pack
+	if wanted.Replaces != "" {
+		pack = c.packAgain
+		c.Shipping = cmp.Or(corrected, c.Shipping)
+	}
+	shipment, err := pack(wanted)
 	if err != nil {
 		return shipment, false, err
 	}
@@ -111,6 +120,10 @@ func (c *Change) pack(s Shipment) (Shipment, error) {
 	if len(c.Shipments) >= shipmentsMax-1 && c.LeftToShip() != nil {
 		return s, errs.Invalid("an order has at most %d shipments, so this one must take all that is left", shipmentsMax)
 	}
+	return c.addShipment(s)
+}
+
+func (c *Change) addShipment(s Shipment) (Shipment, error) {
 	s.OrderNo = c.OrderNo
 	s.Position = c.Version
 	s.CreatedAt = c.Now

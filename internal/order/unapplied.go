@@ -56,8 +56,12 @@ func (c *Change) refundAction(p payment.Payment) []cases.Action {
 func (o Order) whyUnapplied(p payment.Payment) string {
 	paid := money.Display(p.Amount, p.Currency)
 	switch {
-	case p.Disposition == payment.Duplicate:
+	case p.Disposition == payment.Duplicate && o.IsPaid():
 		return paid + " arrived for an order that was paid already."
+	case p.Disposition == payment.Duplicate:
+		return paid + " arrived as it was asked for, but what the order was waiting for had changed."
+	case p.Disposition == payment.Mismatch && o.IsPartlyPaid():
+		return paid + " arrived for an order with " + money.Display(o.AmountOutstanding, o.Currency) + " outstanding."
 	case p.Disposition == payment.Late:
 		return paid + " arrived after the order was cancelled."
 	case p.Disposition == payment.Mismatch && o.CreditAmount > 0:

@@ -30,6 +30,7 @@ func Insert(tx *db.Tx, orders []Order) error {
 var mostlyUnset = []string{
 	"amount_paid", "amount_refunded", "progress", "carrier", "tracking_no", "cancel_reason", "paid_at", "shipped_at", "erased_at",
 	"authorization_expires_at", "sale_id", "credit_amount", "tax_amount", "discount_amount", "shipping_amount",
+	"shipping_tax_amount", "shipping_discount_amount", "tax_included", "amount_waived",
 }
 
 // CheckRepeat refuses a request for the order's number, unless it is the one that made the order.

@@ -20,6 +20,7 @@ type Attempt struct {
 	// ClosingAt is when orderd decided to close it. It keeps its status until the gateway agrees.
 	ClosingAt *time.Time
 	Amount    int64
+	Deposit   bool // It is meant to be for less than was outstanding.
 	Currency  string
 	Subject   string
 	ReturnURL string

@@ -34,6 +34,7 @@ type Payment struct {
 	Amount      int64
 	Currency    string
 	Actor       string // Only an offline payment has one.
+	Fee         int64  // The bank kept this of an offline payment.
 	// AmountReserved is orderd's own refunds, pending or succeeded. Only the gateway's definite
 	// "no" frees one, so a time-out cannot make the same money refundable twice.
 	AmountReserved int64
@@ -45,6 +46,10 @@ type Payment struct {
 	AmountDisputed int64
 	PaidAt         time.Time
 	CreatedAt      time.Time
+	// A voided payment bounced or was entered wrongly. It keeps its disposition, and counts for nothing.
+	VoidedAt   *time.Time
+	VoidedBy   string
+	VoidReason string
 	// LockVersion guards the payment while it has no order whose version could.
 	LockVersion int64
 
@@ -56,6 +61,9 @@ func (Payment) TableName() string { return "payment_record" }
 
 // Refundable is what can still be given back.
 func (p Payment) Refundable() int64 {
+	if p.VoidedAt != nil {
+		return 0
+	}
 	return max(0, p.Amount-p.AmountReserved-p.AmountExternal-p.AmountDisputed)
 }
 

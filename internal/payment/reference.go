@@ -46,7 +46,8 @@ func ReferencesOf(payments []Payment) (references []Reference) {
 	return references
 }
 
-// FindReference says which payment has a reference.
-func FindReference(q *gorm.DB, typed string) (r Reference, found bool, err error) {
-	return db.Find[Reference](q.Where("reference_key = ?", referenceKey(typed)))
+// FindByReference returns the payment that has a reference.
+func FindByReference(q *gorm.DB, typed string) (p Payment, found bool, err error) {
+	const hasIt = "gateway = ? AND pay_no = (SELECT pay_no FROM payment_references WHERE reference_key = ?)"
+	return db.Find[Payment](q.Where(hasIt, GatewayOffline, referenceKey(typed)))
 }

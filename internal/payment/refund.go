@@ -27,6 +27,7 @@ type Refund struct {
 	GatewayRefundNo string
 	Status          RefundStatus
 	Amount          int64
+	TaxAmount       int64 // This is the tax in Amount.
 	// CreditAmount is the part of Amount that goes to store credit. The rest goes to the payment.
 	CreditAmount int64
 	Currency     string
@@ -90,6 +91,7 @@ type RefundedItem struct {
 	Line     int64 `json:"line"`
 	Quantity int64 `json:"quantity"`
 	Share    int64 `json:"share"`
+	Tax      int64 `json:"tax,omitzero"` // This is the tax in Share.
 	// Unshipped of the units had not left. Reserved of those were waiting to, and the rest had been dropped.
 	Unshipped int64 `json:"unshipped,omitzero"`
 	Reserved  int64 `json:"reserved,omitzero"`

@@ -10,6 +10,7 @@ func (a Attempt) View() api.Attempt {
 		OrderNo:   a.OrderNo,
 		Gateway:   a.Gateway,
 		Method:    string(a.Method),
+		Amount:    a.Amount,
 		Status:    api.AttemptStatus(a.Status),
 		PayURL:    checkout.PayURL,
 		QRCode:    checkout.QRCode,
@@ -32,11 +33,14 @@ func (p Payment) View() api.Payment {
 		Method:         p.Method,
 		Disposition:    api.Disposition(p.Disposition),
 		Amount:         p.Amount,
+		Fee:            p.Fee,
 		Currency:       p.Currency,
 		AmountRefunded: p.AmountRefunded,
 		AmountDisputed: p.AmountDisputed,
 		PaidAt:         p.PaidAt,
 		CreatedAt:      p.CreatedAt,
+		VoidedAt:       p.VoidedAt,
+		VoidReason:     p.VoidReason,
 	}
 }
 
@@ -50,6 +54,7 @@ func (r Refund) View() api.Refund {
 		GatewayRefundNo: r.GatewayRefundNo,
 		Status:          api.RefundStatus(r.Status),
 		Amount:          r.Amount,
+		TaxAmount:       r.TaxAmount,
 		CreditAmount:    r.CreditAmount,
 		Currency:        r.Currency,
 		Items:           r.Goods.View(),
@@ -83,6 +88,7 @@ func (item RefundedItem) View() api.RefundItem {
 		Quantity:          item.Quantity,
 		Restock:           item.Restock,
 		Share:             item.Share,
+		TaxAmount:         item.Tax,
 		QuantityUnshipped: item.Unshipped,
 		QuantityRestocked: item.Restocked,
 	}

@@ -25,7 +25,7 @@ func (s *Shop) StartAttempt(ctx context.Context, r Request, orderNo string, want
 	if err := s.checkReach(ctx, r.By, orderNo); err != nil {
 		return Answer{}, err
 	}
-	if err := s.checkAttempt(&wanted); err != nil {
+	if err := s.checkAttempt(&wanted, r.By); err != nil {
 		return Answer{}, err
 	}
 	return s.doOutside(ctx, r, func() (Answer, error) {
@@ -68,7 +68,13 @@ func (s *Shop) checkReach(ctx context.Context, by auth.Caller, orderNo string) e
 	return err
 }
 
-func (s *Shop) checkAttempt(r *api.NewAttempt) error {
+func (s *Shop) checkAttempt(r *api.NewAttempt, by auth.Caller) error {
+	if r.Amount != nil && by.Role == auth.Customer {
+		return errs.New(errs.Forbidden, "a customer token may not set amount")
+	}
+	if r.Amount != nil && *r.Amount < 1 {
+		return errs.Invalid("amount must be at least 1")
+	}
 	if !s.Policy.CanCall(r.Gateway) {
 		return errs.Invalid("gateway must be one that can start attempts: %s", cmp.Or(strings.Join(s.Callable(), ", "), "none is configured"))
 	}
@@ -98,6 +104,7 @@ func (s *Shop) decideAttempt(c *order.Change, r Request, orderNo string, wanted 
 		AttemptNo: s.newAttemptNo(),
 		Gateway:   wanted.Gateway,
 		Method:    payment.Method(wanted.Method),
+		Amount:    api.OrZero(wanted.Amount),
 		PayerID:   wanted.PayerID,
 		ClientIP:  wanted.ClientIP,
 		ReturnURL: cmp.Or(wanted.ReturnURL, s.CheckoutURL(c.Order)),

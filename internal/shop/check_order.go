@@ -34,6 +34,8 @@ func checkOrder(r *api.NewOrder, by auth.Caller) (err error) {
 		valid.Amount("shipping_amount", api.OrZero(r.ShippingAmount)),
 		valid.Amount("tax_amount", api.OrZero(r.TaxAmount)),
 		valid.Amount("discount_amount", api.OrZero(r.DiscountAmount)),
+		valid.Amount("shipping_tax_amount", r.ShippingTaxAmount),
+		valid.Amount("shipping_discount_amount", r.ShippingDiscountAmount),
 		valid.Amount("credit_amount", r.CreditAmount),
 		checkTerms(r.PaymentTerms),
 		checkEmail(r.Email),
@@ -95,6 +97,9 @@ func checkItem(item api.NewItem) error {
 	err := cmp.Or(
 		valid.Between("quantity", item.Quantity, 1, stock.UnitsMax),
 		valid.Amount("unit_amount", api.OrZero(item.UnitAmount)),
+		valid.Amount("tax_amount", item.TaxAmount),
+		valid.Amount("discount_amount", item.DiscountAmount),
+		valid.Text("tax_rate", item.TaxRate, 32),
 		valid.Text("name", item.Name, 1000),
 		valid.Text("reference", item.Reference, 255),
 	)

@@ -83,12 +83,14 @@ func draftOf(r api.NewOrder, products stock.Catalogue) (order.Order, error) {
 		Shipping:       (*order.Shipping)(r.Shipping),
 		Metadata:       r.Metadata,
 		ShippingAmount: api.OrZero(r.ShippingAmount),
-		TaxAmount:      api.OrZero(r.TaxAmount),
-		DiscountAmount: api.OrZero(r.DiscountAmount),
+		TaxIncluded:    r.TaxIncluded,
 		PaymentTerms:   order.Terms(r.PaymentTerms),
 		CreditAmount:   r.CreditAmount,
 		ReturnURL:      r.ReturnURL,
 		ContentHash:    contentHash(r),
+
+		ShippingTaxAmount:      r.ShippingTaxAmount,
+		ShippingDiscountAmount: r.ShippingDiscountAmount,
 	}
 	for i, wanted := range r.Items {
 		p, found := products[wanted.SKU]
@@ -104,7 +106,14 @@ func draftOf(r api.NewOrder, products stock.Catalogue) (order.Order, error) {
 			UnitAmount: *cmp.Or(wanted.UnitAmount, &p.UnitAmount),
 			Quantity:   wanted.Quantity,
 			Reference:  wanted.Reference,
+
+			TaxAmount:      wanted.TaxAmount,
+			DiscountAmount: wanted.DiscountAmount,
+			TaxRate:        wanted.TaxRate,
 		})
 	}
+	tax, discount := draft.SumOfParts()
+	draft.TaxAmount = *cmp.Or(r.TaxAmount, &tax)
+	draft.DiscountAmount = *cmp.Or(r.DiscountAmount, &discount)
 	return draft, nil
 }

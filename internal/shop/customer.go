@@ -32,10 +32,16 @@ func shopOnlyField(r api.NewOrder) string {
 		return "shipping_amount"
 	case r.TaxAmount != nil:
 		return "tax_amount"
+	case r.TaxIncluded:
+		return "tax_included"
+	case r.ShippingTaxAmount != 0:
+		return "shipping_tax_amount"
+	case r.ShippingDiscountAmount != 0:
+		return "shipping_discount_amount"
 	}
 	for _, item := range r.Items {
 		if item != (api.NewItem{SKU: item.SKU, Quantity: item.Quantity}) {
-			return "an item's name, unit_amount or reference"
+			return "an item's name, unit_amount, reference, tax or discount"
 		}
 	}
 	return ""

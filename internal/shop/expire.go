@@ -29,7 +29,7 @@ func (s *Shop) ExpireDue(ctx context.Context) error {
 	q := s.DB.Read(ctx)
 	now := s.DB.Now()
 	err := q.Table(db.UsingIndex(q, "orders", "ix_orders_expiry")).
-		Where("status = ? AND expires_at <= ?", order.Init, now).
+		Where(order.OverdueAt, now).
 		Where(waitsForNoGateway, now.Add(-s.Policy.ExpiryGrace), now.Add(-unaskedWaitMax)).
 		Order("expires_at").Limit(expireRowsMax).Pluck("order_no", &due).Error
 	if err != nil {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	"orderd/api"
+	"orderd/internal/idempotent"
 	"orderd/internal/money"
 	"orderd/internal/order"
 	"orderd/internal/payment"
@@ -17,6 +19,7 @@ import (
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/ident"
 	"orderd/internal/platform/valid"
+	"orderd/internal/store"
 )
 
 // clockSkewMax is how far ahead of orderd's clock a caller's may be.
@@ -32,31 +35,66 @@ func (s *Shop) RecordPayment(ctx context.Context, r Request, orderNo string, rec
 	if payment.FoldReference(reference) == "" {
 		reference = ""
 	}
-	answer, err := s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
-		p, err := c.RecordPayment(payment.Payment{
-			PayNo:     cmp.Or(reference, ident.New("off_")),
-			Reference: reference,
-			Method:    received.Method,
-			Amount:    received.Amount,
-			PaidAt:    db.Stamp(*cmp.Or(received.PaidAt, &c.Now)),
-		})
-		return replyWith(http.StatusCreated, p.View(), "order:"+orderNo), err
+	return s.once(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
+		for use := 1; ; use++ {
+			received.Reference = numbered(reference, use)
+			answer, err := s.insertPayment(ctx, r, orderNo, received)
+			if !errors.Is(err, payment.ErrPayNoTaken) {
+				return answer, err
+			}
+			first, _, err := payment.FindByReference(s.DB.Read(ctx), received.Reference)
+			if err != nil {
+				return Answer{}, err
+			}
+			if first.VoidedAt == nil {
+				return Answer{}, errs.New(errs.InvalidTransition, "reference %q has paid order %s already",
+					cmp.Or(first.PayNo, reference), first.OrderNo).By(errs.LayerPayNo)
+			}
+		}
 	})
-	if errors.Is(err, payment.ErrPayNoTaken) {
-		return Answer{}, s.referenceUsed(ctx, r, reference)
-	}
-	return answer, err
 }
 
-func (s *Shop) referenceUsed(ctx context.Context, r Request, reference string) error {
-	first, _, err := payment.FindReference(s.DB.Read(ctx), reference)
-	if err != nil {
-		return err
+// numbered tells the uses of a reference apart. A voided payment keeps its number, and the next is "B-7#2".
+func numbered(reference string, use int) string {
+	if use == 1 {
+		return reference
 	}
-	if r.Form != nil {
-		s.Tokens.GiveBack(ctx, *r.Form)
+	return reference + "#" + strconv.Itoa(use)
+}
+
+func (s *Shop) insertPayment(ctx context.Context, r Request, orderNo string, received api.NewPayment) (Answer, error) {
+	payNo := received.Reference
+	if payNo == "" || len(payNo) > payment.NumberBytesMax {
+		payNo = ident.New("off_")
 	}
-	return errs.New(errs.InvalidTransition, "reference %q has paid order %s already", cmp.Or(first.PayNo, reference), first.OrderNo).By(errs.LayerPayNo)
+	return s.change(ctx, r, store.Order(orderNo), func(c *order.Change) (reply, error) {
+		if err := r.admit(c.Order, orderNo); err != nil {
+			return reply{}, err
+		}
+		p, err := c.RecordPayment(payment.Payment{
+			PayNo:     payNo,
+			Reference: received.Reference,
+			Method:    received.Method,
+			Amount:    received.Amount,
+			Fee:       received.Fee,
+			PaidAt:    db.Stamp(*cmp.Or(received.PaidAt, &c.Now)),
+		}, received.Partial)
+		return replyWith(http.StatusCreated, p.View(), "order:"+orderNo), err
+	})
+}
+
+// VoidPayment undoes an offline payment that bounced, or was entered wrongly.
+func (s *Shop) VoidPayment(ctx context.Context, r Request, payNo string, wanted api.NewVoid) (Answer, error) {
+	if err := valid.Text("reason", wanted.Reason, 1000); err != nil {
+		return Answer{}, err
+	}
+	return s.doToPayment(ctx, r, payment.GatewayOffline, payNo, func(c *order.Change, p *payment.Payment) (_ reply, err error) {
+		repeat := p.VoidedAt != nil
+		if !repeat {
+			err = c.Void(p, wanted.Reason)
+		}
+		return replyWith(http.StatusOK, p.View(), "order:"+p.OrderNo).repeatIf(repeat), err
+	})
 }
 
 func checkOffline(received api.NewPayment, reference string, now time.Time) error {
@@ -72,6 +110,7 @@ func checkOffline(received api.NewPayment, reference string, now time.Time) erro
 	}
 	return cmp.Or(
 		valid.Between("amount", received.Amount, 1, money.Max),
+		valid.Between("fee", received.Fee, 0, received.Amount),
 		valid.Text("method", received.Method, 64),
 		valid.Text("reference", reference, payment.NumberBytesMax),
 		valid.Time("paid_at", paidAt),

@@ -29,6 +29,25 @@ func (s *Shop) EditOrder(ctx context.Context, r Request, orderNo string, seen in
 	})
 }
 
+// DropUnits takes units off an order that is not paid. The request must have a key or a token.
+func (s *Shop) DropUnits(ctx context.Context, r Request, orderNo string, wanted api.NewDrop) (Answer, error) {
+	if len(wanted.Items) == 0 {
+		return Answer{}, errs.Invalid("items must name at least one line")
+	}
+	if err := checkQuantities("items", wanted.Items, func(item api.NewDropItem) int64 { return item.Quantity }); err != nil {
+		return Answer{}, err
+	}
+	var items []order.DroppedUnits
+	for _, item := range wanted.Items {
+		units := order.LineUnits{Line: item.Line, Quantity: item.Quantity}
+		items = append(items, order.DroppedUnits{LineUnits: units, WriteOff: isFalse(item.Restock)})
+	}
+	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) { return theOrder, c.Drop(items) })
+}
+
+// isFalse tells a "no" from a field that was left out.
+func isFalse(sent *bool) bool { return sent != nil && !*sent }
+
 // CancelOrder ends an unpaid order, and has its attempts closed.
 func (s *Shop) CancelOrder(ctx context.Context, r Request, orderNo string) (Answer, error) {
 	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) { return cancel(c, r.By) })
@@ -52,6 +71,9 @@ func (s *Shop) CancelAndRestock(ctx context.Context, r Request, orderNo string) 
 func cancel(c *order.Change, by auth.Caller) (reply, error) {
 	if c.Passed(order.ActionCancel) {
 		return theOrder.repeatIf(true), nil
+	}
+	if c.IsPartlyPaid() && by.Role != auth.Admin {
+		return reply{}, errs.New(errs.Forbidden, "the order is partly paid, so a cancel gives money back, which needs the role admin")
 	}
 	if by.Role == auth.Customer {
 		return theOrder, c.Cancel(order.ByCustomer)

@@ -62,6 +62,7 @@ func refundReply(refund payment.Refund, repeat bool, err error) (reply, error) {
 func RefundRequestOf(wanted api.NewRefund, key string) (order.RefundRequest, error) {
 	request := order.RefundRequest{
 		Key:      key,
+		PayNo:    wanted.PayNo,
 		Amount:   wanted.Amount,
 		Shipping: wanted.IncludeShipping,
 		Restock:  stock.Units{},
@@ -71,11 +72,13 @@ func RefundRequestOf(wanted api.NewRefund, key string) (order.RefundRequest, err
 	}
 	for _, item := range wanted.Items {
 		request.Items = append(request.Items, payment.RefundedItem{
-			Line:     item.Line,
-			Quantity: item.Quantity,
-			Restock:  item.Restock,
+			Line:        item.Line,
+			Quantity:    item.Quantity,
+			Restock:     api.OrZero(item.Restock),
+			WriteOff:    isFalse(item.Restock),
+			OnlyShipped: item.Shipped,
 		})
-		if item.Restock && len(wanted.Restock) > 0 {
+		if api.OrZero(item.Restock) && len(wanted.Restock) > 0 {
 			return request, errs.Invalid("send restock on the items or by sku, not both: they could mean the same units")
 		}
 	}

@@ -14,19 +14,23 @@ import (
 
 // CreateShipment sends some of an order's units, or all that are left. The request must have a key or a token.
 func (s *Shop) CreateShipment(ctx context.Context, r Request, orderNo string, wanted api.NewParcel) (Answer, error) {
-	parcel := order.Shipment{Carrier: wanted.Carrier, TrackingNo: wanted.TrackingNo}
+	parcel := order.Shipment{Carrier: wanted.Carrier, TrackingNo: wanted.TrackingNo, Replaces: wanted.Replaces, Lost: wanted.Lost}
+	if wanted.Replaces == "" && (wanted.Lost || wanted.Shipping != nil) {
+		return Answer{}, errs.Invalid("lost and shipping are for a shipment that replaces another")
+	}
 	for _, item := range wanted.Items {
 		parcel.Items = append(parcel.Items, order.LineUnits(item))
 	}
 	err := cmp.Or(
 		checkTracking(wanted.Carrier, wanted.TrackingNo),
+		checkShipping(wanted.Shipping),
 		checkQuantities("items", wanted.Items, func(item api.LineUnits) int64 { return item.Quantity }),
 	)
 	if err != nil {
 		return Answer{}, err
 	}
 	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
-		shipment, repeat, err := c.Ship(r.key().Name, parcel)
+		shipment, repeat, err := c.Ship(r.key().Name, parcel, (*order.Shipping)(wanted.Shipping))
 		return replyWith(http.StatusCreated, ShipmentView(shipment), "order:"+orderNo).repeatIf(repeat), err
 	})
 }

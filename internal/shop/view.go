@@ -22,9 +22,14 @@ func (s *Shop) View(o order.Order) api.Order {
 			Quantity:         l.Quantity,
 			QuantityShipped:  l.Shipped,
 			QuantityRefunded: l.Refunded,
+			QuantityDropped:  l.Removed,
 			Reference:        l.Reference,
+			TaxAmount:        l.TaxAmount,
+			DiscountAmount:   l.DiscountAmount,
+			TaxRate:          l.TaxRate,
 		}
 	}
+	tax, discount := o.TaxAndDiscount()
 	return api.Order{
 		OrderNo:        o.OrderNo,
 		CustomerID:     o.CustomerID,
@@ -33,8 +38,9 @@ func (s *Shop) View(o order.Order) api.Order {
 		Currency:       o.Currency,
 		Items:          items,
 		ShippingAmount: o.ShippingAmount,
-		TaxAmount:      o.TaxAmount,
-		DiscountAmount: o.DiscountAmount,
+		TaxAmount:      tax,
+		TaxIncluded:    o.TaxIncluded,
+		DiscountAmount: discount,
 		Amount:         o.Amount,
 		PaymentTerms:   api.PaymentTerms(o.PaymentTerms),
 		CreditAmount:   o.CreditAmount,
@@ -54,8 +60,12 @@ func (s *Shop) View(o order.Order) api.Order {
 		UpdatedAt:      o.UpdatedAt,
 		ExpiresAt:      o.ExpiresAt,
 		PaidAt:         o.PaidAt,
+		ShippedAt:      o.ShippedAt,
 		ErasedAt:       o.ErasedAt,
 
+		ShippingTaxAmount:      o.ShippingTaxAmount,
+		ShippingDiscountAmount: o.ShippingDiscountAmount,
+		AmountOutstanding:      o.AmountOutstanding,
 		AuthorizationExpiresAt: o.AuthorizationExpiresAt,
 	}
 }
@@ -72,6 +82,8 @@ func ShipmentView(s order.Shipment) api.Parcel {
 		Items:      items,
 		Carrier:    s.Carrier,
 		TrackingNo: s.TrackingNo,
+		Replaces:   s.Replaces,
+		Lost:       s.Lost,
 		CreatedAt:  s.CreatedAt,
 		UpdatedAt:  s.UpdatedAt,
 	}

@@ -108,6 +108,7 @@ func upgradeOrders(tx *db.Tx, orderNos []string) error {
 		recordShipments(c, h)
 		oversold := countReturns(c, h)
 		reserveUnits(c)
+		countTax(c)
 		w.add(c, h, oversold)
 	}
 	return w.write(tx)

@@ -25,8 +25,8 @@ var mayCall = map[string]string{
 	"read write admin": "listNotes listAttempts listPayments listRefunds getRefund listCases " +
 		"listSettlements getSettlement getLedger listCreditMovements",
 	"write admin customer": "getFormToken submitOrderForm createOrder cancelOrder startAttempt syncOrder buyInSale",
-	"write admin":          "editOrder captureOrder addNote createCustomerToken putProduct putSale resendEvent",
-	"admin":                "createRefund refundPayment resolveCase runSettlement eraseCustomer recordPayment moveCredit transferCredit",
+	"write admin":          "editOrder dropUnits captureOrder addNote createCustomerToken putProduct putSale resendEvent",
+	"admin":                "createRefund refundPayment resolveCase runSettlement eraseCustomer recordPayment voidPayment moveCredit transferCredit",
 }
 
 func TestEveryRouteAsEveryCaller(t *testing.T) {

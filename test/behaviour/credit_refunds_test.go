@@ -45,7 +45,6 @@ func TestARefundGoesToTheCardFirstAndThenToCredit(t *testing.T) {
 	parts.requireGivenBack(7000, 1000)
 	require.Equal(t, api.OrderStatusPAID, parts.status())
 	require.Contains(t, parts.ask(Object{"amount": 2001}).Refused(errs.RefundExceedsPayment), "20.00")
-	require.Contains(t, parts.ask(Object{"offline": true}).Refused(errs.InvalidRequest), "store credit")
 	parts.refund(nil)
 	parts.requireGivenBack(7000, 3000)
 	require.Empty(t, openCases(d))

@@ -16,7 +16,11 @@ import (
 
 // takeBack is an offline refund, which succeeds at once, of units of the first line.
 func takeBack(quantity int, restock bool) Object {
-	return Object{"items": []Object{{"line": 1, "quantity": quantity, "restock": restock}}, "offline": true}
+	item := Object{"line": 1, "quantity": quantity}
+	if restock {
+		item["restock"] = true
+	}
+	return Object{"items": []Object{item}, "offline": true}
 }
 
 func newPaidOrderOf(t *testing.T, d *Deployment, fields ...Object) paidOrder {
@@ -60,7 +64,7 @@ func TestOneLineBearsOnlyItsPartOfTheDiscount(t *testing.T) {
 	p := newPaidOrderOf(t, d, priced(6000, 1, 2000, 2), Object{"discount_amount": 1000, "tax_amount": 500, "shipping_amount": 700})
 	p.ship().Is(200)
 	r := Decode[api.Refund](p.ask(ofLine(2, 2)).Is(201))
-	require.Equal(t, []api.RefundItem{{Line: 2, Quantity: 2, Share: 4000 - 400 + 200}}, *r.Items)
+	require.Equal(t, []api.RefundItem{{Line: 2, Quantity: 2, Share: 4000 - 400 + 200, TaxAmount: 200}}, *r.Items)
 	require.EqualValues(t, 3800, r.Amount)
 	require.EqualValues(t, 700, p.amountOf(Object{"include_shipping": true}))
 	p.ask(Object{"include_shipping": true}).Refused(errs.ExceedsOrder)

@@ -96,6 +96,27 @@ export interface paths {
         patch: operations["editOrder"];
         trace?: never;
     };
+    "/api/orders/{order_no}/drops": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Take units off an order that is not paid
+         * @description Needs an `Idempotency-Key`. `amount` falls by the units' share. Attempts for the old amount are closed, and a hold stays.
+         *     If what has been paid now covers the order, it is paid. To drop every unit, cancel the order.
+         */
+        post: operations["dropUnits"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/orders/{order_no}/cancel": {
         parameters: {
             query?: never;
@@ -109,6 +130,7 @@ export interface paths {
          * Cancel an unpaid order
          * @description Returns its stock and its store credit, and closes its attempts. An order already cancelled is answered with 200.
          *     A key can also cancel an order that has shipped unpaid, as for a refused parcel. Its stock then returns only with `restock`.
+         *     Only `admin` can cancel an order that is partly paid. That refunds the gateways' parts, and opens a case for each offline one.
          */
         post: operations["cancelOrder"];
         delete?: never;
@@ -379,7 +401,7 @@ export interface paths {
         put?: never;
         /**
          * Record cash or a bank transfer
-         * @description Needs an `Idempotency-Key`. Pays the order with a payment of the gateway `offline`. An order that is paid or
+         * @description Needs an `Idempotency-Key`. Pays the order, or a part of it, with a payment of the gateway `offline`. An order that is paid or
          *     cancelled gets `invalid_transition`, and so does a `reference` that has paid another order.
          */
         post: operations["recordPayment"];
@@ -420,6 +442,27 @@ export interface paths {
          * @description Needs an `Idempotency-Key`. The amount is reserved at once and sent to the gateway in the background.
          */
         post: operations["createRefund"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/payments/offline/{pay_no}/void": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo an offline payment that bounced or was entered wrongly
+         * @description Its order is unpaid again, and its reference can pay again. A payment that is void already is answered with 200.
+         *     One that has a refund, or whose order was refunded to store credit, gets `invalid_transition`.
+         */
+        post: operations["voidPayment"];
         delete?: never;
         options?: never;
         head?: never;
@@ -964,6 +1007,18 @@ export interface components {
             quantity: number;
             /** @description The shop's own name for the item. */
             reference?: string;
+            /**
+             * Format: int64
+             * @description The tax of the whole line. Its units share it.
+             */
+            tax_amount?: number;
+            /**
+             * Format: int64
+             * @description The discount on the whole line.
+             */
+            discount_amount?: number;
+            /** @description A label such as `19` or `7.7`, which is stored and exported. orderd computes no tax. */
+            tax_rate?: string;
         };
         /**
          * @example {
@@ -999,10 +1054,28 @@ export interface components {
             items: components["schemas"]["NewItem"][];
             /** Format: int64 */
             shipping_amount?: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description All of the order's tax; by default, that of its items and shipping. What it has beyond those is spread over the items by price.
+             */
             tax_amount?: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description All of the order's discount, by the same rule as `tax_amount`.
+             */
             discount_amount?: number;
+            /**
+             * Format: int64
+             * @description The tax on the shipping.
+             */
+            shipping_tax_amount?: number;
+            /**
+             * Format: int64
+             * @description The discount on the shipping.
+             */
+            shipping_discount_amount?: number;
+            /** @description The prices and the shipping hold their tax already, so it is not added to the total. */
+            tax_included?: boolean;
             email?: string;
             shipping?: components["schemas"]["Shipping"];
             metadata?: components["schemas"]["Metadata"];
@@ -1071,6 +1144,35 @@ export interface components {
          *           "line": 1,
          *           "quantity": 1
          *         }
+         *       ]
+         *     }
+         */
+        NewDrop: {
+            items: components["schemas"]["NewDropItem"][];
+        };
+        NewDropItem: {
+            /** Format: int64 */
+            line: number;
+            /** Format: int64 */
+            quantity: number;
+            /** @description The units return to stock, unless this is false. */
+            restock?: boolean;
+        };
+        /**
+         * @example {
+         *       "reason": "The cheque bounced"
+         *     }
+         */
+        NewVoid: {
+            reason?: string;
+        };
+        /**
+         * @example {
+         *       "items": [
+         *         {
+         *           "line": 1,
+         *           "quantity": 1
+         *         }
          *       ],
          *       "carrier": "SF",
          *       "tracking_no": "SF123456"
@@ -1081,6 +1183,11 @@ export interface components {
             items?: components["schemas"]["LineUnits"][];
             carrier?: string;
             tracking_no?: string;
+            /** @description The `id` of a shipment whose units are sent again: all of them, or those in `items`. */
+            replaces?: string;
+            /** @description With `replaces`: the first parcel is gone, so its units are taken from stock again. */
+            lost?: boolean;
+            shipping?: components["schemas"]["Shipping"];
         };
         /**
          * @example {
@@ -1114,6 +1221,10 @@ export interface components {
             items: components["schemas"]["LineUnits"][];
             carrier: string;
             tracking_no: string;
+            /** @description The shipment whose units this one sends again. */
+            replaces?: string;
+            /** @description That shipment was lost, so the units were taken from stock again. */
+            lost?: boolean;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */
@@ -1136,11 +1247,28 @@ export interface components {
             reference?: string;
             /**
              * Format: int64
+             * @description The tax of the whole line. Its units share it.
+             */
+            tax_amount?: number;
+            /**
+             * Format: int64
+             * @description The discount on the whole line.
+             */
+            discount_amount?: number;
+            /** @description A label such as `19` or `7.7`, which is stored and exported. orderd computes no tax. */
+            tax_rate?: string;
+            /**
+             * Format: int64
              * @description Its place in the order, from 1.
              */
             line?: number;
             /** Format: int64 */
             quantity_shipped?: number;
+            /**
+             * Format: int64
+             * @description Units that were taken off the order before it was paid.
+             */
+            quantity_dropped?: number;
             /**
              * Format: int64
              * @description Units whose refund has succeeded. All of them, once the order is refunded in full by amount.
@@ -1195,8 +1323,28 @@ export interface components {
             currency: components["schemas"]["Currency"];
             items: components["schemas"]["Item"][];
             shipping_amount: components["schemas"]["Amount"];
-            tax_amount: components["schemas"]["Amount"];
-            discount_amount: components["schemas"]["Amount"];
+            /**
+             * Format: int64
+             * @description All of its tax, less that of dropped units.
+             */
+            tax_amount: number;
+            /**
+             * Format: int64
+             * @description All of its discount, less that of dropped units.
+             */
+            discount_amount: number;
+            /**
+             * Format: int64
+             * @description The part of `tax_amount` that is on the shipping.
+             */
+            shipping_tax_amount?: number;
+            /**
+             * Format: int64
+             * @description The part of `discount_amount` that is on the shipping.
+             */
+            shipping_discount_amount?: number;
+            /** @description The prices and the shipping hold `tax_amount` already. */
+            tax_included?: boolean;
             amount: components["schemas"]["Amount"];
             payment_terms?: components["schemas"]["PaymentTerms"];
             /**
@@ -1206,13 +1354,22 @@ export interface components {
             credit_amount?: number;
             /**
              * Format: int64
-             * @description `amount` less `credit_amount`: what a gateway is asked for. A payment does not change it.
+             * @description `amount` less `credit_amount`: what payments must bring. A payment does not change it.
              */
             amount_due?: number;
-            amount_paid: components["schemas"]["Amount"];
             /**
              * Format: int64
-             * @description What has gone back, to the applied payment and to store credit.
+             * @description What is still to come. It is 0 once the order is paid or cancelled.
+             */
+            amount_outstanding?: number;
+            /**
+             * Format: int64
+             * @description Its applied payments and its store credit. The credit counts once there is a payment, or the order is paid.
+             */
+            amount_paid: number;
+            /**
+             * Format: int64
+             * @description What has gone back, to its payments and to store credit.
              */
             amount_refunded: number;
             email?: string;
@@ -1246,6 +1403,11 @@ export interface components {
              * @description When its personal data was erased. Only an erased order shows it.
              */
             erased_at?: string;
+            /**
+             * Format: date-time
+             * @description When it became SHIPPED.
+             */
+            shipped_at?: string;
             /**
              * Format: date-time
              * @description Null until the order is paid, which on delivery may be after it ships.
@@ -1296,6 +1458,11 @@ export interface components {
              * @enum {string}
              */
             method?: "page" | "wap" | "qr" | "app" | "jsapi";
+            /**
+             * Format: int64
+             * @description A deposit. Left out, all that is outstanding. A customer token cannot set it.
+             */
+            amount?: number;
             /** @description Where the gateway sends the customer afterwards; the order's checkout page by default. That page never uses one that a customer token gave. */
             return_url?: string;
             /** @description The payer at the gateway, such as WeChat's `openid` or `appid:openid`. */
@@ -1321,6 +1488,11 @@ export interface components {
             order_no: string;
             gateway: string;
             method: string;
+            /**
+             * Format: int64
+             * @description What the customer is asked for.
+             */
+            amount?: number;
             /**
              * @description Only the attempt of an order on the terms `authorize` is ever `authorized` or `capturing`. A hold that is released or lapses is `closed`.
              * @enum {string}
@@ -1399,9 +1571,16 @@ export interface components {
         NewPayment: {
             /**
              * Format: int64
-             * @description It must be the order's `amount_due`.
+             * @description The order's `amount_outstanding` or, with `partial`, less.
              */
             amount: number;
+            /** @description Says that a smaller amount is meant. */
+            partial?: boolean;
+            /**
+             * Format: int64
+             * @description What the bank kept of `amount`.
+             */
+            fee?: number;
             /** @description The shop's own word for it, such as `cash` or `bank_transfer`. */
             method?: string;
             /** @description The bank's number for it. It becomes the `pay_no`, so it can pay one order. */
@@ -1435,6 +1614,11 @@ export interface components {
             method?: string;
             disposition: components["schemas"]["Disposition"];
             amount: components["schemas"]["Amount"];
+            /**
+             * Format: int64
+             * @description What the bank kept of an `offline` payment.
+             */
+            fee?: number;
             currency: components["schemas"]["Currency"];
             /**
              * Format: int64
@@ -1450,6 +1634,12 @@ export interface components {
             paid_at: string;
             /** Format: date-time */
             created_at: string;
+            /**
+             * Format: date-time
+             * @description Only a voided payment shows it. It counts for nothing from then on.
+             */
+            voided_at?: string;
+            void_reason?: string;
         };
         Units: {
             sku: string;
@@ -1461,8 +1651,10 @@ export interface components {
             line: number;
             /** Format: int64 */
             quantity: number;
-            /** @description Those of the units that had shipped are back, and return to stock at once. The others return by themselves. */
+            /** @description True: those that had shipped are back, and return to stock at once. The others return by themselves, unless this is false. */
             restock?: boolean;
+            /** @description Takes only units that have shipped, while others of the line still wait. */
+            shipped?: boolean;
         };
         RefundItem: {
             /** Format: int64 */
@@ -1476,6 +1668,11 @@ export interface components {
              * @description The units' price, less their part of the discount, plus their part of the tax.
              */
             share: number;
+            /**
+             * Format: int64
+             * @description The tax in `share`.
+             */
+            tax_amount?: number;
             /**
              * Format: int64
              * @description Those that had not shipped. They return to stock when the refund succeeds.
@@ -1504,9 +1701,11 @@ export interface components {
             /** @description Refunds the shipping too, or without `items` alone. False needs `items` or `amount`. */
             include_shipping?: boolean;
             reason?: string;
+            /** @description The payment that it is from. Left out, the newest that can cover it. */
+            pay_no?: string;
             /** @description Goods that came back; they return to stock at once. */
             restock?: components["schemas"]["Units"][];
-            /** @description Records a refund that was paid by other means. */
+            /** @description Records a refund that was paid by other means. Once the payments have nothing left, it pays back what store credit paid. */
             offline?: boolean;
             /** @description Sends all of it to store credit. Without this it goes to the payment first, and then to credit. */
             to_credit?: boolean;
@@ -1549,12 +1748,17 @@ export interface components {
         Refund: {
             refund_no: string;
             order_no: string;
-            /** @description Empty, as is `pay_no`, for an order that had nothing due. */
+            /** @description A refund of what store credit paid has no `pay_no`, and no gateway unless it was paid back `offline`. */
             gateway: string;
             pay_no: string;
             gateway_refund_no?: string;
             status: components["schemas"]["RefundStatus"];
             amount: components["schemas"]["Amount"];
+            /**
+             * Format: int64
+             * @description The tax in `amount`. A refund by amount has its proportional part.
+             */
+            tax_amount?: number;
             currency: components["schemas"]["Currency"];
             /**
              * Format: int64
@@ -2136,7 +2340,7 @@ export interface components {
             next_cursor: string | null;
         };
         /** @enum {string} */
-        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "shipment.created" | "shipment.updated" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed" | "credit.moved" | "product.updated" | "stock.moved";
+        EventType: "order.created" | "order.updated" | "order.paid" | "order.cancelled" | "order.shipped" | "order.completed" | "order.refunded" | "shipment.created" | "shipment.updated" | "payment.unapplied" | "refund.created" | "refund.succeeded" | "refund.failed" | "dispute.opened" | "dispute.won" | "dispute.lost" | "case.opened" | "case.resolved" | "customer.erased" | "webhook.test" | "order.authorized" | "order.confirmed" | "credit.moved" | "product.updated" | "stock.moved" | "payment.voided";
         /**
          * @example {
          *       "id": "evt_2_6638597c38f65",
@@ -2260,7 +2464,7 @@ export interface components {
          *       }
          *     }
          */
-        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["ShipmentCreatedEvent"] | components["schemas"]["ShipmentUpdatedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"] | components["schemas"]["OrderAuthorizedEvent"] | components["schemas"]["OrderConfirmedEvent"] | components["schemas"]["CreditMovedEvent"] | components["schemas"]["ProductUpdatedEvent"] | components["schemas"]["StockMovedEvent"];
+        AnyEvent: components["schemas"]["WebhookTestEvent"] | components["schemas"]["OrderCreatedEvent"] | components["schemas"]["OrderUpdatedEvent"] | components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderCancelledEvent"] | components["schemas"]["OrderShippedEvent"] | components["schemas"]["OrderCompletedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["ShipmentCreatedEvent"] | components["schemas"]["ShipmentUpdatedEvent"] | components["schemas"]["PaymentUnappliedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["DisputeOpenedEvent"] | components["schemas"]["DisputeWonEvent"] | components["schemas"]["DisputeLostEvent"] | components["schemas"]["CustomerErasedEvent"] | components["schemas"]["CaseOpenedEvent"] | components["schemas"]["CaseResolvedEvent"] | components["schemas"]["OrderAuthorizedEvent"] | components["schemas"]["OrderConfirmedEvent"] | components["schemas"]["CreditMovedEvent"] | components["schemas"]["ProductUpdatedEvent"] | components["schemas"]["StockMovedEvent"] | components["schemas"]["PaymentVoidedEvent"];
         WebhookTest: {
             /** @description The receiver as the console names it. */
             receiver: string;
@@ -2396,6 +2600,18 @@ export interface components {
              * @enum {string}
              */
             type: "payment.unapplied";
+        };
+        /** @description An offline payment was undone, so its order is unpaid again. */
+        PaymentVoidedEvent: components["schemas"]["EventBase"] & {
+            /** @enum {string} */
+            type: "payment.voided";
+            data: components["schemas"]["Payment"];
+        } & {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "payment.voided";
         };
         /** @description A refund was asked for, or was found at the gateway. */
         RefundCreatedEvent: components["schemas"]["EventBase"] & {
@@ -3561,6 +3777,52 @@ export interface operations {
             default: components["responses"]["ProblemAnswer"];
         };
     };
+    dropUnits: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example A-1001 */
+                order_no: components["parameters"]["OrderNo"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewDrop"];
+            };
+        };
+        responses: {
+            /** @description The order. */
+            200: {
+                headers: {
+                    ETag: components["headers"]["ETag"];
+                    "Idempotent-Replayed": components["headers"]["Replayed"];
+                    "Idempotency-Layer": components["headers"]["Layer"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
     cancelOrder: {
         parameters: {
             query?: never;
@@ -4316,6 +4578,49 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Refund"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["KeyReused"];
+            default: components["responses"]["ProblemAnswer"];
+        };
+    };
+    voidPayment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description 1 to 255 printable ASCII characters, bare or in quotes; `X-Idempotency-Key` is read too. The same key and
+                 *     request return the first answer, byte for byte. A key's scope is the operation and the caller.
+                 *     You make the key: a new random one, such as a UUID, for each thing that you mean to do. If you leave it empty
+                 *     at `/docs`, the page makes one, and keeps it while you send the same request again.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+            };
+            path: {
+                /** @example BANK-20261224-0042 */
+                pay_no: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewVoid"];
+            };
+        };
+        responses: {
+            /** @description The payment. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Payment"];
                 };
             };
             400: components["responses"]["BadRequest"];

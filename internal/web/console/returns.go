@@ -48,7 +48,7 @@ func returnRequest(o order.Order, chosen url.Values) (api.NewRefund, error) {
 	}
 	for _, u := range units {
 		restock := chosen.Get("restock:"+strconv.FormatInt(u.Line, 10)) != ""
-		wanted.Items = append(wanted.Items, api.NewRefundItem{Line: u.Line, Quantity: u.Quantity, Restock: restock})
+		wanted.Items = append(wanted.Items, api.NewRefundItem{Line: u.Line, Quantity: u.Quantity, Restock: api.OrNull(restock)})
 	}
 	if wanted.Items == nil && !wanted.IncludeShipping {
 		return wanted, errs.Invalid("choose at least one unit to take back")

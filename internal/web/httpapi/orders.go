@@ -79,6 +79,15 @@ func (s *Server) EditOrder(c echo.Context, orderNo string, params api.EditOrderP
 	return s.respond(c, answer, err)
 }
 
+func (s *Server) DropUnits(c echo.Context, orderNo string, _ api.DropUnitsParams) error {
+	body, request, err := readWrite[api.NewDrop](c, "order.drop", keyRequired)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.DropUnits(ctxOf(c), request, orderNo, body)
+	return s.respond(c, answer, err)
+}
+
 func (s *Server) CancelOrder(c echo.Context, orderNo string, _ api.CancelOrderParams) error {
 	body, request, err := readWrite[api.Cancellation](c, "order.cancel", keyOptional)
 	if err != nil {

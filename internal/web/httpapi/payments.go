@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -45,6 +46,15 @@ func (s *Server) RecordPayment(c echo.Context, orderNo string, _ api.RecordPayme
 	return s.respond(c, answer, err)
 }
 
+func (s *Server) VoidPayment(c echo.Context, payNo string, _ api.VoidPaymentParams) error {
+	body, request, err := readWrite[api.NewVoid](c, "payment.void", keyOptional)
+	if err != nil {
+		return err
+	}
+	answer, err := s.Shop.VoidPayment(ctxOf(c), request, payNo, body)
+	return s.respond(c, answer, err)
+}
+
 func (s *Server) ListPayments(c echo.Context, params api.ListPaymentsParams) error {
 	if err := checkEnum("disposition", params.Disposition); err != nil {
 		return err
@@ -60,12 +70,25 @@ func (s *Server) ListPayments(c echo.Context, params api.ListPaymentsParams) err
 }
 
 func (s *Server) CreateRefund(c echo.Context, orderNo string, _ api.CreateRefundParams) error {
-	body, request, err := readWrite[api.NewRefund](c, "refund.create", keyRequired)
+	body, err := decode[api.NewRefund](c)
+	if err != nil {
+		return err
+	}
+	request, err := identify(c, "refund.create", keyRequired, asHashed(body))
 	if err != nil {
 		return err
 	}
 	answer, err := s.Shop.RefundOrder(ctxOf(c), request, orderNo, body)
 	return s.respond(c, answer, err)
+}
+
+// asHashed spells a restock that was left out as false, as the hashes of stored keys do.
+func asHashed(refund api.NewRefund) api.NewRefund {
+	refund.Items = slices.Clone(refund.Items)
+	for i, item := range refund.Items {
+		refund.Items[i].Restock = new(api.OrZero(item.Restock))
+	}
+	return refund
 }
 
 func (s *Server) RefundPayment(c echo.Context, gateway, payNo string, _ api.RefundPaymentParams) error {

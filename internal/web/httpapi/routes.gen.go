@@ -81,6 +81,9 @@ type ServerInterface interface {
 	// CompleteOrder Complete a shipped order
 	// (POST /api/orders/{order_no}/complete)
 	CompleteOrder(ctx echo.Context, orderNo OrderNo, params CompleteOrderParams) error
+	// DropUnits Take units off an order that is not paid
+	// (POST /api/orders/{order_no}/drops)
+	DropUnits(ctx echo.Context, orderNo OrderNo, params DropUnitsParams) error
 	// ListNotes List an order's notes, newest first
 	// (GET /api/orders/{order_no}/notes)
 	ListNotes(ctx echo.Context, orderNo OrderNo, params ListNotesParams) error
@@ -111,6 +114,9 @@ type ServerInterface interface {
 	// ListPayments List the money that arrived, newest first
 	// (GET /api/payments)
 	ListPayments(ctx echo.Context, params ListPaymentsParams) error
+	// VoidPayment Undo an offline payment that bounced or was entered wrongly
+	// (POST /api/payments/offline/{pay_no}/void)
+	VoidPayment(ctx echo.Context, payNo string, params VoidPaymentParams) error
 	// RefundPayment Refund a payment that was not applied, in full or in part
 	// (POST /api/payments/{gateway}/{pay_no}/refunds)
 	RefundPayment(ctx echo.Context, gateway string, payNo string, params RefundPaymentParams) error
@@ -916,6 +922,42 @@ func (w *ServerInterfaceWrapper) CompleteOrder(ctx echo.Context) error {
 	return err
 }
 
+// DropUnits converts echo context to params.
+func (w *ServerInterfaceWrapper) DropUnits(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "order_no" -------------
+	var orderNo OrderNo
+
+	err = runtime.BindStyledParameterWithOptions("simple", "order_no", ctx.Param("order_no"), &orderNo, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter order_no: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params DropUnitsParams
+
+	headers := ctx.Request().Header
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Expected one value for Idempotency-Key, got %d", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter Idempotency-Key: %s", err))
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DropUnits(ctx, orderNo, params)
+	return err
+}
+
 // ListNotes converts echo context to params.
 func (w *ServerInterfaceWrapper) ListNotes(ctx echo.Context) error {
 	var err error
@@ -1270,6 +1312,42 @@ func (w *ServerInterfaceWrapper) ListPayments(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.ListPayments(ctx, params)
+	return err
+}
+
+// VoidPayment converts echo context to params.
+func (w *ServerInterfaceWrapper) VoidPayment(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "pay_no" -------------
+	var payNo string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "pay_no", ctx.Param("pay_no"), &payNo, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter pay_no: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params VoidPaymentParams
+
+	headers := ctx.Request().Header
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Expected one value for Idempotency-Key, got %d", n))
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter Idempotency-Key: %s", err))
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.VoidPayment(ctx, payNo, params)
 	return err
 }
 
@@ -1853,6 +1931,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/api/orders", wrapper.CreateOrder, options.OperationMiddlewares["createOrder"]...)
 	router.GET(options.BaseURL+"/api/orders/:order_no", wrapper.GetOrder, options.OperationMiddlewares["getOrder"]...)
 	router.PATCH(options.BaseURL+"/api/orders/:order_no", wrapper.EditOrder, options.OperationMiddlewares["editOrder"]...)
+	router.POST(options.BaseURL+"/api/orders/:order_no/drops", wrapper.DropUnits, options.OperationMiddlewares["dropUnits"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/cancel", wrapper.CancelOrder, options.OperationMiddlewares["cancelOrder"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/capture", wrapper.CaptureOrder, options.OperationMiddlewares["captureOrder"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/ship", wrapper.ShipOrder, options.OperationMiddlewares["shipOrder"]...)
@@ -1870,6 +1949,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/api/orders/:order_no/payments", wrapper.RecordPayment, options.OperationMiddlewares["recordPayment"]...)
 	router.GET(options.BaseURL+"/api/payments", wrapper.ListPayments, options.OperationMiddlewares["listPayments"]...)
 	router.POST(options.BaseURL+"/api/orders/:order_no/refunds", wrapper.CreateRefund, options.OperationMiddlewares["createRefund"]...)
+	router.POST(options.BaseURL+"/api/payments/offline/:pay_no/void", wrapper.VoidPayment, options.OperationMiddlewares["voidPayment"]...)
 	router.POST(options.BaseURL+"/api/payments/:gateway/:pay_no/refunds", wrapper.RefundPayment, options.OperationMiddlewares["refundPayment"]...)
 	router.GET(options.BaseURL+"/api/refunds", wrapper.ListRefunds, options.OperationMiddlewares["listRefunds"]...)
 	router.GET(options.BaseURL+"/api/refunds/:refund_no", wrapper.GetRefund, options.OperationMiddlewares["getRefund"]...)

@@ -47,7 +47,7 @@ func (s *story) shipUnits(units int64) int64 {
 }
 
 func (s *story) returnUnits(units int64, refusals ...api.ProblemCode) replies {
-	_, all := s.askRefund(api.NewRefund{Items: []api.NewRefundItem{{Line: 1, Quantity: units, Restock: true}}}, refusals...)
+	_, all := s.askRefund(api.NewRefund{Items: []api.NewRefundItem{{Line: 1, Quantity: units, Restock: new(true)}}}, refusals...)
 	return all
 }
 
