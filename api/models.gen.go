@@ -2813,8 +2813,10 @@ type EraseCustomerParams struct {
 // ListEventsParams defines parameters for ListEvents.
 type ListEventsParams struct {
 	OrderNo *OrderNoFilter `form:"order_no,omitempty" json:"order_no,omitempty"`
-	Type    EventType      `form:"type,omitempty" json:"type,omitempty"`
-	Limit   *Limit         `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Type An `EventType`, or the start of some followed by `*`, such as `refund.*`.
+	Type  EventType `form:"type,omitempty" json:"type,omitempty"`
+	Limit *Limit    `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`

@@ -1059,7 +1059,10 @@ paths:
       x-callers: [read, write, admin, fulfil]
       parameters:
         - $ref: "#/components/parameters/OrderNoFilter"
-        - { name: type, in: query, schema: { $ref: "#/components/schemas/EventType" } }
+        - name: type
+          in: query
+          description: An `EventType`, or the start of some followed by `*`, such as `refund.*`.
+          schema: { type: string, x-go-type: EventType }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:

@@ -67,3 +67,13 @@ func TestAKeyKnowsWhenItWasLastUsed(t *testing.T) {
 		d.Advance(time.Hour)
 	}
 }
+
+func TestTheFeedsTypeMayEndInAStar(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Stock("sofa", 1)
+	d.Pay(d.Create())
+	require.Len(t, List[api.Event](d.Client, "/api/events?type=order.*"), 2)
+	require.Len(t, List[api.Event](d.Client, "/api/events?type=*"), 4)
+	require.Contains(t, d.Get("/api/events?type=orders.*").Refused(errs.InvalidRequest), "order.paid")
+}

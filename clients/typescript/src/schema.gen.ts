@@ -5101,7 +5101,8 @@ export interface operations {
         parameters: {
             query?: {
                 order_no?: components["parameters"]["OrderNoFilter"];
-                type?: components["schemas"]["EventType"];
+                /** @description An `EventType`, or the start of some followed by `*`, such as `refund.*`. */
+                type?: string;
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the page before. */
                 cursor?: components["parameters"]["Cursor"];

@@ -9,10 +9,12 @@ import (
 )
 
 func (s *Server) ListEvents(c echo.Context, params api.ListEventsParams) error {
-	if err := checkEnum("type", params.Type); err != nil {
-		return err
-	}
 	filter := event.Filter{OrderNo: api.OrZero(params.OrderNo), Type: event.Type(params.Type)}
+	if filter.Type != "" && !params.Type.Valid() {
+		if err := (event.Types{filter.Type}).Check(); err != nil {
+			return err
+		}
+	}
 	list, err := event.Feed(ctxOf(c), s.Shop.DB, filter, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, event.Event.View, list, err)
 }
