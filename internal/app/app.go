@@ -104,7 +104,8 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 		}
 		gateways[sandbox.Name] = a.Sandbox.Gateway()
 	}
-	if a.Webhooks, err = webhook.New(ctx, a.DB, s.WebhookURLs, webhookKeys, a.client); err != nil {
+	webhooks := webhook.Settings{URLs: s.WebhookURLs, Keys: webhookKeys, RetryBase: s.RetryBase, Client: a.client}
+	if a.Webhooks, err = webhook.New(ctx, a.DB, webhooks); err != nil {
 		return nil, err
 	}
 	adminKeys, err := s.adminKeys()
@@ -145,6 +146,9 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 
 // Close ends the instance's connections.
 func (a *App) Close() {
+	if a.Webhooks != nil {
+		a.Webhooks.Close()
+	}
 	a.client.CloseIdleConnections()
 	a.Connections.Close()
 	if a.DB != nil {

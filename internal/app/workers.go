@@ -34,7 +34,7 @@ func (a *App) tasks() []job.Task {
 			eventsAdded.Send()
 		}
 	})
-	return append(append(a.Webhooks.Tasks(), a.Settlement.Tasks()...),
+	return append(a.Settlement.Tasks(),
 		job.Task{
 			Name:   "number events",
 			Every:  sweepEvery,
@@ -55,12 +55,13 @@ func (a *App) tasks() []job.Task {
 }
 
 // followers are asked for again and again, since receivers come and go.
-func (a *App) followers(context.Context) ([]event.Follower, error) {
-	followers := []event.Follower{tally.Orders(a.DB), search.Follower(), a.Settlement.Latecomers()}
+func (a *App) followers(ctx context.Context) ([]event.Follower, error) {
+	followers, err := a.Webhooks.Followers(ctx)
+	followers = append(followers, tally.Orders(a.DB), search.Follower(), a.Settlement.Latecomers())
 	if a.Settings.EraseAfter > 0 {
 		followers = append(followers, a.Shop.Erasure().Old(a.Settings.EraseAfter))
 	}
-	return followers, nil
+	return followers, err
 }
 
 func (a *App) checkRedis(ctx context.Context) error {
@@ -100,7 +101,7 @@ func (a *App) purge(ctx context.Context) error {
 	work := func(ctx context.Context, _ lock.Grant) error {
 		retention := a.Settings.KeyRetention
 		formLife := max(a.Settings.TokenTTL, console.FormTTL) + formLifeMargin
-		return errors.Join(a.Shop.PurgeKeys(ctx, retention, formLife), webhook.Purge(ctx, a.DB, retention), a.Shop.ReviewEarlyNotices(ctx))
+		return errors.Join(a.Shop.PurgeKeys(ctx, retention, formLife), webhook.Purge(ctx, a.DB), a.Shop.ReviewEarlyNotices(ctx))
 	}
 	switch err := a.Locker.Do(ctx, lock.Request{Names: []string{"job:purge"}}, work); {
 	case errors.Is(err, lock.ErrBusy):

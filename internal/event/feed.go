@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 
 	"gorm.io/gorm"
 
@@ -45,13 +46,22 @@ func Feed(ctx context.Context, d *db.DB, f Filter, page db.Page) (list db.List[E
 	return list, err
 }
 
-// Headings returns the next events past a place in the feed, without their data, and the last one's place.
-func Headings(q *gorm.DB, seq int64, limit int) (events []Event, end int64, err error) {
-	entries, err := read(joined(q, "").Where("f.seq > ?", seq).Order("f.seq").Limit(limit), withoutData)
-	for _, entry := range entries {
-		events, seq = append(events, entry.Event), entry.Seq
+// Newest returns a page of the entries of some types, newest first and without their data.
+func Newest(ctx context.Context, d *db.DB, types Types, page db.Page) (list db.List[Entry], err error) {
+	limit, before, err := page.Bounds()
+	if err != nil {
+		return list, err
 	}
-	return events, seq, err
+	q := joined(d.Read(ctx), "", types...)
+	if before > 0 {
+		q = q.Where("f.seq < ?", before)
+	}
+	list.Rows, err = read(q.Order("f.seq DESC").Limit(limit+1), withoutData)
+	if len(list.Rows) > limit {
+		list.Rows = list.Rows[:limit]
+		list.Next = strconv.FormatInt(list.Rows[limit-1].Seq, 10)
+	}
+	return list, err
 }
 
 // joined joins the feed, f, to the events, e, of an order or of all, by the indexes that suit the choice.

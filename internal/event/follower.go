@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/job"
 )
 
 // ErrCursorMoved means that someone else has handled a batch's events, or some of them.
@@ -129,6 +130,18 @@ func Position(q *gorm.DB, follower string) (int64, error) {
 func Behind(q *gorm.DB, follower string) (events int64, err error) {
 	err = q.Raw("SELECT e.last_seq - c.seq FROM event_counter e, feed_cursors c WHERE c.name = ?", follower).Scan(&events).Error
 	return events, err
+}
+
+// Backlog measures the events of some types that are past a follower's stored cursor.
+func Backlog(ctx context.Context, d *db.DB, follower string, types Types) (backlog job.Backlog, err error) {
+	waiting := joined(d.Read(ctx), "", types...).Where("f.seq > (SELECT seq FROM feed_cursors WHERE name = ?)", follower).Session(&gorm.Session{})
+	oldest, err := read(waiting.Order("f.seq").Limit(1), withoutData)
+	if len(oldest) == 0 {
+		return backlog, err
+	}
+	backlog.OldestAge = d.Now().Sub(oldest[0].CreatedAt)
+	err = waiting.Count(&backlog.Depth).Error
+	return backlog, err
 }
 
 // StartAt puts a follower's cursor at a place. An instance that is running it loses its lease.

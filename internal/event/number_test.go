@@ -34,12 +34,15 @@ func TestABacklogIsNumberedOnceAndInOrder(t *testing.T) {
 	require.NoError(t, event.Number(t.Context(), d))
 	require.Zero(t, waiting())
 
-	events, end, err := event.Headings(d.Read(t.Context()), 0, added+1)
-	require.NoError(t, err)
-	require.EqualValues(t, added, end)
-	require.Len(t, events, added)
-	for i, e := range events {
-		require.Equal(t, fmt.Sprint(i+1), e.OrderNo)
+	for seq, cursor := 1, ""; seq <= added; {
+		page, err := event.Feed(t.Context(), d, event.Filter{}, db.Page{Limit: new(1000), Cursor: cursor})
+		require.NoError(t, err)
+		require.NotEmpty(t, page.Rows)
+		for _, e := range page.Rows {
+			require.Equal(t, fmt.Sprint(seq), e.OrderNo)
+			seq++
+		}
+		cursor = page.Next
 	}
 	var marks int64
 	require.NoError(t, d.Read(t.Context()).Table("event_marks").Count(&marks).Error)

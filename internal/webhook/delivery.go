@@ -5,10 +5,16 @@ import (
 	"slices"
 	"time"
 
+	"gorm.io/gorm"
+
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
+	"orderd/internal/platform/valid"
 )
+
+// keptFor is how long a row is kept once nothing is left to do for it.
+const keptFor = 30 * 24 * time.Hour
 
 // Status is how far a delivery has come.
 type Status string
@@ -21,7 +27,7 @@ const (
 	Failed Status = "failed"
 )
 
-// Delivery is one event's way to one receiver.
+// Delivery is one event's way to one receiver. One that arrived at once has no row.
 type Delivery struct {
 	db.Serial
 	EndpointID  string
@@ -37,97 +43,65 @@ type Delivery struct {
 
 func (Delivery) TableName() string { return "webhook_deliveries" }
 
-// subject names the delivery's job.
+func newDelivery(endpointID string, e event.Event, now time.Time) Delivery {
+	return Delivery{EndpointID: endpointID, EventID: e.PublicID(), EventType: e.Type, OrderNo: e.OrderNo, Status: Pending, QueuedAt: now}
+}
+
+// subject names the delivery's job. subjectOfRow is the same in SQL.
 func (d Delivery) subject() string { return d.EndpointID + "/" + d.EventID }
 
-func lockDelivery(tx *db.Tx, endpointID, eventID string) (d Delivery, found bool, err error) {
-	return db.Find[Delivery](tx.ForUpdate().Where("endpoint_id = ? AND event_id = ?", endpointID, eventID))
+const subjectOfRow = "CONCAT(endpoint_id, '/', event_id)"
+
+// note counts a try.
+func (d *Delivery) note(failure error, now time.Time) {
+	d.Tries++
+	if failure != nil {
+		d.LastError = valid.Clip(failure.Error())
+		return
+	}
+	d.Status = Delivered
+	d.LastError = ""
+	d.DeliveredAt = &now
 }
 
-// enqueue adds deliveries for those of the events that have none. One that was resent by hand has.
-func enqueue(tx *db.Tx, endpointID string, events []event.Event) error {
-	if len(events) == 0 {
-		return nil
-	}
-	ids := make([]string, len(events))
-	for i, e := range events {
-		ids[i] = e.PublicID()
-	}
-	var known []string
-	err := tx.Model(&Delivery{}).Where("endpoint_id = ? AND event_id IN ?", endpointID, ids).Pluck("event_id", &known).Error
+func findDelivery(q *gorm.DB, endpointID, eventID string) (d Delivery, found bool, err error) {
+	return db.Find[Delivery](q.Where("endpoint_id = ? AND event_id = ?", endpointID, eventID))
+}
+
+// Resend queues an event again, under the same webhook-id: for one receiver, or without an endpoint's id for
+// every receiver that takes its type.
+func (s *Sender) Resend(tx *db.Tx, e event.Event, endpointID string) error {
+	receivers, err := s.Receivers(tx.DB)
 	if err != nil {
 		return err
 	}
-
-	var deliveries []Delivery
-	var subjects []string
-	for i, e := range events {
-		if slices.Contains(known, ids[i]) {
-			continue
+	receivers = slices.DeleteFunc(receivers, func(r Receiver) bool {
+		return !r.Types.Include(e.Type) || endpointID != "" && r.EndpointID != endpointID
+	})
+	if len(receivers) == 0 && endpointID != "" {
+		return db.NotFound("receiver that takes this event, by the id", endpointID)
+	}
+	for _, r := range receivers {
+		d, found, err := findDelivery(tx.ForUpdate(), r.EndpointID, e.PublicID())
+		if err != nil {
+			return err
 		}
-		d := Delivery{
-			EndpointID: endpointID,
-			EventID:    ids[i],
-			EventType:  e.Type,
-			OrderNo:    e.OrderNo,
-			Status:     Pending,
-			QueuedAt:   tx.Now,
+		if !found {
+			d = newDelivery(r.EndpointID, e, tx.Now)
 		}
-		deliveries = append(deliveries, d)
-		subjects = append(subjects, d.subject())
+		d.Status = Pending
+		d.QueuedAt = tx.Now
+		if err := tx.Save(&d).Error; err != nil {
+			return err
+		}
+		if err := job.Wake(tx, queueName, r.EndpointID, d.subject()); err != nil {
+			return err
+		}
 	}
-	if err := tx.Create(&deliveries).Error; err != nil {
-		return err
-	}
-	return job.Add(tx, queueName, endpointID, 0, subjects...)
+	return nil
 }
 
-// requeue has an event delivered once more, or for the first time.
-func requeue(tx *db.Tx, endpointID string, e event.Event) error {
-	d, found, err := lockDelivery(tx, endpointID, e.PublicID())
-	if err != nil {
-		return err
-	}
-	if !found {
-		return enqueue(tx, endpointID, []event.Event{e})
-	}
-	d.Status = Pending
-	d.QueuedAt = tx.Now
-	if err := tx.Select("status", "queued_at").Updates(&d).Error; err != nil {
-		return err
-	}
-	return job.Wake(tx, queueName, endpointID, d.subject())
-}
-
-// RetryDead queues again all that a receiver was given up on. There may be many, so it uses a few statements.
-func RetryDead(tx *db.Tx, endpointID string) error {
-	subject := "endpoint_id || '/' || event_id"
-	if tx.Name() == "mysql" {
-		subject = "CONCAT(endpoint_id, '/', event_id)"
-	}
-	// A delivery that has only just died still has its job, which must not be taken for finished.
-	err := tx.Exec(`UPDATE jobs SET woken = TRUE, tries = 0 WHERE queue = ? AND lane = ?
-		AND subject IN (SELECT `+subject+` FROM webhook_deliveries WHERE status = ? AND endpoint_id = ?)`, queueName, endpointID, Dead, endpointID).Error
-	if err != nil {
-		return err
-	}
-	err = tx.Exec(`INSERT INTO jobs (queue, subject, lane, due_at, claim, woken, tries, created_at)
-		SELECT ?, `+subject+`, endpoint_id, ?, '', FALSE, 0, ? FROM webhook_deliveries WHERE status = ? AND endpoint_id = ?
-		AND NOT EXISTS (SELECT 1 FROM jobs WHERE queue = ? AND subject = `+subject+`)`,
-		queueName, tx.Now, tx.Now, Dead, endpointID, queueName).Error
-	if err != nil {
-		return err
-	}
-	return tx.Exec(`UPDATE webhook_deliveries SET status = ?, queued_at = ? WHERE status = ? AND endpoint_id = ?
-		AND EXISTS (SELECT 1 FROM jobs WHERE queue = ? AND subject = `+subject+`)`, Pending, tx.Now, Dead, endpointID, queueName).Error
-}
-
-// ListDeliveries returns the deliveries that match the set fields of like.
-func ListDeliveries(ctx context.Context, d *db.DB, like Delivery, page db.Page) (db.List[Delivery], error) {
-	return db.Newest[Delivery](d.Read(ctx).Where(&like), page)
-}
-
-// Purge forgets the successes and the tests that are older than retention. Events stay.
-func Purge(ctx context.Context, d *db.DB, retention time.Duration) error {
-	return d.Purge(ctx, Delivery{}.TableName(), "queued_at", d.Now().Add(-retention), "status IN ('delivered', 'failed')")
+// Purge forgets the old rows of successes and tests. Events stay.
+func Purge(ctx context.Context, d *db.DB) error {
+	return d.Purge(ctx, Delivery{}.TableName(), "queued_at", d.Now().Add(-keptFor), "status IN ('delivered', 'failed')")
 }

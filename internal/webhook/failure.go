@@ -16,8 +16,11 @@ type refusal int
 
 func (status refusal) Error() string { return fmt.Sprintf("the receiver answered %d", int(status)) }
 
-// errGone is how a receiver says that sending the event again is of no use.
+// errGone is how a receiver says that it wants no more webhooks.
 const errGone = refusal(http.StatusGone)
+
+// errUnanswered stands for a try that was not made, or that has no answer yet.
+var errUnanswered = job.ErrNotYet
 
 // failureOf returns nil for an answer that accepts the event.
 func failureOf(response *http.Response) error {
@@ -67,8 +70,7 @@ var plainWords = []struct{ mark, words string }{
 	{"EOF", "connection closed without an answer"},
 }
 
-// Failure says in plain words why the last try failed, or is empty. It works from the stored text,
-// so that it also reads what an earlier release recorded.
+// Failure says in plain words why the last try failed, or is empty.
 func (d Delivery) Failure() string {
 	if d.LastError == "" {
 		return ""

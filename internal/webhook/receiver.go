@@ -34,6 +34,7 @@ type Receiver struct {
 	Secret     string
 	OldSecrets []OldSecret `gorm:"serializer:json"`
 	CreatedAt  time.Time
+	Endpoint   Endpoint `gorm:"-"` // Only Sender.Receivers sets it.
 }
 
 func (Receiver) TableName() string { return "webhook_receivers" }
@@ -55,12 +56,13 @@ func (r Receiver) Label() string {
 	return r.Name + " (" + r.Origin() + ")"
 }
 
-// Endpoint is how far into the feed a receiver has been given deliveries. It outlives the receiver.
+// Endpoint is what deliveries are addressed to. It outlives its receiver, and its id names its follower.
 type Endpoint struct {
 	db.Serial
 	EndpointID string
 	Label      string
-	LastSeq    int64
+	StartSeq   int64 // The receiver gets the events after this place in the feed.
+	Stopped    bool  // It has answered 410.
 }
 
 func (Endpoint) TableName() string { return "webhook_endpoints" }
@@ -68,10 +70,15 @@ func (Endpoint) TableName() string { return "webhook_endpoints" }
 // Configured reports whether the endpoint's receiver is, or was, in the settings.
 func (e Endpoint) Configured() bool { return strings.HasPrefix(e.EndpointID, configuredPrefix) }
 
-// ListEndpoints returns the endpoint of every receiver that there has ever been.
-func ListEndpoints(ctx context.Context, d *db.DB) (all []Endpoint, err error) {
-	err = d.Read(ctx).Order("id").Find(&all).Error
-	return all, err
+// Endpoints returns the endpoint of every receiver that there has ever been, by its id.
+func Endpoints(q *gorm.DB) (map[string]Endpoint, error) {
+	var all []Endpoint
+	err := q.Find(&all).Error
+	byID := map[string]Endpoint{}
+	for _, endpoint := range all {
+		byID[endpoint.EndpointID] = endpoint
+	}
+	return byID, err
 }
 
 // AddReceiver stores a receiver with a new secret. It gets the events that commit from now on.
@@ -126,18 +133,35 @@ func parseTypes(patterns []string) (types event.Types) {
 	return slices.Compact(types)
 }
 
-// startAt sets a receiver's place in the feed.
+// startAt has a receiver get the events after a place in the feed.
 func startAt(tx *db.Tx, r Receiver, seq int64) error {
-	endpoint := Endpoint{EndpointID: r.EndpointID, Label: r.Label(), LastSeq: seq}
-	if err := register(tx, endpoint); err != nil {
+	var endpoint Endpoint
+	if err := tx.Where("endpoint_id = ?", r.EndpointID).Find(&endpoint).Error; err != nil {
 		return err
 	}
-	return tx.Exec("UPDATE webhook_endpoints SET last_seq = ? WHERE endpoint_id = ?", seq, r.EndpointID).Error
+	endpoint = Endpoint{Serial: endpoint.Serial, EndpointID: r.EndpointID, Label: r.Label(), StartSeq: seq}
+	if err := tx.Save(&endpoint).Error; err != nil {
+		return err
+	}
+	return event.StartAt(tx, r.EndpointID, seq)
 }
 
-// register adds an endpoint, and leaves a known one as it is.
-func register(tx *db.Tx, e Endpoint) error {
-	return tx.Where(&Endpoint{EndpointID: e.EndpointID}).Attrs(e).FirstOrCreate(&Endpoint{}).Error
+// register starts a receiver of the settings from this moment, unless it is known.
+func register(ctx context.Context, d *db.DB, r Receiver) error {
+	feedEnd, err := event.CatchUp(ctx, d)
+	if err != nil {
+		return err
+	}
+	return d.Tx(ctx, func(tx *db.Tx) error {
+		err := tx.Create(&Endpoint{EndpointID: r.EndpointID, Label: r.Label(), StartSeq: feedEnd}).Error
+		if db.IsDuplicate(err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return event.StartAt(tx, r.EndpointID, feedEnd)
+	})
 }
 
 // ListReceivers returns the stored receivers, oldest first.

@@ -78,7 +78,7 @@ func (r Receiver) RotationEnd(now time.Time) *time.Time {
 // keysOf returns what signs a receiver's webhooks at this moment.
 func (s *Sender) keysOf(r Receiver) (signature.Keys, error) {
 	if r.Name == "" {
-		return s.configuredKeys, nil
+		return s.settings.Keys, nil
 	}
 	secrets := []string{r.Secret}
 	for _, old := range r.stillSigning(s.db.Now()) {

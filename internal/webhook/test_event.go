@@ -7,16 +7,18 @@ import (
 	"orderd/api"
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 	"orderd/internal/platform/ident"
 	"orderd/internal/platform/render"
-	"orderd/internal/platform/valid"
 )
 
 // TestType is the type of a test event. It reports no change, so it is never in the feed.
 const TestType = event.Type(api.EventTypeWebhookTest)
 
+const testPrefix = "evt_test_"
+
 // SendTest tries once to send a test event to one receiver, whatever its types, and records how that
-// went. A receiver that does not take it is a result, not an error.
+// went. If the receiver does not take it, the refusal says why.
 func (s *Sender) SendTest(ctx context.Context, endpointID, actor string) error {
 	receivers, err := s.Receivers(s.db.Read(ctx))
 	if err != nil {
@@ -27,7 +29,7 @@ func (s *Sender) SendTest(ctx context.Context, endpointID, actor string) error {
 		return db.NotFound("receiver", endpointID)
 	}
 	e := api.Event{
-		ID:        ident.New("evt_test_"),
+		ID:        ident.New(testPrefix),
 		Type:      api.EventTypeWebhookTest,
 		Actor:     actor,
 		CreatedAt: s.db.Now(),
@@ -35,24 +37,13 @@ func (s *Sender) SendTest(ctx context.Context, endpointID, actor string) error {
 	}
 	failure := s.post(ctx, receivers[at], e)
 
-	return s.db.Tx(ctx, func(tx *db.Tx) error {
-		d := Delivery{
-			EndpointID: endpointID,
-			EventID:    e.ID,
-			EventType:  TestType,
-			Tries:      1,
-			QueuedAt:   e.CreatedAt,
-		}
-		if failure == nil {
-			d.Status = Delivered
-			d.DeliveredAt = &tx.Now
-		} else {
-			d.Status = Failed
-			d.LastError = valid.Clip(failure.Error())
-		}
-		return tx.Create(&d).Error
-	})
+	d := Delivery{EndpointID: endpointID, EventID: e.ID, EventType: TestType, Status: Failed, QueuedAt: e.CreatedAt}
+	d.note(failure, s.db.Now())
+	if err := s.db.Tx(ctx, func(tx *db.Tx) error { return tx.Create(new(d)).Error }); err != nil {
+		return err
+	}
+	if failure != nil {
+		return errs.New(errs.GatewayRefused, "the test event did not arrive at %s: %s", receivers[at].Label(), d.Failure()).Because(failure)
+	}
+	return nil
 }
-
-// IsTest reports whether the delivery is of a test event, which cannot be resent.
-func (d Delivery) IsTest() bool { return d.EventType == TestType }

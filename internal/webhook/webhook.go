@@ -1,17 +1,19 @@
 // Package webhook delivers the event feed to the shop's receivers, signed as Standard Webhooks:
 // at least once, in any order, each receiver on its own.
+//
+// Each receiver is a follower of the feed, which gives every event its first try. Only an event that does
+// not arrive at once gets a row, and a job that tries again. Start reading at first_try.go.
 package webhook
 
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
 	"orderd/internal/event"
@@ -21,136 +23,142 @@ import (
 	"orderd/internal/platform/signature"
 )
 
-const (
-	queueName     = "webhooks"
-	fanOutRowsMax = 250
-	fanOutWorkers = 4
-)
+const queueName = "webhooks"
 
-// Sender turns events into deliveries, and makes them.
+// Settings are the receivers that this instance is configured with, and how it calls any receiver.
+type Settings struct {
+	URLs      []string
+	Keys      signature.Keys // They sign what goes to URLs.
+	RetryBase time.Duration
+	Client    *http.Client
+}
+
+// Sender delivers events.
 type Sender struct {
-	db             *db.DB
-	client         *http.Client
-	configured     []Receiver
-	configuredKeys signature.Keys
-	// current holds the receivers as they were last read, by endpoint id.
-	current atomic.Pointer[map[string]Receiver]
+	db         *db.DB
+	settings   Settings
+	configured []Receiver
+	// life ends with Close. A first try may outlast its batch, and ends with this.
+	life  context.Context
+	Close context.CancelFunc
+
+	refreshing sync.Mutex
+	current    atomic.Pointer[map[string]target] // The keys are endpoint ids.
+}
+
+// target is a receiver as it was last read, and what this instance has seen of its health.
+type target struct {
+	Receiver
+	*health
 }
 
 // New registers the URLs of the settings. One that is new starts from this moment; a known one carries on.
-func New(ctx context.Context, d *db.DB, urls []string, keys signature.Keys, client *http.Client) (*Sender, error) {
-	s := &Sender{db: d, client: client, configuredKeys: keys}
-	for _, address := range slices.Compact(slices.Sorted(slices.Values(urls))) {
+func New(ctx context.Context, d *db.DB, settings Settings) (*Sender, error) {
+	s := &Sender{db: d, settings: settings}
+	s.life, s.Close = context.WithCancel(context.WithoutCancel(ctx))
+	s.current.Store(&map[string]target{})
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(settings.URLs))) {
 		r := Receiver{EndpointID: ident.Derive(configuredPrefix, address), URL: address, Types: allTypes}
-		feedEnd, err := event.CatchUp(ctx, d)
-		if err != nil {
-			return nil, err
-		}
-		endpoint := Endpoint{EndpointID: r.EndpointID, Label: r.Label(), LastSeq: feedEnd}
-		if err := d.Tx(ctx, func(tx *db.Tx) error { return register(tx, endpoint) }); err != nil {
+		if err := register(ctx, d, r); err != nil {
 			return nil, fmt.Errorf("register the webhook to %s: %w", r.Label(), err)
 		}
 		s.configured = append(s.configured, r)
 	}
+	d.Listen(topicStopped, func(ctx context.Context, _ db.Subject) { _ = s.refresh(ctx) }) // Followers would, within a second.
 	return s, s.refresh(ctx)
 }
 
-// Receivers returns those of this instance's settings, and then the stored ones.
+// Receivers returns those of this instance's settings, and then the stored ones, each with its endpoint.
 func (s *Sender) Receivers(q *gorm.DB) ([]Receiver, error) {
 	stored, err := ListReceivers(q)
-	return slices.Concat(s.configured, stored), err
+	receivers := slices.Concat(s.configured, stored)
+	if err != nil || len(receivers) == 0 {
+		return nil, err
+	}
+	endpoints, err := Endpoints(q)
+	for i, r := range receivers {
+		receivers[i].Endpoint = endpoints[r.EndpointID]
+	}
+	return receivers, err
 }
 
 func (s *Sender) refresh(ctx context.Context) error {
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
 	receivers, err := s.Receivers(s.db.Read(ctx))
 	if err != nil {
 		return err
 	}
-	current := map[string]Receiver{}
+	current := map[string]target{}
 	for _, r := range receivers {
-		current[r.EndpointID] = r
+		to, known := s.targets()[r.EndpointID]
+		if !known || r.Endpoint.Stopped {
+			to.health = &health{}
+		}
+		to.Receiver = r
+		current[r.EndpointID] = to
 	}
 	s.current.Store(&current)
 	return nil
 }
 
+func (s *Sender) targets() map[string]target { return *s.current.Load() }
+
 // HasReceivers reports whether anyone waits for events.
-func (s *Sender) HasReceivers() bool { return len(*s.current.Load()) > 0 }
+func (s *Sender) HasReceivers() bool { return len(s.targets()) > 0 }
 
-// Queue is the work of delivering. Each receiver is a lane.
-func (s *Sender) Queue() job.Queue {
-	lanes := func() []string { return slices.Collect(maps.Keys(*s.current.Load())) }
-	return job.Queue{Name: queueName, CurrentLanes: lanes, Work: s.deliver}
-}
-
-// Tasks follow the stored receivers and the feed.
-func (s *Sender) Tasks() []job.Task {
-	wakeup := job.NewWakeup()
-	s.db.Listen(event.TopicNumbered, func(context.Context, db.Subject) {
-		if s.HasReceivers() {
-			wakeup.Send()
-		}
-	})
-	return []job.Task{{Name: "queue webhooks", Every: 500 * time.Millisecond, Wakeup: wakeup, Do: s.follow}}
-}
-
-func (s *Sender) follow(ctx context.Context) error {
+// Followers reads the receivers again, and returns a follower for each. One that is stopped has none, so its
+// events wait in the feed.
+func (s *Sender) Followers(ctx context.Context) (followers []event.Follower, err error) {
 	if err := s.refresh(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	var workers errgroup.Group
-	workers.SetLimit(fanOutWorkers)
-	for _, r := range *s.current.Load() {
-		workers.Go(func() error { return s.fanOut(ctx, r) })
-	}
-	return workers.Wait()
-}
-
-// fanOut makes deliveries of the next events. The endpoint's place in the feed commits with them, so
-// each event gets one, however many instances run this.
-func (s *Sender) fanOut(ctx context.Context, r Receiver) error {
-	seen, err := db.One[Endpoint](s.db.Read(ctx), "webhook endpoint", "endpoint_id", r.EndpointID)
-	if err != nil {
-		return err
-	}
-	events, end, err := event.Headings(s.db.Read(ctx), seen.LastSeq, fanOutRowsMax)
-	if err != nil {
-		return err
-	}
-	if len(events) == 0 {
-		return nil
-	}
-	more := len(events) == fanOutRowsMax
-	wanted := slices.DeleteFunc(events, func(e event.Event) bool { return !r.Types.Include(e.Type) })
-	err = s.db.Tx(ctx, func(tx *db.Tx) error {
-		moved := tx.Exec("UPDATE webhook_endpoints SET last_seq = ? WHERE id = ? AND last_seq = ?", end, seen.ID, seen.LastSeq)
-		if moved.Error != nil {
-			return moved.Error
-		}
-		if moved.RowsAffected == 0 {
-			return nil // Another instance was first.
-		}
-		return enqueue(tx, r.EndpointID, wanted)
-	})
-	if err == nil && more {
-		return job.ErrMore
-	}
-	return err
-}
-
-// Resend queues an event again, under the same webhook-id, for every receiver that takes its type.
-func (s *Sender) Resend(tx *db.Tx, e event.Event, endpointID string) error {
-	receivers, err := s.Receivers(tx.DB)
-	if err != nil {
-		return err
-	}
-	for _, r := range receivers {
-		if !r.Types.Include(e.Type) || endpointID != "" && r.EndpointID != endpointID {
+	for endpointID, to := range s.targets() {
+		if to.Endpoint.Stopped {
 			continue
 		}
-		if err := requeue(tx, r.EndpointID, e); err != nil {
-			return err
-		}
+		followers = append(followers, event.Follower{
+			Name:      endpointID,
+			Types:     to.Types,
+			NeedsData: true,
+			EventsMax: eventsPerBatch,
+			Handle:    func(ctx context.Context, b event.Batch) error { return s.tryBatch(ctx, endpointID, b) },
+		})
 	}
-	return nil
+	return followers, nil
+}
+
+// Queue is the work of trying again. Each receiver is a lane, which is closed between the probes of an outage.
+func (s *Sender) Queue() job.Queue {
+	open := func() (lanes []string) {
+		for endpointID, to := range s.targets() {
+			if to.takesRetries(s.db.Now()) {
+				lanes = append(lanes, endpointID)
+			}
+		}
+		return lanes
+	}
+	return job.Queue{Name: queueName, CurrentLanes: open, Work: s.retry, Measure: s.Backlog}
+}
+
+// Backlog counts the deliveries that are to be tried again, and those that have not had their first try.
+// What waits for a receiver that is removed or stopped is left out.
+func (s *Sender) Backlog(ctx context.Context) (job.Backlog, error) {
+	total := job.Backlog{Queue: queueName}
+	for endpointID, to := range s.targets() {
+		if to.Endpoint.Stopped {
+			continue
+		}
+		retries, err := job.Measure(ctx, s.db, job.Queue{Name: queueName, CurrentLanes: func() []string { return []string{endpointID} }})
+		if err != nil {
+			return total, err
+		}
+		untried, err := event.Backlog(ctx, s.db, endpointID, to.Types)
+		if err != nil {
+			return total, err
+		}
+		total.Depth += retries.Depth + untried.Depth
+		total.OldestAge = max(total.OldestAge, retries.OldestAge, untried.OldestAge)
+	}
+	return total, nil
 }

@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -43,29 +44,57 @@ func TestAReceiversRetryAfterIsHonoured(t *testing.T) {
 	}
 }
 
-func TestGoneStopsADeliveryAndOpensOneCase(t *testing.T) {
+func TestGoneStopsAReceiverUntilItsCaseIsRetried(t *testing.T) {
 	t.Parallel()
-	hook := startReceiver(t, http.StatusGone)
-	d := Start(t, hooks(hook.URL+"/secret-path"))
-	awaitDead := func(count int) {
-		d.Await("they are given up", func() bool { return d.Count("webhook_deliveries WHERE status = 'dead' AND tries = 1") == count })
-		awaitIdle(d)
-	}
+	var gone atomic.Bool
+	var tries atomic.Int64
+	gone.Store(true)
+	hook, witness := startReceiver(t, 200), startReceiver(t, 200)
+	d := startTwo(t, hooks(witness.URL+","+gatewaytest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if tries.Add(1); gone.Load() {
+			w.WriteHeader(http.StatusGone)
+			return
+		}
+		hook.Config.Handler.ServeHTTP(w, r)
+	}))+"/secret-path"))
 	d.Create()
-	d.Create()
-	awaitDead(3) // The case's opening is the third.
-	c := openCases(d)
-	require.Len(t, c, 1)
-	require.Contains(t, c[0].Detail, "410")
-	require.NotContains(t, c[0].Detail, "secret-path")
+	d.Await("its case opens", func() bool { return len(openCases(d)) == 1 })
+	c := openCases(d)[0]
+	require.Contains(t, c.Detail, "410")
+	require.NotContains(t, c.Detail, "secret-path")
 
-	d.Post("/api/cases/"+c[0].ID+"/resolve", Object{"action": "dismiss"}).Is(200)
-	awaitDead(4)
-	require.Empty(t, openCases(d), "the dismissal's own event opened a case")
-
 	d.Create()
-	awaitDead(6)
-	hook.answer(200)
+	d.Stop()
+	d.AddInstance()
+	d.Create()
+	d.Await("another receiver has all", func() bool { return len(witness.accepted()) == 4 })
+	awaitIdle(d)
+	require.LessOrEqual(t, tries.Load(), int64(1))
+
+	d.Post("/api/cases/"+c.ID+"/resolve", Object{"action": "retry"}).Is(200)
+	d.Await("another 410 opens another case", func() bool { return len(openCases(d)) == 1 })
+	awaitIdle(d)
+	gone.Store(false)
 	d.Post("/api/cases/"+openCases(d)[0].ID+"/resolve", Object{"action": "retry"}).Is(200)
-	d.Await("all arrive", func() bool { return len(hook.accepted()) == 7 })
+	d.Await("the orders and the cases' events arrive", func() bool { return len(hook.accepted()) == 7 })
+}
+
+func TestACaseClearsWhenTheLastDeadDeliveryArrives(t *testing.T) {
+	t.Parallel()
+	hook := startReceiver(t, 500)
+	d := Start(t, hooks(hook.URL))
+	d.Create()
+	d.Create()
+	d.Await("both have failed", func() bool { return d.Count("webhook_deliveries WHERE tries > 0") == 2 })
+	hook.answer(http.StatusGone)
+	d.Await("both are given up", func() bool { return d.Count("webhook_deliveries WHERE status = 'dead'") == 2 })
+	awaitIdle(d)
+	hook.answer(200)
+
+	events := feed(d, "").Data
+	d.Post("/api/events/"+events[0].ID+"/resend", nil).Is(200)
+	d.Await("the receiver is sent events again", func() bool { return len(hook.accepted()[events[2].ID]) > 0 })
+	require.Len(t, openCases(d), 1)
+	d.Post("/api/events/"+events[1].ID+"/resend", nil).Is(200)
+	d.Await("the case clears", func() bool { return len(openCases(d)) == 0 })
 }

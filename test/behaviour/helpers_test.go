@@ -77,7 +77,10 @@ func awaitRefund(d *Deployment, refundNo string, status api.RefundStatus) (r api
 }
 
 func awaitIdle(d *Deployment) {
-	d.Await("no job is left", func() bool { return d.Count("jobs WHERE queue IN ('attempts', 'refunds', 'webhooks')") == 0 })
+	d.Await("no job is left", func() bool {
+		webhooks := gatewaytest.Must(d.App().Webhooks.Backlog(context.Background()))
+		return webhooks.Depth == 0 && d.Count("jobs WHERE queue IN ('attempts', 'refunds', 'webhooks')") == 0
+	})
 }
 
 func keyOf(t *testing.T, d *Deployment, role auth.Role) *Client {

@@ -109,7 +109,7 @@ func TestWhatWaitedForARemovedReceiverGoesOnlyToTheSameURL(t *testing.T) {
 
 	addReceiver(t, d, "shop", second.URL)
 	d.Create()
-	d.Await("the new URL has the new event", func() bool { return d.Count("webhook_deliveries WHERE status = 'delivered'") == 1 })
+	d.Await("the new URL has the new event", func() bool { return len(second.accepted()) == 1 })
 	require.Zero(t, remove())
 	require.Empty(t, first.accepted())
 

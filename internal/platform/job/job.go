@@ -120,6 +120,9 @@ type Backlog struct {
 
 // Measure counts a queue's jobs, whether they are due, running or backing off.
 func Measure(ctx context.Context, d *db.DB, queue Queue) (Backlog, error) {
+	if queue.Measure != nil {
+		return queue.Measure(ctx)
+	}
 	var totals struct{ Depth, First int64 }
 	jobs := d.Read(ctx).Model(&Job{}).Where("queue = ?", queue.Name)
 	if queue.CurrentLanes != nil {

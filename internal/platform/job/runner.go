@@ -25,6 +25,8 @@ type Queue struct {
 	// Work finishes the job by returning nil. After an error it is run again, with back-off.
 	// It may also be run twice at once, if an instance freezes past its lease.
 	Work func(context.Context, Job) error
+	// Measure is set if more waits than the jobs of the current lanes.
+	Measure func(context.Context) (Backlog, error)
 }
 
 func (q Queue) served() []string {

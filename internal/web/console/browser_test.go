@@ -79,12 +79,12 @@ func TestInChromium(t *testing.T) {
 		p.open(base + "/console/webhooks")
 		p.follow(`[aria-label="Send a test event to books"]`)
 		p.send()
-		p.shows("#deliveries .badge", "Delivered")
+		p.shows("#receivers .test .badge", "Delivered")
 		assert.EqualValues(t, 1, arrived.Load())
 		p.follow("#receivers .button") // Nothing listens at the URL of the settings.
 		p.send()
-		p.shows("#deliveries .badge", "Failed")
-		p.shows("#deliveries .error", "connection refused")
+		p.shows("#receivers .test .badge", "Failed")
+		p.shows("[role=alert]", "connection refused")
 	})
 	t.Run("tells the second of two operators what the first did", func(t *testing.T) {
 		support, warehouse := operator(t, "support"), operator(t, "warehouse")

@@ -14,6 +14,7 @@ import (
 	"orderd/api"
 	"orderd/internal/app/apptest"
 	"orderd/internal/auth"
+	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/platform/testenv"
 )
 
@@ -69,7 +70,8 @@ func TestForms(t *testing.T) {
 		clerk.submit("/console/products/pot", "/console/products/pot/move", "quantity", "5").says(t, http.StatusOK, "5 in stock")
 		clerk.submit("/console/sales", "/console/sale/create?sku=pot", "sale_id", "pots", "price", "900", "quantity", "2",
 			"starts_at", "2999-01-01T10:00", "ends_at", "2999-01-01T11:00").says(t, http.StatusOK, "Scheduled")
-		clerk.submit("/console/webhooks", "/console/webhooks/resend?event="+apptest.List[api.Event](s.Client, "/api/events")[0].ID).says(t, http.StatusOK, "queued again")
+		clerk.submit("/console/webhooks", "/console/webhooks/resend?event="+apptest.List[api.Event](s.Client, "/api/events")[0].ID+"&receiver="+
+			gatewaytest.Must(s.App().Webhooks.Receivers(s.DB().Read(t.Context())))[0].EndpointID).says(t, http.StatusOK, "queued again")
 
 		waiting := s.Create()
 		_, _, err := s.Provider.Pay(s.Attempt(waiting.OrderNo).AttemptNo)

@@ -1,10 +1,12 @@
 package console_test
 
 import (
+	"html"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -102,4 +104,44 @@ func TestATestEventGoesOnceToOneReceiver(t *testing.T) {
 	form = clerk.open(action)
 	gatewaytest.Must(webhook.RemoveReceiver(t.Context(), d.DB(), "shop"))
 	clerk.post(action, form).says(t, http.StatusNotFound, "no receiver")
+}
+
+func TestThePageShowsWhatArrivedWhereAndResendsToOneReceiver(t *testing.T) {
+	t.Parallel()
+	d := apptest.Start(t, apptest.Env{"ORDERD_RETRY_BASE": "1h"})
+	d.Create(object{"order_no": "before-any-receiver"})
+	var toBooks, toWarehouse atomic.Int64
+	add := func(name string, tries *atomic.Int64, status int) webhook.Receiver {
+		address := gatewaytest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			tries.Add(1)
+			w.WriteHeader(status)
+		}))
+		return gatewaytest.Must(webhook.AddReceiver(t.Context(), d.DB(), name, address, []string{"order.created"}))
+	}
+	add("books", &toBooks, http.StatusOK)
+	warehouse := add("warehouse", &toWarehouse, http.StatusInternalServerError)
+	d.Pay(d.Create(object{"order_no": "A-1"}))
+	clerk := signedIn(t, d, "clerk", auth.Write)
+	deliveries := func(query string) string {
+		_, table, _ := strings.Cut(clerk.get("/console/webhooks"+query).html, `id="deliveries"`)
+		return table
+	}
+	d.Await("both are tried", func() bool {
+		return strings.Contains(deliveries(""), "Delivered") && strings.Contains(deliveries(""), "answered 500")
+	})
+
+	require.NotRegexp(t, `before-any-receiver|order.paid`, deliveries(""))
+	require.Contains(t, deliveries("?status=delivered"), "To books")
+	require.NotContains(t, deliveries("?status=delivered"), "warehouse")
+	require.Contains(t, deliveries("?status=failing"), "To warehouse")
+	require.NotContains(t, deliveries("?status=failing"), "books")
+
+	link := regexp.MustCompile(`/console/webhooks/resend[^"]*`).FindString(deliveries("?status=failing"))
+	clerk.submit("/console/webhooks", html.UnescapeString(link)).says(t, http.StatusOK, "queued again")
+	d.Await("it is resent", func() bool { return d.Count("webhook_deliveries WHERE tries = 2") == 1 })
+	require.EqualValues(t, 2, toWarehouse.Load())
+	require.EqualValues(t, 1, toBooks.Load())
+
+	page := clerk.submit("/console/webhooks", "/console/webhooks/test?receiver="+warehouse.EndpointID)
+	page.says(t, http.StatusUnprocessableEntity, "did not arrive at warehouse", "answered 500")
 }

@@ -32,8 +32,8 @@ var notices = map[string]string{
 	"settled":          "The statement was compared with the books.",
 	"sale-ended":       "The sale is over. Its unsold units return to stock.",
 	"moved":            "The stock is changed.",
-	"resent":           "The event is queued again, for every receiver that takes its type.",
-	"tested":           "The test is over. Its delivery, listed below, shows whether the event arrived.",
+	"resent":           "The event is queued again for that receiver.",
+	"tested":           "The test event arrived.",
 }
 
 var statusWords = map[order.Status]string{
