@@ -2873,8 +2873,9 @@ type ListOrdersParams struct {
 	// CreatedTo An RFC 3339 time or a UTC date; exclusive.
 	CreatedTo string `form:"created_to,omitempty" json:"created_to,omitempty"`
 
-	// Q The start of an order's number, its email, a word of its recipient's name, a tracking number, or a phone
-	// number however it is spaced. Letter case does not matter, and no character is a wildcard.
+	// Q Words in any order. Each is the start of the order's number, its email, a word of its recipient's name, a phone
+	// or a tracking number; or a payment's or a dispute's whole number, a total such as 49.99, or a date. Letter case and
+	// accents do not matter, and no character is a wildcard. While older orders are indexed after an upgrade, the answer is 503.
 	Q *string `form:"q,omitempty" json:"q,omitempty"`
 
 	// Email A whole address, in any letter case.

@@ -135,8 +135,9 @@ paths:
           in: query
           x-go-type-skip-optional-pointer: false
           description: |
-            The start of an order's number, its email, a word of its recipient's name, a tracking number, or a phone
-            number however it is spaced. Letter case does not matter, and no character is a wildcard.
+            Words in any order. Each is the start of the order's number, its email, a word of its recipient's name, a phone
+            or a tracking number; or a payment's or a dispute's whole number, a total such as 49.99, or a date. Letter case and
+            accents do not matter, and no character is a wildcard. While older orders are indexed after an upgrade, the answer is 503.
           schema: { type: string, minLength: 1, maxLength: 255, x-go-type-skip-optional-pointer: false }
         - { name: email, in: query, x-go-type-skip-optional-pointer: false, description: "A whole address, in any letter case.", schema: { type: string, minLength: 1, maxLength: 255, x-go-type-skip-optional-pointer: false } }
         - { name: format, in: query, schema: { type: string, enum: [json, csv] } }
