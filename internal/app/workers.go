@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"orderd/internal/event"
-	"orderd/internal/order/search"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
+	"orderd/internal/search"
 	"orderd/internal/stock"
 	"orderd/internal/web/console"
 	"orderd/internal/web/console/tally"

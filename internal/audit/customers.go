@@ -9,7 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"orderd/internal/event"
-	"orderd/internal/order/search"
+	"orderd/internal/search"
 )
 
 var erasedAndIndexed = []check{

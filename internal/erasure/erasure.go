@@ -14,9 +14,9 @@ import (
 	"orderd/internal/event"
 	"orderd/internal/idempotent"
 	"orderd/internal/order"
-	"orderd/internal/order/search"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
+	"orderd/internal/search"
 	"orderd/internal/store"
 )
 

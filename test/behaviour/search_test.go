@@ -18,11 +18,11 @@ import (
 	"orderd/api"
 	"orderd/internal/app"
 	. "orderd/internal/app/apptest"
-	"orderd/internal/order/search"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/job"
 	"orderd/internal/platform/render"
+	"orderd/internal/search"
 )
 
 // listed follows a list of orders through all its pages.

@@ -17,9 +17,9 @@ import (
 	"orderd/internal/auth"
 	"orderd/internal/event"
 	"orderd/internal/gateway/gatewaytest"
-	"orderd/internal/order/search"
 	"orderd/internal/platform/job"
 	"orderd/internal/platform/testenv"
+	"orderd/internal/search"
 	"orderd/internal/web/console/tally"
 )
 

@@ -5,9 +5,9 @@ import (
 	"io"
 
 	"orderd/internal/order"
-	"orderd/internal/order/search"
 	"orderd/internal/platform/errs"
 	"orderd/internal/platform/valid"
+	"orderd/internal/search"
 	"orderd/internal/web"
 )
 

@@ -2,8 +2,8 @@ package console
 
 import (
 	"orderd/internal/order"
-	"orderd/internal/order/search"
 	"orderd/internal/payment"
+	"orderd/internal/search"
 )
 
 // orderRow is an order in a list.

@@ -9,10 +9,10 @@ import (
 	"orderd/internal/cases"
 	"orderd/internal/credit"
 	"orderd/internal/order"
-	"orderd/internal/order/search"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/valid"
+	"orderd/internal/search"
 	"orderd/internal/stock"
 	"orderd/internal/web"
 )

@@ -8,8 +8,8 @@ import (
 
 	"orderd/api"
 	"orderd/internal/order"
-	"orderd/internal/order/search"
 	"orderd/internal/platform/db"
+	"orderd/internal/search"
 	"orderd/internal/shop"
 	"orderd/internal/web"
 )

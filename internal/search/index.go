@@ -30,7 +30,7 @@ var changedBy = map[event.Type]aspects{
 	event.OrderCreated:     own,
 	event.OrderUpdated:     everything,
 	event.OrderShipped:     parcels,
-	event.ShipmentCreated: parcels,
+	event.ShipmentCreated:  parcels,
 	event.ShipmentUpdated:  parcels,
 	event.OrderPaid:        payments,
 	event.PaymentUnapplied: payments,
