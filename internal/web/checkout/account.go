@@ -25,7 +25,7 @@ const (
 
 // account is all the money that a customer has sent for an order.
 type account struct {
-	Applied   funds   // This paid the order, and includes its store credit.
+	Applied   funds   // This went towards the order. Once that is paid, it includes its store credit.
 	Unapplied []funds // These came late, twice or in a wrong amount.
 	underWay  bool
 }
@@ -34,16 +34,20 @@ type account struct {
 var byUrgency = []standing{returnFailed, kept, partlyReturned, returning, contested, takenBack, returned}
 
 // standing is that of the money which paid the order. For an order that was never paid, it is the most
-// urgent among the other payments.
+// urgent among the other payments, and among its parts once it has ended.
 func (a account) standing(o order.Order) standing {
 	if o.PaidAt != nil {
 		return a.Applied.standing()
 	}
-	if a.underWay && (o.Status == order.Init || paysLater(o) || len(a.Unapplied) == 0) {
+	stray := a.Unapplied
+	if a.Applied.Charged > 0 && o.Ended() {
+		stray = append([]funds{a.Applied}, stray...)
+	}
+	if a.underWay && (!o.Ended() || len(stray) == 0) {
 		return underWay
 	}
 	for _, s := range byUrgency {
-		if slices.ContainsFunc(a.Unapplied, func(f funds) bool { return f.standing() == s }) {
+		if slices.ContainsFunc(stray, func(f funds) bool { return f.standing() == s }) {
 			return s
 		}
 	}
@@ -59,7 +63,9 @@ func mayBePaid(a payment.Attempt) bool {
 // many look at one, and then go back to their card.
 func declined(attempts []payment.Attempt) bool {
 	for _, a := range slices.Backward(attempts) {
-		if a.Method != payment.MethodQR || a.Status != payment.AttemptPending {
+		openCode := a.Method == payment.MethodQR && a.Status == payment.AttemptPending
+		neverStarted := a.Checkout == nil && a.Status == payment.AttemptFailed
+		if !openCode && !neverStarted {
 			return a.Status == payment.AttemptFailed
 		}
 	}
@@ -73,10 +79,9 @@ func accountOf(r order.Order, at stage) account {
 	}
 
 	// Whatever is not of an unapplied payment is the order's own.
-	charged, refunds, disputes := r.CreditAmount, r.Refunds, r.Disputes
+	refunds, disputes := r.Refunds, r.Disputes
 	for _, p := range r.Payments {
 		if p.Disposition == payment.Applied {
-			charged += p.Amount
 			continue
 		}
 		var itsRefunds []payment.Refund
@@ -85,9 +90,7 @@ func accountOf(r order.Order, at stage) account {
 		itsDisputes, disputes = split(disputes, func(d payment.Dispute) bool { return d.Gateway == p.Gateway && d.PayNo == p.PayNo })
 		a.Unapplied = append(a.Unapplied, fundsOf(p.Currency, p.Amount, itsRefunds, itsDisputes))
 	}
-	if r.IsPaid() {
-		a.Applied = fundsOf(r.Currency, charged, refunds, disputes)
-	}
+	a.Applied = fundsOf(r.Currency, r.Funds().Received, refunds, disputes)
 	return a
 }
 

@@ -142,7 +142,7 @@ func (c *Checkout) start(ctx context.Context, ec echo.Context, p *page) error {
 
 // showNotStarted offers the ways to pay again, and returns the error for the log.
 func (c *Checkout) showNotStarted(ec echo.Context, p *page, err error) error {
-	p.notStarted = true
+	p.notStarted = err
 	c.offerWays(ec, p)
 	_ = p.render(ec, web.Refusal(err).Code.Status())
 	return err
@@ -168,5 +168,8 @@ func (c *Checkout) status(ctx context.Context, ec echo.Context, p *page) error {
 	if err := c.askGateways(ctx, ec, p, onPoll); err != nil {
 		return err
 	}
-	return ec.JSON(http.StatusOK, map[string]state{"state": p.State})
+	return ec.JSON(http.StatusOK, struct {
+		State state `json:"state"`
+		Due   int64 `json:"due,omitzero"`
+	}{p.State, p.Order.AmountOutstanding})
 }

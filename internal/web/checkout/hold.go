@@ -71,7 +71,7 @@ func (p *page) HoldLines() (lines []line) {
 		}
 	}
 	words := p.Text.Hold
-	if p.Order.IsPaid() && p.Order.AmountPaid < p.Order.Amount {
+	if p.Order.PaymentTerms == order.Authorize && p.Order.IsPaid() && p.Order.AmountPaid < p.Order.Amount {
 		add(p.Text.Charged, p.Order.AmountPaid-p.Order.CreditAmount)
 		add(words.Released, p.Order.Amount-p.Order.AmountPaid)
 	}

@@ -7,7 +7,7 @@ import "slices"
 func (p page) Says() stateText {
 	says := p.Text.Says(p.State)
 	isOffline := func(f funds) bool { return f.Offline > 0 }
-	ofOrder := (p.State == partlyRefunded || p.State == refunded) && isOffline(p.Account.Applied)
+	ofOrder := (p.State == partlyRefunded || p.State == refunded || p.State == sentBack) && isOffline(p.Account.Applied)
 	ofStrayPayment := p.State == sentBack && slices.ContainsFunc(p.Account.Unapplied, isOffline)
 	if ofOrder || ofStrayPayment {
 		says.Detail = p.Text.ShopPaysBack

@@ -16,6 +16,7 @@ import (
 	"orderd/api"
 	"orderd/internal/order"
 	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 	"orderd/internal/platform/valid"
 	"orderd/internal/web"
 )
@@ -45,7 +46,7 @@ type page struct {
 	JustAsked bool
 
 	attempts   []payment.Attempt // The oldest is first.
-	notStarted bool
+	notStarted error             // This is why the attempt that was just asked for did not start.
 	now        time.Time
 	heldAt     time.Time
 }
@@ -67,7 +68,9 @@ func (p *page) showQRCode(attemptNo string) {
 // Problem says what went wrong with the customer's last try, if anything did.
 func (p *page) Problem() string {
 	switch {
-	case p.notStarted:
+	case errs.CodeOf(p.notStarted) == errs.GatewayRefused:
+		return p.Text.WayRefused
+	case p.notStarted != nil:
 		return p.Text.CouldNotStart
 	case p.State != choosing || !declined(p.attempts):
 		return ""

@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"fmt"
+	"slices"
 
 	"orderd/internal/order"
 	"orderd/internal/web"
@@ -18,6 +19,10 @@ type parcel struct {
 func parcelsOf(r order.Order, t *text) (parcels []parcel) {
 	for i, s := range r.Shipments {
 		p := parcel{Title: fmt.Sprintf(t.Parcel, i+1), Carrier: s.Carrier, TrackingNo: s.TrackingNo}
+		isReplaced := func(earlier order.Shipment) bool { return earlier.ShipmentNo == s.Replaces }
+		if replaced := slices.IndexFunc(r.Shipments, isReplaced); replaced >= 0 {
+			p.Title = fmt.Sprintf(t.ParcelAgain, i+1, replaced+1)
+		}
 		for _, item := range s.Items {
 			p.Contents = append(p.Contents, web.Number(item.Quantity)+" × "+r.Items[item.Line-1].Name)
 		}

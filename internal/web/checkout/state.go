@@ -53,10 +53,10 @@ const (
 
 func stageOf(o order.Order, now time.Time) stage {
 	switch {
-	case o.Status == order.Init && now.Before(o.ExpiresAt), paysLater(o):
-		return stagePayable
-	case o.Status == order.Init:
+	case o.Expires() && !now.Before(o.ExpiresAt):
 		return stageOverdue
+	case o.Can(order.ActionPay) && o.Status != order.Authorized:
+		return stagePayable
 	case o.Status == order.Cancelled && o.CancelReason == order.Expired:
 		return stageExpired
 	case o.Status == order.Cancelled:

@@ -62,6 +62,15 @@ func TestADeclineIsToldThoughAQRCodeIsStillOpen(t *testing.T) {
 	}
 }
 
+func TestAGatewaysRefusalSendsTheBuyerAnotherWay(t *testing.T) {
+	t.Parallel()
+	p := buy(t, apptest.Start(t, apptest.Env{"ORDERD_RETRY_BASE": "1h"}))
+	p.try("page")
+	p.Provider.Inject(gatewaytest.OpCreate, gatewaytest.Refusal, 1)
+	require.Contains(t, string(p.choose("custom+qr").Is(http.StatusUnprocessableEntity).Body), "Please pay another way")
+	p.reads("en", "Checking for your payment") // It was no decline, and the card may have been charged.
+}
+
 func TestAFailedRefundShowsUntilItIsMadeUpFor(t *testing.T) {
 	t.Parallel()
 	d := apptest.Start(t)

@@ -10,9 +10,11 @@ type text struct {
 	DaysLeft, HoursLeft               string // Each takes two numbers.
 
 	Summary, Shipping, Tax, Discount, Total string
+	TaxIncluded, PaidSoFar                  string
 
 	Parcels, ParcelsDelivered, Carrier, TrackingNo, MoreToShip string
-	Parcel, UnitsRefunded                                      string // Each takes a number.
+	Parcel, UnitsRefunded, UnitsRemoved                        string // Each takes a number.
+	ParcelAgain                                                string // It takes two numbers.
 
 	Unapplied, Charged, StillHeld     string
 	Refunded, Refunding, RefundFailed string
@@ -23,7 +25,7 @@ type text struct {
 	ScanPrompt, Phone, QRCode, OpenHere, Waiting string
 	NotPaidYet, NoWays, OpenElsewhere            string
 	CouldNotStart, LastFailed                    string
-	LastFailedBesideAnother                      string
+	WayRefused, LastFailedBesideAnother          string
 
 	Continue, BackToShop, Returning, Refresh string
 

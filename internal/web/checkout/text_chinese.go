@@ -19,12 +19,17 @@ var chinese = &text{
 	Discount: "优惠",
 	Total:    "合计",
 
+	TaxIncluded: "其中税费",
+	PaidSoFar:   "已付金额",
+
 	Parcels:          "已发货",
 	ParcelsDelivered: "已送达",
 	Parcel:           "包裹 %d",
 	Carrier:          "承运商",
 	TrackingNo:       "运单号",
 	MoreToShip:       "订单中的其余商品尚未发货。",
+	ParcelAgain:      "包裹 %d（补发包裹 %d）",
+	UnitsRemoved:     "已取消 %s 件",
 	UnitsRefunded:    "已退 %s 件",
 
 	RefundedOffline: "由商家直接退还",
@@ -54,6 +59,7 @@ var chinese = &text{
 	CouldNotStart: "本次支付未能发起。如果您尚未付款，请重试，或选择其他支付方式。",
 	LastFailed:    "上一次支付未成功，您可以重新支付。",
 
+	WayRefused:              "支付机构未受理此订单，请选择其他支付方式，或联系商家。",
 	LastFailedBesideAnother: "上一次支付未成功，您可以重新支付。如果您已通过其他方式付款，请稍候，本页面会自动更新。",
 
 	Continue:   "继续",

@@ -19,12 +19,17 @@ var english = &text{
 	Discount: "Discount",
 	Total:    "Total",
 
+	TaxIncluded: "Tax included",
+	PaidSoFar:   "Paid so far",
+
 	Parcels:          "Sent to you",
 	ParcelsDelivered: "Delivered to you",
 	Parcel:           "Parcel %d",
 	Carrier:          "Carrier",
 	TrackingNo:       "Tracking number",
 	MoreToShip:       "The rest of your order has not been sent yet.",
+	ParcelAgain:      "Parcel %d, in place of parcel %d",
+	UnitsRemoved:     "%s taken off the order",
 	UnitsRefunded:    "%s refunded",
 
 	RefundedOffline: "Paid back by the shop directly",
@@ -54,6 +59,7 @@ var english = &text{
 	CouldNotStart: "This payment could not be started. If you have not paid yet, please try again, or pay another way.",
 	LastFailed:    "Your last payment did not go through. You can try again.",
 
+	WayRefused:              "The payment provider does not accept this order. Please pay another way, or contact the shop.",
 	LastFailedBesideAnother: "Your last payment did not go through. You can try again, unless you have already paid another way: then this page moves on by itself.",
 
 	Continue:   "Continue",

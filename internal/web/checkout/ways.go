@@ -61,7 +61,7 @@ func (c *Checkout) methodsOf(ec echo.Context, p *page, name string) (methods []p
 		}
 		refusal := gateway.Accepts(payment.AttemptRequest{
 			OrderNo:   p.Order.OrderNo,
-			Amount:    p.Order.AmountDue(),
+			Amount:    p.Order.AmountOutstanding,
 			Currency:  p.Order.Currency,
 			Method:    method,
 			ClientIP:  ec.RealIP(),

@@ -40,6 +40,15 @@ func TestTheBuyersPageInChromium(t *testing.T) {
 		p.shows("h1", "Payment received")
 	})
 
+	t.Run("an open page asks only for what is still to come", func(t *testing.T) {
+		o := d.Create()
+		p := newTab(t, browser)
+		p.open(o.CheckoutURL)
+		d.Keyed("/api/orders/"+o.OrderNo+"/payments", object{"amount": 3000, "partial": true}).Is(http.StatusCreated)
+		p.shows(".sum", "70.00 CNY")
+		p.fitsAPhone("deposit")
+	})
+
 	t.Run("no amount is broken on a phone", func(t *testing.T) {
 		p := newTab(t, browser)
 		for _, amount := range []int64{9_999_999, 99_999_999_999, 999_999_999_999_999} {

@@ -35,16 +35,17 @@ function countDown(clock) {
 }
 
 /**
- * Loads the page again when the server would show another.
+ * Loads the page again when the server would show another, or ask for another amount.
  * @param {string} shown
  * @param {string} query
  */
 async function watch(shown, query) {
   try {
     const response = await fetch(`${location.pathname}/status${query}`, { signal: AbortSignal.timeout(10_000) });
-    /** @type {{state?: string}} */
-    const { state } = await response.json();
-    if (response.ok && state !== shown) return location.replace(location.pathname + query);
+    /** @type {{state?: string, due?: number}} */
+    const { state, due = 0 } = await response.json();
+    const changed = state !== shown || due !== Number(document.body.dataset.due);
+    if (response.ok && changed) return location.replace(location.pathname + query);
   } catch {
     // A phone that is away paying drops requests. The next one will tell.
   }
