@@ -9,7 +9,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"gorm.io/gorm"
@@ -56,20 +55,8 @@ func List(ctx context.Context, d *db.DB, query Query, page db.Page) (result Resu
 	if err := f.find(); err != nil {
 		return result, err
 	}
-	list, err := readPage(f.q, f.found, limit)
+	list, err := db.Cut[order.Order](f.q.Where("id IN ?", f.found).Order("id DESC"), limit)
 	return Result{List: list, Reasons: f.reasons}, err
-}
-
-func readPage(q *gorm.DB, ids []int64, limit int) (list db.List[order.Order], err error) {
-	if len(ids) == 0 {
-		return list, nil
-	}
-	if len(ids) > limit {
-		ids = ids[:limit]
-		list.Next = strconv.FormatInt(ids[limit-1], 10)
-	}
-	err = q.Where("id IN ?", ids).Order("id DESC").Find(&list.Rows).Error
-	return list, err
 }
 
 // finder collects the ids of matching orders, highest first, until it has enough.

@@ -31,7 +31,8 @@ func TestAPageEndsAtItsBudgetOfBytes(t *testing.T) {
 	for i := range orders {
 		d.Create(longOrder(fmt.Sprint("L", i)))
 	}
-	for _, path := range []string{"/api/events?limit=1000", "/api/orders?limit=1000"} {
+	awaitIndexed(d)
+	for _, path := range []string{"/api/events?limit=1000", "/api/orders?limit=1000", "/api/orders?limit=1000&email=ada@example.com"} {
 		var seen int
 		for cursor := ""; seen < orders; {
 			reply := d.Get(path + "&cursor=" + cursor).Is(200)

@@ -129,6 +129,15 @@ func (r *recorder) awaitRest(queue string) {
 	})
 }
 
+// awaitWebhooksAtRest waits until every event has had its first try, and no other try is under way.
+func (r *recorder) awaitWebhooksAtRest() {
+	const behind = `webhook_endpoints w JOIN feed_cursors c ON c.name = w.endpoint_id
+		WHERE NOT w.stopped AND c.seq < (SELECT COUNT(*) FROM events)`
+	rig.Await(r.t, "webhooks are at rest", func() bool {
+		return r.count(behind)+r.count("jobs WHERE queue = 'webhooks' AND claim <> ''") == 0
+	})
+}
+
 func form(path string, fields url.Values, headers header) request {
 	sent := request{
 		Method: http.MethodPost,

@@ -205,7 +205,7 @@ func (r *recorder) takeWebhooksDown() {
 			}
 		}
 	}
-	r.awaitRest("webhooks")
+	r.awaitWebhooksAtRest()
 	r.receiver.down.Store(true)
 }
 
@@ -252,7 +252,7 @@ func (r *recorder) leaveWorkUndone() {
 
 	// The customers pay only after orderd's first look, so that it does not know.
 	r.awaitRest("attempts")
-	r.awaitRest("webhooks")
+	r.awaitWebhooksAtRest()
 	_, _, err = r.Provider.Pay(atProvider.AttemptNo)
 	require.NoError(r.t, err)
 	r.pressInSandbox(inSandbox, "lose")

@@ -11,6 +11,7 @@ import (
 	"orderd/internal/event"
 	"orderd/internal/order"
 	"orderd/internal/payment"
+	"orderd/internal/platform/db"
 	"orderd/internal/stock"
 )
 
@@ -59,8 +60,8 @@ func (r *request) showOrder() error {
 		return err
 	}
 
-	s.Cut = len(events) == storyRowsMax || len(notes) == storyRowsMax
-	if s.Timeline, err = timeline(s, events, notes); err != nil {
+	s.Cut = events.Next != "" || notes.Next != ""
+	if s.Timeline, err = timeline(s, events.Rows, notes.Rows); err != nil {
 		return err
 	}
 	s.EndedByDispute = slices.ContainsFunc(s.Timeline, func(m moment) bool { return m.Title == endedByDispute })
@@ -84,10 +85,10 @@ func heldPayments(payments []payment.Payment, all []cases.Case) (held []heldPaym
 }
 
 // rowsOf reads an order's latest rows in one table, oldest first.
-func rowsOf[Row any](q *gorm.DB, orderNo string) (rows []Row, err error) {
-	err = q.Where("order_no = ?", orderNo).Order("id DESC").Limit(storyRowsMax).Find(&rows).Error
-	slices.Reverse(rows)
-	return rows, err
+func rowsOf[Row db.Listed](q *gorm.DB, orderNo string) (db.List[Row], error) {
+	list, err := db.Cut[Row](q.Where("order_no = ?", orderNo).Order("id DESC"), storyRowsMax)
+	slices.Reverse(list.Rows)
+	return list, err
 }
 
 // To is the shipping address, empty if there is none.
