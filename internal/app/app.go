@@ -104,7 +104,9 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (_ *App, err error)
 		}
 		gateways[sandbox.Name] = a.Sandbox.Gateway()
 	}
-	webhooks := webhook.Settings{URLs: s.WebhookURLs, Keys: webhookKeys, RetryBase: s.RetryBase, Client: a.client}
+	webhooks := webhook.Settings{
+		URLs: s.WebhookURLs, Keys: webhookKeys, RetryBase: s.RetryBase, Client: a.client, Delivered: a.Metrics.WebhookDelivered,
+	}
 	if a.Webhooks, err = webhook.New(ctx, a.DB, webhooks); err != nil {
 		return nil, err
 	}

@@ -37,5 +37,9 @@ func (s *Sender) post(ctx context.Context, to Receiver, e api.Event) error {
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // Reading it lets the connection be used again.
-	return failureOf(response)
+	failure := failureOf(response)
+	if failure == nil {
+		s.settings.Delivered(s.db.Now().Sub(e.CreatedAt))
+	}
+	return failure
 }

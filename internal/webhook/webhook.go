@@ -31,6 +31,8 @@ type Settings struct {
 	Keys      signature.Keys // They sign what goes to URLs.
 	RetryBase time.Duration
 	Client    *http.Client
+	// Delivered is told how long after its event each delivery succeeded.
+	Delivered func(delay time.Duration)
 }
 
 // Sender delivers events.

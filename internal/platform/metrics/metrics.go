@@ -24,6 +24,7 @@ type Metrics struct {
 	duplicates, callbacks, requests *prometheus.CounterVec
 	gatewayCalls                    *prometheus.CounterVec
 	durations, gatewayDurations     *prometheus.HistogramVec
+	webhookDelays                   prometheus.Histogram
 }
 
 // New returns series that call health at each scrape.
@@ -49,6 +50,11 @@ func New(version string, health func(context.Context) (Health, error)) *Metrics 
 
 		gatewayCalls:     counter("orderd_gateway_calls_total", "Calls to gateways: ok, refused, limited, failed or unanswered.", "gateway", "outcome"),
 		gatewayDurations: histogram("orderd_gateway_call_duration_seconds", "Time until a gateway begins to answer.", "gateway"),
+
+		webhookDelays: promauto.With(registry).NewHistogram(prometheus.HistogramOpts{
+			Name: "orderd_webhook_delay_seconds", Help: "Time from an event to its delivery.",
+			Buckets: []float64{0.05, 0.25, 1, 5, 30, 120, 900, 3600, 86400}, // Retries go on for days.
+		}),
 	}
 	for _, layer := range errs.Layers {
 		m.duplicates.WithLabelValues(string(layer))
@@ -63,6 +69,9 @@ func (m *Metrics) Duplicate(layer errs.Layer) { m.duplicates.WithLabelValues(str
 func (m *Metrics) Callback(gateway, outcome string) {
 	m.callbacks.WithLabelValues(gateway, outcome).Inc()
 }
+
+// WebhookDelivered counts an event that a receiver took so long after it happened.
+func (m *Metrics) WebhookDelivered(delay time.Duration) { m.webhookDelays.Observe(delay.Seconds()) }
 
 // Request counts an answer. route is a pattern, never a path.
 func (m *Metrics) Request(route string, status int, took time.Duration) {
