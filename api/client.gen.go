@@ -226,7 +226,7 @@ type ClientInterface interface {
 	// Corresponds with POST /api/events/{id}/resend (the `ResendEvent` operationId).
 	ResendEvent(ctx context.Context, id string, params *ResendEventParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// GetLedger List payments, succeeded refunds and disputes with their fees, oldest first
+	// GetLedger List payments, voids, succeeded refunds and disputes with their fees, oldest first
 	//
 	// With `format=csv` or `Accept: text/csv` the answer is the whole range as one file, in major units.
 	//
@@ -1036,7 +1036,7 @@ func (c *Client) ResendEvent(ctx context.Context, id string, params *ResendEvent
 	return c.Client.Do(req)
 }
 
-// GetLedger List payments, succeeded refunds and disputes with their fees, oldest first
+// GetLedger List payments, voids, succeeded refunds and disputes with their fees, oldest first
 //
 // With `format=csv` or `Accept: text/csv` the answer is the whole range as one file, in major units.
 //
@@ -3088,6 +3088,30 @@ func NewListOrdersRequest(server string, params *ListOrdersParams) (*http.Reques
 		}
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "created_to", params.CreatedTo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "paid_from", params.PaidFrom, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "paid_to", params.PaidTo, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "by", params.By, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 			return nil, err
 		} else {
 			for _, qp := range strings.Split(queryFrag, "&") {
@@ -5442,7 +5466,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/events/{id}/resend (the `ResendEvent` operationId).
 	ResendEventWithResponse(ctx context.Context, id string, params *ResendEventParams, reqEditors ...RequestEditorFn) (*ResendEventResponse, error)
 
-	// GetLedgerWithResponse List payments, succeeded refunds and disputes with their fees, oldest first
+	// GetLedgerWithResponse List payments, voids, succeeded refunds and disputes with their fees, oldest first
 	//
 	// With `format=csv` or `Accept: text/csv` the answer is the whole range as one file, in major units.
 	//
@@ -11340,7 +11364,7 @@ func (c *ClientWithResponses) ResendEventWithResponse(ctx context.Context, id st
 	return ParseResendEventResponse(rsp)
 }
 
-// GetLedgerWithResponse List payments, succeeded refunds and disputes with their fees, oldest first
+// GetLedgerWithResponse List payments, voids, succeeded refunds and disputes with their fees, oldest first
 //
 // With `format=csv` or `Accept: text/csv` the answer is the whole range as one file, in major units.
 //

@@ -383,6 +383,7 @@ const (
 	LedgerRowTypeDispute LedgerRowType = "dispute"
 	LedgerRowTypePayment LedgerRowType = "payment"
 	LedgerRowTypeRefund  LedgerRowType = "refund"
+	LedgerRowTypeVoid    LedgerRowType = "void"
 )
 
 // Valid indicates whether the value is a known member of the LedgerRowType enum.
@@ -393,6 +394,8 @@ func (e LedgerRowType) Valid() bool {
 	case LedgerRowTypePayment:
 		return true
 	case LedgerRowTypeRefund:
+		return true
+	case LedgerRowTypeVoid:
 		return true
 	default:
 		return false
@@ -987,6 +990,24 @@ func (e GetLedgerParamsFormat) Valid() bool {
 	}
 }
 
+// Defines values for ListOrdersParamsBy.
+const (
+	ListOrdersParamsByLine  ListOrdersParamsBy = "line"
+	ListOrdersParamsByOrder ListOrdersParamsBy = "order"
+)
+
+// Valid indicates whether the value is a known member of the ListOrdersParamsBy enum.
+func (e ListOrdersParamsBy) Valid() bool {
+	switch e {
+	case ListOrdersParamsByLine:
+		return true
+	case ListOrdersParamsByOrder:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ListOrdersParamsFormat.
 const (
 	ListOrdersParamsFormatCsv  ListOrdersParamsFormat = "csv"
@@ -1269,6 +1290,7 @@ type Difference struct {
 	AtGateway *Money  `json:"at_gateway,omitempty"`
 	CaseID    *string `json:"case_id"`
 	Detail    string  `json:"detail"`
+	DisputeNo string  `json:"dispute_no,omitempty"`
 
 	// Healed It was missing here, and is on record now.
 	Healed bool           `json:"healed"`
@@ -1281,7 +1303,7 @@ type Difference struct {
 	PayNo    string `json:"pay_no"`
 	RefundNo string `json:"refund_no,omitempty"`
 
-	// Type `payment`, `refund`, or `day` for a statement without a row of its day.
+	// Type `payment`, `refund`, `payment_failure`, `refund_failure`, `dispute`, `dispute_reversal`, `adjustment`, or `day` for a statement without a row of its day.
 	Type string `json:"type"`
 }
 
@@ -1452,6 +1474,9 @@ type Item struct {
 
 // LedgerRow defines model for LedgerRow.
 type LedgerRow struct {
+	// Actor Who made or entered it, as in events.
+	Actor string `json:"actor"`
+
 	// Amount In minor units: 1250 is 12.50 CNY, or 1250 JPY.
 	Amount Amount `json:"amount"`
 
@@ -1459,18 +1484,23 @@ type LedgerRow struct {
 	Currency  Currency `json:"currency"`
 	DisputeNo string   `json:"dispute_no,omitempty"`
 
-	// Fee What the gateway kept, or if negative gave back. Null until a statement lists the row.
-	Fee         *int64    `json:"fee"`
-	FeeCurrency *string   `json:"fee_currency"`
-	Gateway     string    `json:"gateway"`
-	OccurredAt  time.Time `json:"occurred_at"`
-	OrderNo     string    `json:"order_no"`
-	PayNo       string    `json:"pay_no"`
-	Reason      string    `json:"reason,omitempty"`
-	RefundNo    string    `json:"refund_no,omitempty"`
+	// Fee What the gateway or bank kept, or if negative gave back. Null until a statement lists the row, unless an offline payment has one.
+	Fee         *int64  `json:"fee"`
+	FeeCurrency *string `json:"fee_currency"`
+	Gateway     string  `json:"gateway"`
+
+	// OccurredAt A dispute is dated by its opening until it is lost, and then by that.
+	OccurredAt time.Time `json:"occurred_at"`
+	OrderNo    string    `json:"order_no"`
+	PayNo      string    `json:"pay_no"`
+	Reason     string    `json:"reason,omitempty"`
+	RefundNo   string    `json:"refund_no,omitempty"`
 
 	// SettledOn The date of that statement.
 	SettledOn *string `json:"settled_on"`
+
+	// SignedAmount What the row adds to the shop's money. A dispute takes none until it is lost.
+	SignedAmount int64 `json:"signed_amount"`
 
 	// Status A payment's disposition, a refund's origin or `offline`, or a dispute's status.
 	Status string        `json:"status"`
@@ -2873,6 +2903,15 @@ type ListOrdersParams struct {
 	// CreatedTo An RFC 3339 time or a UTC date; exclusive.
 	CreatedTo string `form:"created_to,omitempty" json:"created_to,omitempty"`
 
+	// PaidFrom Like `created_from`, for `paid_at`. The list is then newest paid first.
+	PaidFrom string `form:"paid_from,omitempty" json:"paid_from,omitempty"`
+
+	// PaidTo Like `created_to`, for `paid_at`.
+	PaidTo string `form:"paid_to,omitempty" json:"paid_to,omitempty"`
+
+	// By With `line`, the CSV file has a row for each line and for the shipping.
+	By ListOrdersParamsBy `form:"by,omitempty" json:"by,omitempty"`
+
 	// Q Words in any order. Each is the start of the order's number, its email, a word of its recipient's name, a phone
 	// or a tracking number; or a payment's or a dispute's whole number, a total such as 49.99, or a date. Letter case and
 	// accents do not matter, and no character is a wildcard. While older orders are indexed after an upgrade, the answer is 503.
@@ -2886,6 +2925,9 @@ type ListOrdersParams struct {
 	// Cursor The `next_cursor` of the page before.
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 }
+
+// ListOrdersParamsBy defines parameters for ListOrders.
+type ListOrdersParamsBy string
 
 // ListOrdersParamsFormat defines parameters for ListOrders.
 type ListOrdersParamsFormat string

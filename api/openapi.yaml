@@ -131,6 +131,9 @@ paths:
         - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" } }
         - { name: created_from, in: query, description: An RFC 3339 time or a UTC date; inclusive., schema: { type: string }, example: "2026-12-24T00:00:00Z" }
         - { name: created_to, in: query, description: An RFC 3339 time or a UTC date; exclusive., schema: { type: string } }
+        - { name: paid_from, in: query, description: "Like `created_from`, for `paid_at`. The list is then newest paid first.", schema: { type: string } }
+        - { name: paid_to, in: query, description: "Like `created_to`, for `paid_at`.", schema: { type: string } }
+        - { name: by, in: query, description: "With `line`, the CSV file has a row for each line and for the shipping.", schema: { type: string, enum: [order, line] } }
         - name: q
           in: query
           x-go-type-skip-optional-pointer: false
@@ -152,8 +155,8 @@ paths:
               schema:
                 type: string
                 example: |
-                  order_no,created_at,status,customer_id,email,name,phone,address,line2,city,region,postal_code,country,currency,amount,shipping_amount,tax_amount,discount_amount,credit_amount,amount_paid,amount_refunded,payment_terms,paid_at,carrier,tracking_no,items,metadata
-                  A-1001,2026-12-24T09:28:00Z,INIT,c-7,c7@example.com,Customer 7,,1 Tea Street,,,,,,CNY,30.00,6.00,0.00,1.00,0.00,0.00,0.00,prepaid,,,,2 × Oolong,
+                  order_no,created_at,status,customer_id,email,name,phone,address,line2,city,region,postal_code,country,currency,amount,shipping_amount,tax_amount,discount_amount,credit_amount,amount_paid,amount_refunded,payment_terms,paid_at,carrier,tracking_no,items,metadata,shipped_at,signed_amount
+                  A-1001,2026-12-24T09:28:00Z,INIT,c-7,c7@example.com,Customer 7,,1 Tea Street,,,,,,CNY,30.00,6.00,0.00,1.00,0.00,0.00,0.00,prepaid,,,,2 × Oolong,,,0.00
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         default: { $ref: "#/components/responses/ProblemAnswer" }
@@ -1024,7 +1027,7 @@ paths:
     get:
       tags: [Settlement]
       operationId: getLedger
-      summary: List payments, succeeded refunds and disputes with their fees, oldest first
+      summary: List payments, voids, succeeded refunds and disputes with their fees, oldest first
       description: "With `format=csv` or `Accept: text/csv` the answer is the whole range as one file, in major units."
       x-callers: [read, write, admin]
       parameters:
@@ -1043,8 +1046,8 @@ paths:
               schema:
                 type: string
                 example: |
-                  type,occurred_at,gateway,order_no,pay_no,refund_no,dispute_no,status,amount,currency,fee,fee_currency,settled_on,reason
-                  payment,2026-12-24T09:30:00Z,custom,A-1001,P-1,,,applied,30.00,CNY,0.18,CNY,2026-12-24,
+                  type,occurred_at,gateway,order_no,pay_no,refund_no,dispute_no,status,amount,currency,fee,fee_currency,settled_on,reason,signed_amount,actor
+                  payment,2026-12-24T09:30:00Z,custom,A-1001,P-1,,,applied,30.00,CNY,0.18,CNY,2026-12-24,,30.00,gateway:custom
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
@@ -2258,7 +2261,8 @@ components:
       required: [kind, type, pay_no, detail, healed, case_id]
       properties:
         kind: { $ref: "#/components/schemas/DifferenceKind" }
-        type: { type: string, description: "`payment`, `refund`, or `day` for a statement without a row of its day." }
+        type: { type: string, description: "`payment`, `refund`, `payment_failure`, `refund_failure`, `dispute`, `dispute_reversal`, `adjustment`, or `day` for a statement without a row of its day." }
+        dispute_no: { type: string }
         pay_no: { type: string }
         refund_no: { type: string }
         order_no: { type: string }
@@ -2270,10 +2274,10 @@ components:
         case_id: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
     LedgerRow:
       type: object
-      required: [type, occurred_at, gateway, order_no, pay_no, status, amount, currency, fee, fee_currency, settled_on]
+      required: [type, occurred_at, gateway, order_no, pay_no, status, amount, signed_amount, currency, actor, fee, fee_currency, settled_on]
       properties:
-        type: { type: string, enum: [payment, refund, dispute] }
-        occurred_at: { type: string, format: date-time }
+        type: { type: string, enum: [payment, refund, dispute, void] }
+        occurred_at: { type: string, format: date-time, description: "A dispute is dated by its opening until it is lost, and then by that." }
         gateway: { type: string }
         order_no: { type: string }
         pay_no: { type: string }
@@ -2283,12 +2287,14 @@ components:
         reason: { type: string }
         amount: { $ref: "#/components/schemas/Amount" }
         currency: { $ref: "#/components/schemas/Currency" }
-        fee: { type: integer, format: int64, description: "What the gateway kept, or if negative gave back. Null until a statement lists the row.", nullable: true, x-go-type-skip-optional-pointer: false }
+        signed_amount: { type: integer, format: int64, description: What the row adds to the shop's money. A dispute takes none until it is lost. }
+        actor: { type: string, description: "Who made or entered it, as in events." }
+        fee: { type: integer, format: int64, description: "What the gateway or bank kept, or if negative gave back. Null until a statement lists the row, unless an offline payment has one.", nullable: true, x-go-type-skip-optional-pointer: false }
         fee_currency: { type: string, nullable: true, x-go-type-skip-optional-pointer: false }
         settled_on: { type: string, description: The date of that statement., nullable: true, x-go-type-skip-optional-pointer: false }
       example: &ledgerRow
         { type: payment, occurred_at: "2026-12-24T09:30:00Z", gateway: custom, order_no: A-1001, pay_no: P-1, status: applied,
-          amount: 3000, currency: CNY, fee: 18, fee_currency: CNY, settled_on: "2026-12-24" }
+          amount: 3000, signed_amount: 3000, currency: CNY, actor: "gateway:custom", fee: 18, fee_currency: CNY, settled_on: "2026-12-24" }
     SettlementList:
       type: object
       required: [data, next_cursor]

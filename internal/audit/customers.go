@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 
 var erasedAndIndexed = []check{
 	none("order %q is erased, but has personal data", `SELECT order_no AS name FROM orders WHERE erased_at IS NOT NULL
-		AND (email <> '' OR return_url <> '' OR shipping IS NOT NULL OR metadata IS NOT NULL)`),
+		AND (email <> '' OR return_url <> '' OR shipping NOT LIKE '`+countryAlone+`' OR metadata IS NOT NULL)`),
 	none("order %q is erased, but has a note", `SELECT DISTINCT o.order_no AS name FROM order_notes n
 		JOIN orders o ON o.order_no = n.order_no WHERE o.erased_at IS NOT NULL`),
 	eventsAreErased,
@@ -32,10 +33,18 @@ var erasedAndIndexed = []check{
 }
 
 // personalFields start the personal data in an order's JSON. Quotes inside a string are escaped, so only a field can match.
-var personalFields = []string{`"email":"`, `"shipping":{`, `"metadata":{"`}
+var personalFields = []string{`"email":"`, `"metadata":{"`}
+
+// An address is personal too, unless it is only a country. countryAlone is a pattern for LIKE.
+const (
+	addressField = `"shipping":{`
+	countryAlone = `{"country":"__"}`
+)
+
+var countryAloneField = regexp.MustCompile(`"shipping":\{"country":"\w\w"\}`)
 
 func showsPersonalData(column string) string {
-	var tests []string
+	tests := []string{"INSTR(" + column + ", '" + addressField + "') > 0 AND " + column + ` NOT LIKE '%"shipping":` + countryAlone + "%'"}
 	for _, field := range personalFields {
 		tests = append(tests, "INSTR("+column+", '"+field+"') > 0")
 	}
@@ -56,7 +65,7 @@ func eventsAreErased(q *gorm.DB) (findings []string, err error) {
 			return nil, err
 		}
 		has := func(field string) bool { return bytes.Contains(e.Data, []byte(field)) }
-		if slices.ContainsFunc(personalFields, has) {
+		if slices.ContainsFunc(personalFields, has) || has(addressField) && !countryAloneField.Match(e.Data) {
 			findings = append(findings, fmt.Sprintf("order %q is erased, but an event has its personal data", e.OrderNo))
 		}
 		if e.Type == event.CaseResolved && e.Actor != event.System && has(`"note":"`) {

@@ -93,12 +93,19 @@ func withoutPersonalData(stored []byte) ([]byte, error) {
 	if err := json.Unmarshal(stored, &fields); err != nil {
 		return nil, err
 	}
+	var address struct {
+		Country string `json:"country"`
+	}
+	_ = json.Unmarshal(fields["shipping"], &address) // Without an address there is no country to keep.
 	for name, empty := range personalFields {
 		if _, present := fields[name]; present && empty != nil {
 			fields[name] = empty
 		} else {
 			delete(fields, name)
 		}
+	}
+	if address.Country != "" {
+		fields["shipping"] = render.JSON(address)
 	}
 	// The answer to a resend is an event, with its object inside.
 	if data, isEvent := fields["data"]; isEvent {

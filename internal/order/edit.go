@@ -72,7 +72,15 @@ func (o Order) IsErased() bool { return o.ErasedAt != nil }
 
 // HasPersonalData reports whether the order has a field that Erase removes.
 func (o Order) HasPersonalData() bool {
-	return o.Email != "" || o.Shipping != nil || len(o.Metadata) > 0 || o.ReturnURL != ""
+	return o.Email != "" || o.Shipping != nil && *o.Shipping != (Shipping{Country: o.Shipping.Country}) || len(o.Metadata) > 0 || o.ReturnURL != ""
+}
+
+// countryAlone is what an erasure leaves of an address, since tax records need it.
+func (s *Shipping) countryAlone() *Shipping {
+	if s == nil || s.Country == "" {
+		return nil
+	}
+	return &Shipping{Country: s.Country}
 }
 
 // Erase removes the personal data of the order and its attempts, whose links may repeat it. That makes a
@@ -80,7 +88,7 @@ func (o Order) HasPersonalData() bool {
 func (c *Change) Erase(checkoutURL string) (someLeft bool) {
 	if !c.IsErased() || c.HasPersonalData() {
 		c.Email = ""
-		c.Shipping = nil
+		c.Shipping = c.Shipping.countryAlone()
 		c.Metadata = nil
 		c.ReturnURL = ""
 		c.ErasedAt = &c.Now

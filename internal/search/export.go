@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -29,7 +30,7 @@ var exportHeader = []string{
 	"\uFEFForder_no", "created_at", "status", "customer_id", "email",
 	"name", "phone", "address", "line2", "city", "region", "postal_code", "country",
 	"currency", "amount", "shipping_amount", "tax_amount", "discount_amount", "credit_amount", "amount_paid", "amount_refunded",
-	"payment_terms", "paid_at", "carrier", "tracking_no", "items", "metadata",
+	"payment_terms", "paid_at", "carrier", "tracking_no", "items", "metadata", "shipped_at", "signed_amount",
 }
 
 // WriteCSV streams the orders that a query selects, newest first, with amounts in major units. It holds one
@@ -38,17 +39,30 @@ func WriteCSV(ctx context.Context, d *db.DB, query Query, w io.Writer) error {
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
 	page := db.Page{Limit: new(ordersPerExportPage)}
+	zone := cmp.Or(query.Zone, time.UTC)
 	lines := [][]string{exportHeader}
+	if query.ByLine {
+		lines[0] = lineHeader
+	}
 	for {
 		list, err := List(ctx, d, query, page)
 		if err != nil {
 			return err
 		}
+		if query.ByLine {
+			if err := addRefunds(d.Read(ctx), list.Rows); err != nil {
+				return err
+			}
+		}
 		for _, o := range list.Rows {
 			if query.WithoutMetadata {
 				o.Metadata = nil
 			}
-			lines = append(lines, exportLine(o))
+			if query.ByLine {
+				lines = append(lines, lineRows(o, zone)...)
+			} else {
+				lines = append(lines, orderRow(o, zone))
+			}
 		}
 		if err := out.WriteAll(lines); err != nil {
 			return err
@@ -61,14 +75,18 @@ func WriteCSV(ctx context.Context, d *db.DB, query Query, w io.Writer) error {
 	}
 }
 
-func exportLine(o order.Order) []string {
+func timeCell(at *time.Time, zone *time.Location) string {
+	if at == nil {
+		return ""
+	}
+	return at.In(zone).Format(time.RFC3339Nano)
+}
+
+func orderRow(o order.Order, zone *time.Location) []string {
 	text := render.TextCell
 	amount := func(minor int64) string { return money.Format(minor, o.Currency) }
 	to := api.OrZero(o.Shipping)
-	var paidAt string
-	if o.IsPaid() {
-		paidAt = o.PaidAt.UTC().Format(time.RFC3339Nano)
-	}
+	tax, discount := o.TaxAndDiscount()
 	var items, metadata []string
 	for _, item := range o.Items {
 		items = append(items, fmt.Sprintf("%d × %s", item.Quantity, item.Name))
@@ -77,11 +95,12 @@ func exportLine(o order.Order) []string {
 		metadata = append(metadata, key+": "+o.Metadata[key])
 	}
 	return []string{
-		text(o.OrderNo), o.CreatedAt.UTC().Format(time.RFC3339Nano), string(o.Status), text(o.CustomerID), text(o.Email),
+		text(o.OrderNo), timeCell(&o.CreatedAt, zone), string(o.Status), text(o.CustomerID), text(o.Email),
 		text(to.Name), text(to.Phone), text(to.Address), text(to.Line2), text(to.City), text(to.Region), text(to.PostalCode), to.Country,
-		o.Currency, amount(o.Amount), amount(o.ShippingAmount), amount(o.TaxAmount), amount(o.DiscountAmount),
+		o.Currency, amount(o.Amount), amount(o.ShippingAmount), amount(tax), amount(discount),
 		amount(o.CreditAmount), amount(o.AmountPaid), amount(o.AmountRefunded),
-		string(o.PaymentTerms), paidAt, text(o.Carrier), text(o.TrackingNo),
+		string(o.PaymentTerms), timeCell(o.PaidAt, zone), text(o.Carrier), text(o.TrackingNo),
 		text(strings.Join(items, " | ")), text(strings.Join(metadata, " | ")),
+		timeCell(o.ShippedAt, zone), amount(o.AmountPaid - o.AmountRefunded),
 	}
 }

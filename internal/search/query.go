@@ -27,6 +27,8 @@ type Query struct {
 	Nothing bool
 	// WithoutMetadata is set for a caller whose export must leave the metadata out.
 	WithoutMetadata bool
+	// ByLine gives an export a row for each line of an order.
+	ByLine bool
 }
 
 // Amounts is a range of totals, with both ends included. Without a currency it holds for every one.

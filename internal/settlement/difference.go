@@ -112,6 +112,7 @@ func (d Difference) View() api.Difference {
 		Type:      string(d.Type),
 		PayNo:     d.PayNo,
 		RefundNo:  d.refundName(),
+		DisputeNo: d.DisputeNo,
 		OrderNo:   d.OrderNo,
 		Line:      d.Line,
 		Here:      d.Here.view(),

@@ -21,9 +21,11 @@ type LedgerFilter struct {
 	Gateway  string
 	// Zone is that of the rows' times. It is UTC if not set.
 	Zone *time.Location
+	// Signed gives the CSV's amount column the signs too, for a person who adds it up.
+	Signed bool
 }
 
-// LedgerRow is a payment, a succeeded refund or a dispute.
+// LedgerRow is a payment, the void of one, a succeeded refund or a dispute.
 type LedgerRow struct {
 	ID         int64
 	Type       api.LedgerRowType
@@ -37,28 +39,31 @@ type LedgerRow struct {
 	Reason     string
 	Amount     int64
 	Currency   string
-	Fee        Money  `gorm:"-"` // It is zero until a statement lists the row.
-	SettledOn  string `gorm:"-"` // This is the date of that statement.
+	Actor      string
+	Fee        Money  `gorm:"embedded;embeddedPrefix:fee_"` // It is zero until a statement lists the row, or staff enter a bank's.
+	SettledOn  string `gorm:"-"`                            // This is the date of that statement.
 }
 
 // View is the row as callers see it.
 func (r LedgerRow) View() api.LedgerRow {
 	view := api.LedgerRow{
-		Type:        r.Type,
-		OccurredAt:  r.OccurredAt,
-		Gateway:     r.Gateway,
-		OrderNo:     r.OrderNo,
-		PayNo:       r.PayNo,
-		RefundNo:    r.RefundNo,
-		DisputeNo:   r.DisputeNo,
-		Status:      r.Status,
-		Reason:      r.Reason,
-		Amount:      r.Amount,
-		Currency:    r.Currency,
-		FeeCurrency: api.OrNull(r.Fee.Currency),
-		SettledOn:   api.OrNull(r.SettledOn),
+		Type:         r.Type,
+		OccurredAt:   r.OccurredAt,
+		Gateway:      r.Gateway,
+		OrderNo:      r.OrderNo,
+		PayNo:        r.PayNo,
+		RefundNo:     r.RefundNo,
+		DisputeNo:    r.DisputeNo,
+		Status:       r.Status,
+		Reason:       r.Reason,
+		Amount:       r.Amount,
+		SignedAmount: r.Signed(),
+		Actor:        r.Actor,
+		Currency:     r.Currency,
+		FeeCurrency:  api.OrNull(r.Fee.Currency),
+		SettledOn:    api.OrNull(r.SettledOn),
 	}
-	if r.SettledOn != "" {
+	if r.Fee.Currency != "" {
 		view.Fee = &r.Fee.Amount
 	}
 	return view
@@ -76,15 +81,23 @@ type ledgerTable struct {
 // Rows of one instant are in this order.
 var ledgerTables = []ledgerTable{{
 	typ: api.LedgerRowTypePayment, name: "payment_record", index: "ix_payments_day", timeColumn: "paid_at", byGateway: true,
-	columns: "amount, disposition AS status", condition: "TRUE",
+	columns: "amount, disposition AS status, actor, fee AS fee_amount", condition: "TRUE",
 }, {
 	typ: api.LedgerRowTypeRefund, name: "refunds", index: "ix_refunds_day", timeColumn: "succeeded_at", byGateway: true,
 	// What goes to store credit is no money that moved, so it is left out.
-	columns:   "amount - credit_amount AS amount, refund_no, reason, CASE WHEN offline THEN 'offline' ELSE origin END AS status",
+	columns:   "amount - credit_amount AS amount, refund_no, reason, actor, CASE WHEN offline THEN 'offline' ELSE origin END AS status",
 	condition: "refunds.status = 'succeeded' AND (credit_amount = 0 OR refunds.amount > credit_amount)",
 }, {
 	typ: api.LedgerRowTypeDispute, name: "disputes", index: "ix_disputes_opened", timeColumn: "opened_at",
-	columns: "amount, dispute_no, status", condition: "TRUE",
+	columns: "amount, dispute_no, status", condition: "disputes.status <> 'lost'",
+}, {
+	// A loss counts when it is known, so that it changes no month that is closed.
+	typ: api.LedgerRowTypeDispute, name: "disputes", index: "ix_disputes_lost", timeColumn: "lost_at",
+	columns: "amount, dispute_no, status", condition: "disputes.status = 'lost'",
+}, {
+	typ: api.LedgerRowTypeVoid, name: "payment_record", index: "ix_payments_voided", timeColumn: "voided_at",
+	columns:   "amount, disposition AS status, voided_by AS actor, void_reason AS reason, -fee AS fee_amount",
+	condition: "voided_at IS NOT NULL",
 }}
 
 // place is a position in the ledger, and the cursor of its pages.
@@ -233,6 +246,10 @@ func (m *merge) take(limit int) (rows []LedgerRow, err error) {
 		row := s.rows[0]
 		row.Type = ledgerTables[s.table].typ
 		row.OccurredAt = row.OccurredAt.In(cmp.Or(m.filter.Zone, time.UTC))
+		row.Actor = cmp.Or(row.Actor, "gateway:"+row.Gateway)
+		if row.Fee.Amount != 0 {
+			row.Fee.Currency = row.Currency
+		}
 		rows = append(rows, row)
 		m.after = s.head()
 		s.rows = s.rows[1:]
@@ -259,7 +276,7 @@ func (m *merge) addFees(typ statement.Type, rows []LedgerRow) error {
 	}
 	listed, err := listings(m.q, typ, ids)
 	for i, row := range rows {
-		if l := listed[row.ID]; string(row.Type) == string(typ) {
+		if l, isListed := listed[row.ID]; isListed && string(row.Type) == string(typ) {
 			rows[i].Fee, rows[i].SettledOn = Money{l.Fee, l.FeeCurrency}, l.Date
 		}
 	}

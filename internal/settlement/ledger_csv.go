@@ -16,7 +16,7 @@ const exportBatch = 1000
 // The byte-order mark is what makes Excel read UTF-8.
 var ledgerHeader = []string{
 	"\uFEFFtype", "occurred_at", "gateway", "order_no", "pay_no", "refund_no", "dispute_no", "status",
-	"amount", "currency", "fee", "fee_currency", "settled_on", "reason",
+	"amount", "currency", "fee", "fee_currency", "settled_on", "reason", "signed_amount", "actor",
 }
 
 // WriteLedgerCSV streams the ledger, oldest first, with amounts in major units. It writes nothing
@@ -34,7 +34,7 @@ func WriteLedgerCSV(ctx context.Context, d *db.DB, f LedgerFilter, w io.Writer) 
 			return err
 		}
 		for _, row := range rows {
-			lines = append(lines, row.line())
+			lines = append(lines, row.line(f.Signed))
 		}
 		if err := out.WriteAll(lines); err != nil {
 			return err
@@ -45,14 +45,19 @@ func WriteLedgerCSV(ctx context.Context, d *db.DB, f LedgerFilter, w io.Writer) 
 	}
 }
 
-func (r LedgerRow) line() []string {
+func (r LedgerRow) line(signed bool) []string {
+	amount := r.Amount
+	if signed {
+		amount = r.Signed()
+	}
 	var fee string
-	if r.SettledOn != "" {
+	if r.Fee.Currency != "" {
 		fee = money.Format(r.Fee.Amount, r.Fee.Currency)
 	}
 	return []string{
 		string(r.Type), r.OccurredAt.Format(time.RFC3339Nano), r.Gateway,
 		render.TextCell(r.OrderNo), render.TextCell(r.PayNo), render.TextCell(r.RefundNo), render.TextCell(r.DisputeNo), r.Status,
-		money.Format(r.Amount, r.Currency), r.Currency, fee, r.Fee.Currency, r.SettledOn, render.TextCell(r.Reason),
+		money.Format(amount, r.Currency), r.Currency, fee, r.Fee.Currency, r.SettledOn, render.TextCell(r.Reason),
+		money.Format(r.Signed(), r.Currency), render.TextCell(r.Actor),
 	}
 }

@@ -71,6 +71,6 @@ func TestTheExportKeepsTextAsText(t *testing.T) {
 	lines := gt.Must(csv.NewReader(strings.NewReader(export.String())).ReadAll())[1:]
 	require.Len(t, lines, len(cells))
 	for i, row := range r.ledger() {
-		require.Equal(t, []string{"payment", late, "custom", "A", cells[row.PayNo], "", "", "unknown_order", "1.234", "KWD", "", "", "", ""}, lines[i])
+		require.Equal(t, []string{"payment", late, "custom", "A", cells[row.PayNo], "", "", "unknown_order", "1.234", "KWD", "", "", "", "", "1.234", "gateway:custom"}, lines[i])
 	}
 }

@@ -1,8 +1,8 @@
 package settlement
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"orderd/api"
@@ -22,25 +22,27 @@ func (r LedgerRow) Signed() int64 {
 	}
 }
 
-// LedgerTotal adds up the ledger's rows of one currency. Refunds and LostDisputes are negative.
+// LedgerTotal adds up the ledger's rows of one currency. Voids, Refunds and LostDisputes are negative.
 type LedgerTotal struct {
 	Currency     string
 	Payments     int64
+	Voids        int64
 	Refunds      int64
 	LostDisputes int64
+	Bridge       // It is whole only if the filter names no gateway.
 }
 
 // Net is the sum of all, before fees.
-func (t LedgerTotal) Net() int64 { return t.Payments + t.Refunds + t.LostDisputes }
+func (t LedgerTotal) Net() int64 { return t.Payments + t.Voids + t.Refunds + t.LostDisputes }
 
 // LedgerTotals adds up all rows that pass the filter, by currency. That reads each of them, so it gives
 // up, and reports false, if there are more than rowsMax.
-func LedgerTotals(ctx context.Context, d *db.DB, f LedgerFilter, rowsMax int) (totals []LedgerTotal, complete bool, err error) {
+func LedgerTotals(ctx context.Context, d *db.DB, f LedgerFilter, rowsMax int) (list []LedgerTotal, complete bool, err error) {
 	m, err := newMerge(d.Read(ctx), f, place{}, 0)
 	if err != nil {
 		return nil, false, err
 	}
-	rowsLeft := rowsMax
+	totals, rowsLeft := ledgerTotals{}, rowsMax
 	for _, s := range m.streams {
 		var sums []struct {
 			Currency, Status string
@@ -57,29 +59,46 @@ func LedgerTotals(ctx context.Context, d *db.DB, f LedgerFilter, rowsMax int) (t
 		for _, sum := range sums {
 			rowsLeft -= sum.RowCount
 			row := LedgerRow{Type: ledgerTables[s.table].typ, Status: sum.Status, Amount: sum.Amount, Currency: sum.Currency}
-			totals = addToTotals(totals, row)
+			totals.add(row)
 		}
 		if rowsLeft < 0 {
 			return nil, false, nil
 		}
 	}
-	slices.SortFunc(totals, func(a, b LedgerTotal) int { return cmp.Compare(a.Currency, b.Currency) })
-	return totals, true, nil
+	if f.Gateway == "" {
+		if complete, err := m.addBridge(totals, rowsMax); !complete {
+			return nil, false, err
+		}
+	}
+	for _, currency := range slices.Sorted(maps.Keys(totals)) {
+		list = append(list, *totals[currency])
+	}
+	return list, true, nil
 }
 
-func addToTotals(totals []LedgerTotal, row LedgerRow) []LedgerTotal {
-	i := slices.IndexFunc(totals, func(t LedgerTotal) bool { return t.Currency == row.Currency })
-	if i < 0 {
-		i = len(totals)
-		totals = append(totals, LedgerTotal{Currency: row.Currency})
+// ledgerTotals are keyed by currency.
+type ledgerTotals map[string]*LedgerTotal
+
+func (t ledgerTotals) in(currency string) *LedgerTotal {
+	if t[currency] == nil {
+		t[currency] = &LedgerTotal{Currency: currency}
 	}
+	return t[currency]
+}
+
+func (t ledgerTotals) add(row LedgerRow) {
+	total := t.in(row.Currency)
 	switch row.Type {
 	case api.LedgerRowTypePayment:
-		totals[i].Payments += row.Signed()
+		total.Payments += row.Signed()
+		if row.Status != string(payment.Applied) {
+			total.Unapplied -= row.Amount
+		}
+	case api.LedgerRowTypeVoid:
+		total.Voids += row.Signed()
 	case api.LedgerRowTypeRefund:
-		totals[i].Refunds += row.Signed()
+		total.Refunds += row.Signed()
 	case api.LedgerRowTypeDispute:
-		totals[i].LostDisputes += row.Signed()
+		total.LostDisputes += row.Signed()
 	}
-	return totals
 }

@@ -674,7 +674,7 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * List payments, succeeded refunds and disputes with their fees, oldest first
+         * List payments, voids, succeeded refunds and disputes with their fees, oldest first
          * @description With `format=csv` or `Accept: text/csv` the answer is the whole range as one file, in major units.
          */
         get: operations["getLedger"];
@@ -2223,8 +2223,9 @@ export interface components {
         };
         Difference: {
             kind: components["schemas"]["DifferenceKind"];
-            /** @description `payment`, `refund`, or `day` for a statement without a row of its day. */
+            /** @description `payment`, `refund`, `payment_failure`, `refund_failure`, `dispute`, `dispute_reversal`, `adjustment`, or `day` for a statement without a row of its day. */
             type: string;
+            dispute_no?: string;
             pay_no: string;
             refund_no?: string;
             order_no?: string;
@@ -2246,7 +2247,9 @@ export interface components {
          *       "pay_no": "P-1",
          *       "status": "applied",
          *       "amount": 3000,
+         *       "signed_amount": 3000,
          *       "currency": "CNY",
+         *       "actor": "gateway:custom",
          *       "fee": 18,
          *       "fee_currency": "CNY",
          *       "settled_on": "2026-12-24"
@@ -2254,8 +2257,11 @@ export interface components {
          */
         LedgerRow: {
             /** @enum {string} */
-            type: "payment" | "refund" | "dispute";
-            /** Format: date-time */
+            type: "payment" | "refund" | "dispute" | "void";
+            /**
+             * Format: date-time
+             * @description A dispute is dated by its opening until it is lost, and then by that.
+             */
             occurred_at: string;
             gateway: string;
             order_no: string;
@@ -2269,7 +2275,14 @@ export interface components {
             currency: components["schemas"]["Currency"];
             /**
              * Format: int64
-             * @description What the gateway kept, or if negative gave back. Null until a statement lists the row.
+             * @description What the row adds to the shop's money. A dispute takes none until it is lost.
+             */
+            signed_amount: number;
+            /** @description Who made or entered it, as in events. */
+            actor: string;
+            /**
+             * Format: int64
+             * @description What the gateway or bank kept, or if negative gave back. Null until a statement lists the row, unless an offline payment has one.
              */
             fee: number | null;
             fee_currency: string | null;
@@ -2326,7 +2339,9 @@ export interface components {
          *           "pay_no": "P-1",
          *           "status": "applied",
          *           "amount": 3000,
+         *           "signed_amount": 3000,
          *           "currency": "CNY",
+         *           "actor": "gateway:custom",
          *           "fee": 18,
          *           "fee_currency": "CNY",
          *           "settled_on": "2026-12-24"
@@ -3646,9 +3661,16 @@ export interface operations {
                 created_from?: string;
                 /** @description An RFC 3339 time or a UTC date; exclusive. */
                 created_to?: string;
+                /** @description Like `created_from`, for `paid_at`. The list is then newest paid first. */
+                paid_from?: string;
+                /** @description Like `created_to`, for `paid_at`. */
+                paid_to?: string;
+                /** @description With `line`, the CSV file has a row for each line and for the shipping. */
+                by?: "order" | "line";
                 /**
-                 * @description The start of an order's number, its email, a word of its recipient's name, a tracking number, or a phone
-                 *     number however it is spaced. Letter case does not matter, and no character is a wildcard.
+                 * @description Words in any order. Each is the start of the order's number, its email, a word of its recipient's name, a phone
+                 *     or a tracking number; or a payment's or a dispute's whole number, a total such as 49.99, or a date. Letter case and
+                 *     accents do not matter, and no character is a wildcard. While older orders are indexed after an upgrade, the answer is 503.
                  */
                 q?: string;
                 /** @description A whole address, in any letter case. */

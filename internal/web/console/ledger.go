@@ -26,6 +26,7 @@ type ledgerPage struct {
 func (r *request) ledgerFilter() (f settlement.LedgerFilter, err error) {
 	f.Gateway = r.http.QueryParam("gateway")
 	f.Zone = r.Zone
+	f.Signed = true
 	f.From, f.To, err = r.days()
 	return f, err
 }
@@ -60,5 +61,5 @@ func (r *request) downloadLedger() error {
 		return err
 	}
 	r.allow(downloadTimeout)
-	return r.downloads.CSV(r.http, "ledger.csv", func(w io.Writer) error { return settlement.WriteLedgerCSV(r.ctx, r.DB, filter, w) })
+	return r.downloads.CSV(r.http, r.downloadName("ledger", filter.From, filter.To), func(w io.Writer) error { return settlement.WriteLedgerCSV(r.ctx, r.DB, filter, w) })
 }

@@ -77,7 +77,7 @@ func (r *request) downloadOrders() error {
 	query, err := r.orderQuery()
 	if err == nil {
 		r.allow(search.ExportTimeout)
-		err = r.downloads.CSV(r.http, "orders.csv", func(w io.Writer) error { return search.WriteCSV(r.ctx, r.DB, query, w) })
+		err = r.downloads.CSV(r.http, r.nameOfOrders(query), func(w io.Writer) error { return search.WriteCSV(r.ctx, r.DB, query, w) })
 	}
 	return r.backToList("/orders", err)
 }
@@ -90,6 +90,10 @@ func (r *request) orderQuery() (q search.Query, err error) {
 	if q.From, q.To, err = r.days(); err != nil {
 		return q, err
 	}
+	if q.PaidFrom, q.PaidTo, err = r.daysOf("paid_"); err != nil {
+		return q, err
+	}
+	q.ByLine = r.http.QueryParam("by") == "line"
 	q.Amounts, err = r.amounts()
 	return q, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"orderd/internal/money"
 	"orderd/internal/order"
@@ -17,6 +18,7 @@ import (
 const overviewDays = 30
 
 type overview struct {
+	First           string          // This is the date of the first day shown.
 	Currencies      []currencyTotal // The busiest comes first.
 	Shown           currencyTotal
 	Today           currencyTotal
@@ -49,7 +51,7 @@ func (r *request) showOverview() error {
 	if err != nil {
 		return err
 	}
-	o := overview{Currencies: currencyTotals(totals)}
+	o := overview{First: first.Format(time.DateOnly), Currencies: currencyTotals(totals)}
 	for _, layer := range errs.Layers {
 		o.Layers = append(o.Layers, layerTotal{layer, totals[tally.Stopped(layer)].Number})
 		o.Stopped += totals[tally.Stopped(layer)].Number

@@ -104,11 +104,14 @@ func (r *request) today() time.Time {
 }
 
 // days reads the query's from and to, which are dates and both included, as a half-open range.
-func (r *request) days() (from, to time.Time, err error) {
-	if from, err = r.day("from"); err != nil {
+func (r *request) days() (from, to time.Time, err error) { return r.daysOf("") }
+
+// daysOf is days for the parameters whose names start with a prefix.
+func (r *request) daysOf(prefix string) (from, to time.Time, err error) {
+	if from, err = r.day(prefix + "from"); err != nil {
 		return from, to, err
 	}
-	if to, err = r.day("to"); err != nil {
+	if to, err = r.day(prefix + "to"); err != nil {
 		return from, to, err
 	}
 	if to.IsZero() {

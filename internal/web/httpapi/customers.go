@@ -9,6 +9,7 @@ import (
 	"orderd/api"
 	"orderd/internal/order"
 	"orderd/internal/platform/db"
+	"orderd/internal/platform/errs"
 	"orderd/internal/search"
 	"orderd/internal/shop"
 	"orderd/internal/web"
@@ -21,7 +22,10 @@ func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
 	own := callerOf(c).CustomerID
 	from, fromErr := parseTime("created_from", params.CreatedFrom)
 	to, toErr := parseTime("created_to", params.CreatedTo)
-	if err := cmp.Or(fromErr, toErr, checkEnum("status", params.Status), checkEnum("format", params.Format)); err != nil {
+	paidFrom, paidFromErr := parseTime("paid_from", params.PaidFrom)
+	paidTo, paidToErr := parseTime("paid_to", params.PaidTo)
+	enumErr := cmp.Or(checkEnum("status", params.Status), checkEnum("format", params.Format), checkEnum("by", params.By))
+	if err := cmp.Or(fromErr, toErr, paidFromErr, paidToErr, enumErr); err != nil {
 		return err
 	}
 	query := search.Query{
@@ -30,11 +34,16 @@ func (s *Server) ListOrders(c echo.Context, params api.ListOrdersParams) error {
 		Zone:   s.Shop.Settlements.Schedule.Zone,
 		Email:  api.OrZero(params.Email),
 	}
+	query.PaidFrom, query.PaidTo = paidFrom, paidTo
+	query.ByLine = params.By == api.ListOrdersParamsByLine
 	query.Nothing = own != "" && query.CustomerID != own
 	query.WithoutMetadata = !callerOf(c).SeesMetadata()
 
 	if wantsCSV(c, string(params.Format)) {
 		return s.exportOrders(c, query)
+	}
+	if query.ByLine {
+		return errs.Invalid("by=line needs format=csv")
 	}
 	found, err := search.List(ctxOf(c), s.Shop.DB, query, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, s.Shop.View, found.List, err)

@@ -48,7 +48,7 @@ type ServerInterface interface {
 	// ResendEvent Send an event again, to every receiver that takes its type
 	// (POST /api/events/{id}/resend)
 	ResendEvent(ctx echo.Context, id string, params ResendEventParams) error
-	// GetLedger List payments, succeeded refunds and disputes with their fees, oldest first
+	// GetLedger List payments, voids, succeeded refunds and disputes with their fees, oldest first
 	// (GET /api/ledger)
 	GetLedger(ctx echo.Context, params GetLedgerParams) error
 	// SubmitOrderForm Create an order from a form
@@ -660,6 +660,27 @@ func (w *ServerInterfaceWrapper) ListOrders(ctx echo.Context) error {
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "created_to", ctx.QueryParams(), &params.CreatedTo, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
 	if err != nil {
 		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter created_to: %s", err))
+	}
+
+	// ------------- Optional query parameter "paid_from" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "paid_from", ctx.QueryParams(), &params.PaidFrom, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter paid_from: %s", err))
+	}
+
+	// ------------- Optional query parameter "paid_to" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "paid_to", ctx.QueryParams(), &params.PaidTo, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter paid_to: %s", err))
+	}
+
+	// ------------- Optional query parameter "by" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "by", ctx.QueryParams(), &params.By, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter by: %s", err))
 	}
 
 	// ------------- Optional query parameter "q" -------------

@@ -2,7 +2,10 @@ package tally
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"gorm.io/gorm"
 
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
@@ -23,7 +26,7 @@ func Behind(ctx context.Context, d *db.DB) (bool, error) {
 func Orders(d *db.DB) event.Follower {
 	return event.Follower{
 		Name:      followerName,
-		Types:     event.Types{event.OrderCreated, event.OrderPaid},
+		Types:     event.Types{event.OrderCreated, event.OrderPaid, event.PaymentVoided},
 		EventsMax: eventsPerBatch,
 		Every:     roundEvery,
 		Handle: func(ctx context.Context, b event.Batch) error {
@@ -42,23 +45,46 @@ func sumOrders(ctx context.Context, d *db.DB, events []event.Entry) (additions, 
 		orderNos[e.Type] = append(orderNos[e.Type], e.OrderNo)
 	}
 	sums := additions{}
-	for what, numbers := range orderNos {
-		columns, series := "created_at AS at, amount, currency", Created
-		if what == event.OrderPaid {
-			columns, series = "paid_at AS at, amount_paid AS amount, currency", Paid
+	created, err := readOrders(d.Read(ctx), "created_at AS at, amount", orderNos[event.OrderCreated])
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range created {
+		sums.add(o.At, Created(o.Currency), Sum{1, o.Amount})
+	}
+
+	// The voids are read after the orders, so an order that is not among them was read as it was paid.
+	paid, err := readOrders(d.Read(ctx), "paid_at AS at, amount_paid AS amount", orderNos[event.OrderPaid])
+	if err != nil {
+		return nil, err
+	}
+	voided, err := withVoids(d.Read(ctx), slices.Concat(orderNos[event.OrderPaid], orderNos[event.PaymentVoided]))
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range paid {
+		if !slices.Contains(voided, o.OrderNo) {
+			sums.add(o.At, Paid(o.Currency), Sum{1, o.Amount})
 		}
-		var orders []struct {
-			At       time.Time
-			Currency string
-			Amount   int64
-		}
-		q := d.Read(ctx)
-		if err := q.Table(db.UsingIndex(q, "orders", "uk_order_no")).Select(columns).Where("order_no IN ?", numbers).Find(&orders).Error; err != nil {
+	}
+	for _, orderNo := range voided {
+		if err := sums.addFromEvents(ctx, d, orderNo, events[0].Seq, events[len(events)-1].Seq); err != nil {
 			return nil, err
-		}
-		for _, o := range orders {
-			sums.add(o.At, series(o.Currency), Sum{1, o.Amount})
 		}
 	}
 	return sums, nil
+}
+
+type orderRow struct {
+	OrderNo, Currency string
+	At                time.Time
+	Amount            int64
+}
+
+func readOrders(q *gorm.DB, columns string, orderNos []string) (orders []orderRow, err error) {
+	if len(orderNos) == 0 {
+		return nil, nil
+	}
+	err = q.Table(db.UsingIndex(q, "orders", "uk_order_no")).Select("order_no, currency, "+columns).Where("order_no IN ?", orderNos).Find(&orders).Error
+	return orders, err
 }

@@ -1,4 +1,4 @@
--- The twin of ../mysql/0016_statement_corrections.sql.
+-- The twin of ../mysql/0016_books.sql.
 
 -- +goose Up
 ALTER TABLE settlement_differences ADD COLUMN dispute_no TEXT NOT NULL DEFAULT '';
@@ -17,3 +17,8 @@ WHERE id IN (SELECT settlement_id FROM settlement_differences WHERE type = 'day'
 
 -- Settlement follows the feed from here on, for payments that are recorded after their day was settled.
 INSERT INTO feed_cursors (name, seq) SELECT 'settlement', last_seq FROM event_counter;
+
+-- The books are read by the day of a payment, a void and a loss.
+CREATE INDEX ix_orders_paid ON orders (paid_at) WHERE paid_at IS NOT NULL;
+CREATE INDEX ix_payments_voided ON payment_record (voided_at) WHERE voided_at IS NOT NULL;
+CREATE INDEX ix_disputes_lost ON disputes (lost_at) WHERE lost_at IS NOT NULL;
