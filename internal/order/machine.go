@@ -78,15 +78,15 @@ var moves = fsm.Events{
 	edge(Completed, ActionVoid, shippedUnpaid),
 }
 
-// edges adds the repeats. A step that has been taken, and still stands, leads back to the same state.
-var edges = slices.Concat(
+// machine adds the repeats. A step that has been taken, and still stands, leads back to the same state.
+var machine = payment.NewMachine(slices.Concat(
 	moves,
 	repeats(ActionPay, Paid, Shipped, Completed, Refunded),
 	repeats(ActionShip, Shipped, shippedUnpaid, Completed),
 	repeats(ActionComplete, Completed),
 	repeats(ActionCancel, Cancelled),
 	repeats(ActionRefund, Refunded),
-)
+))
 
 func edge(from Status, action Action, to Status) fsm.EventDesc {
 	return fsm.EventDesc{Src: []string{string(from)}, Name: string(action), Dst: string(to)}
@@ -115,7 +115,7 @@ func (o Order) judge(action Action) (Status, payment.Verdict) {
 	if state == Shipped && !o.IsPaid() {
 		state = shippedUnpaid
 	}
-	next, verdict := payment.Step(edges, string(state), string(action))
+	next, verdict := machine.Step(string(state), string(action))
 	if Status(next) == shippedUnpaid {
 		return Shipped, verdict
 	}

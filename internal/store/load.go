@@ -37,10 +37,10 @@ type Store struct {
 func New(d *db.DB) *Store {
 	s := &Store{db: d}
 	s.orders = coalesce.NewReader(s.LoadAll)
-	s.payments = readerBy(d, "order_no", func(p payment.Payment) string { return p.OrderNo })
-	s.attempts = readerBy(d, "attempt_no", func(a payment.Attempt) string { return a.AttemptNo })
-	s.notices = readerBy(d, "pay_no", func(n payment.EarlyNotice) string { return n.PayNo })
-	s.products = readerBy(d, "sku", func(p stock.Product) string { return p.SKU })
+	s.payments = readerBy(d, "payment_record", "order_no", "ix_payments_order", func(p payment.Payment) string { return p.OrderNo })
+	s.attempts = readerBy(d, "attempts", "attempt_no", "uk_attempt_no", func(a payment.Attempt) string { return a.AttemptNo })
+	s.notices = readerBy(d, "early_notices", "pay_no", "ix_notices_payment", func(n payment.EarlyNotice) string { return n.PayNo })
+	s.products = readerBy(d, "products", "sku", "uk_sku", func(p stock.Product) string { return p.SKU })
 	s.startGroups()
 	return s
 }
@@ -88,22 +88,43 @@ func (s *Store) LoadAll(ctx context.Context, orderNos []string) (orders map[stri
 	return orders, err
 }
 
+// hasMore spares most loads four queries: until it ships, an order seldom has more than attempts and payments.
+const hasMore = `(EXISTS (SELECT 1 FROM refunds /*! FORCE INDEX (ix_refunds_order) */ WHERE order_no = orders.order_no)
+	OR EXISTS (SELECT 1 FROM disputes /*! FORCE INDEX (ix_disputes_order) */ WHERE order_no = orders.order_no)
+	OR EXISTS (SELECT 1 FROM shipments /*! FORCE INDEX (ix_shipments_order) */ WHERE order_no = orders.order_no)
+	OR EXISTS (SELECT 1 FROM cases /*! FORCE INDEX (ix_cases_order) */ WHERE order_no = orders.order_no))`
+
 // Read is LoadAll for a caller who has a snapshot already.
 func Read(q *gorm.DB, orderNos []string) (map[string]order.Order, error) {
 	ofOrders := func(table, index string) *gorm.DB {
 		return q.Table(db.UsingIndex(q, table, index)).Where("order_no IN ?", orderNos)
 	}
-	var rows []order.Order
+	var rows []struct {
+		order.Order
+		HasMore bool
+	}
 	var all order.Order // This gathers the rows of all of them.
 	err := cmp.Or(
-		ofOrders("orders", "uk_order_no").Find(&rows).Error,
+		ofOrders("orders", "uk_order_no").Select("*, "+hasMore+" AS has_more").Find(&rows).Error,
 		ofOrders("attempts", "ix_attempts_order").Find(&all.Attempts).Error,
 		ofOrders("payment_record", "ix_payments_order").Find(&all.Payments).Error,
-		ofOrders("refunds", "ix_refunds_order").Find(&all.Refunds).Error,
-		ofOrders("disputes", "ix_disputes_order").Find(&all.Disputes).Error,
-		ofOrders("shipments", "ix_shipments_order").Find(&all.Shipments).Error,
-		ofOrders("cases", "ix_cases_order").Find(&all.Cases).Error,
 	)
+	orders := make(map[string]order.Order, len(orderNos))
+	var complete int
+	for _, row := range rows {
+		orders[row.OrderNo] = row.Order
+		if !row.HasMore {
+			complete++
+		}
+	}
+	if err == nil && complete < len(orderNos) {
+		err = cmp.Or(
+			ofOrders("refunds", "ix_refunds_order").Find(&all.Refunds).Error,
+			ofOrders("disputes", "ix_disputes_order").Find(&all.Disputes).Error,
+			ofOrders("shipments", "ix_shipments_order").Find(&all.Shipments).Error,
+			ofOrders("cases", "ix_cases_order").Find(&all.Cases).Error,
+		)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -116,10 +137,6 @@ func Read(q *gorm.DB, orderNos []string) (map[string]order.Order, error) {
 	shipments := groupBy(all.Shipments, func(s order.Shipment) string { return s.OrderNo })
 	opened := groupBy(all.Cases, func(k cases.Case) string { return k.OrderNo })
 
-	orders := make(map[string]order.Order, len(orderNos))
-	for _, o := range rows {
-		orders[o.OrderNo] = o
-	}
 	for _, orderNo := range orderNos {
 		o := orders[orderNo]
 		o.OrderNo = orderNo

@@ -3,6 +3,7 @@ package store
 // These are the reads that come before a decision, and are no part of its order.
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,11 +13,12 @@ import (
 	"orderd/internal/stock"
 )
 
-// readerBy shares the query SELECT … WHERE column IN (keys).
-func readerBy[Row any](d *db.DB, column string, keyOf func(Row) string) *coalesce.Reader[[]Row] {
+// readerBy shares the query SELECT * FROM table WHERE column IN (keys).
+func readerBy[Row any](d *db.DB, table, column, index string, keyOf func(Row) string) *coalesce.Reader[[]Row] {
 	return coalesce.NewReader(func(ctx context.Context, keys []string) (map[string][]Row, error) {
 		var rows []Row
-		err := d.Read(ctx).Where(column+" IN ?", slices.Compact(slices.Sorted(slices.Values(keys)))).Order("id").Find(&rows).Error
+		q := d.Read(ctx)
+		err := q.Table(db.UsingIndex(q, table, index)).Where(column+" IN ?", slices.Compact(slices.Sorted(slices.Values(keys)))).Find(&rows).Error
 		return groupBy(rows, keyOf), err
 	})
 }
@@ -38,7 +40,9 @@ func (s *Store) Attempt(ctx context.Context, gateway, attemptNo string) (a payme
 // KeptNotices returns the notices that are waiting for a payment, oldest first.
 func (s *Store) KeptNotices(ctx context.Context, gateway, payNo string) ([]payment.EarlyNotice, error) {
 	found, err := s.notices.Get(ctx, payNo)
-	return slices.DeleteFunc(slices.Clone(found[payNo]), func(n payment.EarlyNotice) bool { return n.Gateway != gateway }), err
+	kept := slices.DeleteFunc(slices.Clone(found[payNo]), func(n payment.EarlyNotice) bool { return n.Gateway != gateway })
+	slices.SortFunc(kept, func(a, b payment.EarlyNotice) int { return cmp.Compare(a.ID, b.ID) })
+	return kept, err
 }
 
 // Products returns those that exist among some skus.

@@ -86,7 +86,7 @@ func (d *DB) Read(ctx context.Context) *gorm.DB { return d.read.WithContext(ctx)
 
 // Snapshot runs queries that all see the database at one moment, without blocking writers.
 func (d *DB) Snapshot(ctx context.Context, fn func(*gorm.DB) error) error {
-	return d.Read(ctx).Transaction(fn, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	return d.Read(ctx).Transaction(fn, &sql.TxOptions{ReadOnly: true})
 }
 
 // Ping reports whether the database answers.

@@ -32,6 +32,10 @@ const (
 	everySession = "SET SESSION autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 5, sql_safe_updates = 0"
 	// MySQL drops a writer that has been silent for 10 s, which frees the locks of a frozen instance.
 	writerSession = everySession + ", wait_timeout = 10, innodb_lock_wait_timeout = %d"
+
+	// A reader's only transactions are snapshots. A writer sees what others commit, and locks no gaps.
+	readsOneMoment = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+	readsCommitted = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"
 )
 
 func openMySQL(ctx context.Context, o Options) (pools, error) {
@@ -48,9 +52,9 @@ func openMySQL(ctx context.Context, o Options) (pools, error) {
 	writer.ReadTimeout = cmp.Or(writer.ReadTimeout, replyTimeout)
 	writer.WriteTimeout = cmp.Or(writer.WriteTimeout, replyTimeout)
 	size := cmp.Or(o.PoolSize, defaultPoolSize)
-	read, readErr := mysqlPool(config, size, everySession)
-	write, writeErr := mysqlPool(writer, size, fmt.Sprintf(writerSession, 5))
-	shared, sharedErr := mysqlPool(writer, sharedPoolSize, fmt.Sprintf(writerSession, 1))
+	read, readErr := mysqlPool(config, size, everySession, readsOneMoment)
+	write, writeErr := mysqlPool(writer, size, fmt.Sprintf(writerSession, 5), readsCommitted)
+	shared, sharedErr := mysqlPool(writer, sharedPoolSize, fmt.Sprintf(writerSession, 1), readsCommitted)
 	return pools{read: read, write: write, shared: shared, mysql: true, version: version}, errors.Join(readErr, writeErr, sharedErr)
 }
 
@@ -74,10 +78,10 @@ func mysqlConfig(o Options) (*mysql.Config, error) {
 	return config, config.Apply(mysql.Charset("utf8mb4", ""))
 }
 
-func mysqlPool(config *mysql.Config, size int, session string) (*gorm.DB, error) {
+func mysqlPool(config *mysql.Config, size int, session ...string) (*gorm.DB, error) {
 	config = config.Clone()
 	config.DialFunc = make(slots, size).dial
-	pool, err := connectMySQL(config, session)
+	pool, err := connectMySQL(config, session...)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +97,6 @@ func connectMySQL(config *mysql.Config, setup ...string) (*gorm.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup = append(setup, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
 	conns := sql.OpenDB(sessionConnector{connector, setup, 2 * config.Timeout})
 	return gorm.Open(gormmysql.New(gormmysql.Config{Conn: conns, SkipInitializeWithVersion: true}), gormConfig())
 }

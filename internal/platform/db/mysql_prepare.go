@@ -21,7 +21,7 @@ var errReadOnly = errors.New("MySQL is read-only")
 // prepareMySQL refuses a server that orderd cannot work on, sees to the schema, and returns its version.
 func prepareMySQL(ctx context.Context, config *mysql.Config, o Options) (version int64, err error) {
 	// While an ALTER TABLE waits for a table, every other query of that table waits behind it.
-	db, err := connectMySQL(config, everySession, "SET SESSION lock_wait_timeout = 1")
+	db, err := connectMySQL(config, everySession, readsCommitted, "SET SESSION lock_wait_timeout = 1")
 	if err != nil {
 		return 0, err
 	}
