@@ -23,6 +23,9 @@ const (
 	// largeBytes is how much a change may store and still join a group, which so has a budget of bytes too.
 	largeBytes   = 32 << 10
 	groupTimeout = 10 * time.Second
+	// groupCrowd is how many changes must be waiting for a second group to run beside the first. Fewer would
+	// make the groups small, and each statement dear.
+	groupCrowd = 24
 	// groupStall is how long a slow group may hold up the next.
 	groupStall = 100 * time.Millisecond
 )
@@ -41,6 +44,9 @@ type pending struct {
 
 func (s *Store) startGroups() {
 	s.groups = coalesce.Queue[hotRow, pending]{Max: groupChangesMax, Stall: groupStall, Run: s.commitGroup}
+	if !s.db.Embedded() { // SQLite has one writer.
+		s.groups.Crowd = groupCrowd
+	}
 	s.waiters = coalesce.Queue[hotRow, pending]{Max: groupChangesMax, Run: s.commitGroup}
 }
 
