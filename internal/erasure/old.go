@@ -12,7 +12,9 @@ import (
 // Old erases the orders that have ended, and have not changed for a time. Every change has an event, so it
 // follows the feed at that distance, and never has to search the orders.
 func (s *Service) Old(after time.Duration) event.Follower {
-	handle := func(ctx context.Context, b event.Batch) error { return s.eraseOld(ctx, b.Events, s.DB.Now().Add(-after)) }
+	handle := func(ctx context.Context, b event.Batch) error {
+		return s.eraseOld(ctx, b.Events, s.DB.Now().Add(-after))
+	}
 	return event.Follower{Name: "erasure", EventsMax: 250, Every: time.Second, Lag: after, Handle: handle}
 }
 
