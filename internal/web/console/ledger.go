@@ -21,6 +21,7 @@ type ledgerPage struct {
 	Gateways []string
 	Totals   []settlement.LedgerTotal
 	AddedUp  bool
+	Refused  bool
 }
 
 func (r *request) ledgerFilter() (f settlement.LedgerFilter, err error) {
@@ -36,30 +37,36 @@ func (r *request) showLedger() error {
 		today := r.today()
 		return r.redirect(home + "/ledger?from=" + today.AddDate(0, 0, 1-today.Day()).Format(time.DateOnly))
 	}
+	page := ledgerPage{Gateways: append(r.Settlements.Gateways(), payment.GatewayOffline)}
+	err := r.readLedger(&page)
+	if page.Refused = r.refuseFilter(err); err != nil && !page.Refused {
+		return err
+	}
+	return render(r, "ledger", "Ledger", page)
+}
+
+func (r *request) readLedger(page *ledgerPage) error {
 	filter, err := r.ledgerFilter()
 	if err != nil {
 		return err
 	}
-	list, err := settlement.Ledger(r.ctx, r.DB, filter, r.page())
-	if err != nil {
+	if page.List, err = settlement.Ledger(r.ctx, r.DB, filter, r.page()); err != nil {
 		return err
 	}
 	rowsMax := quickTotalRowsMax
 	if r.http.QueryParam("totals") == "all" {
 		rowsMax = math.MaxInt32 - 1
 	}
-	page := ledgerPage{List: list, Gateways: append(r.Settlements.Gateways(), payment.GatewayOffline)}
-	if page.Totals, page.AddedUp, err = settlement.LedgerTotals(r.ctx, r.DB, filter, rowsMax); err != nil {
-		return err
-	}
-	return render(r, "ledger", "Ledger", page)
+	page.Totals, page.AddedUp, err = settlement.LedgerTotals(r.ctx, r.DB, filter, rowsMax)
+	return err
 }
 
 func (r *request) downloadLedger() error {
 	filter, err := r.ledgerFilter()
-	if err != nil {
-		return err
+	if err == nil {
+		r.allow(downloadTimeout)
+		name := r.downloadName("ledger", filter.From, filter.To)
+		err = r.downloads.CSV(r.http, name, func(w io.Writer) error { return settlement.WriteLedgerCSV(r.ctx, r.DB, filter, w) })
 	}
-	r.allow(downloadTimeout)
-	return r.downloads.CSV(r.http, r.downloadName("ledger", filter.From, filter.To), func(w io.Writer) error { return settlement.WriteLedgerCSV(r.ctx, r.DB, filter, w) })
+	return r.backToList("/ledger", err)
 }

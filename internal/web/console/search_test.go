@@ -56,7 +56,7 @@ func TestInABrowserTheSearchBoxSaysWhyEachRowMatched(t *testing.T) {
 func TestInABrowserARefusedFilterKeepsItsForm(t *testing.T) {
 	d := apptest.Start(t)
 	p := openSupportDesk(t, d)
-	for _, list := range []string{"orders", "orders.csv"} {
+	for _, list := range []string{"orders", "orders.csv", "ledger", "ledger.csv"} {
 		p.open(d.App().URL() + "/console/" + list + "?from=2020-03-02&to=2020-03-01")
 		p.shows("[role=alert]", "before the From date")
 		assert.Equal(t, "2020-03-02", p.value(".filters [name=from]"), list)
