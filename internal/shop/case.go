@@ -37,7 +37,7 @@ func (s *Shop) ResolveCase(ctx context.Context, r Request, caseNo string, resolu
 	}
 	repeat, err := k.Admits(action)
 	if err != nil {
-		return s.once(ctx, r, func(context.Context, idempotent.Claim) (Answer, error) { return Answer{}, err })
+		return s.unlessRepeat(ctx, r, func(context.Context, idempotent.Claim) (Answer, error) { return Answer{}, err })
 	}
 
 	// To abandon a refund, its gateway must be asked first. The refund stays claimed until this commits.
@@ -48,7 +48,7 @@ func (s *Shop) ResolveCase(ctx context.Context, r Request, caseNo string, resolu
 		}
 		defer s.releaseRefund(ctx, claimed)
 	}
-	return s.once(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
+	return s.unlessRepeat(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
 		return s.change(ctx, r, subject, func(c *order.Change) (reply, error) {
 			if claimed.Status == payment.RefundPending && !c.Release(claimed) {
 				return reply{}, refundBeingSent()

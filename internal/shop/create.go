@@ -25,7 +25,7 @@ func (s *Shop) CreateOrder(ctx context.Context, r Request, wanted api.NewOrder) 
 	if err := checkOrder(&wanted, r.By); err != nil {
 		return Answer{}, err
 	}
-	return s.once(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
+	return s.unlessRepeat(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
 		answer, err := s.insertOrder(ctx, r, wanted)
 
 		// The unique index. A taken number refuses the insert, and the caller gets the order that has it.
@@ -52,7 +52,7 @@ func (s *Shop) insertOrder(ctx context.Context, r Request, wanted api.NewOrder) 
 	if err != nil {
 		return Answer{}, err
 	}
-	return s.change(ctx, r, store.NewOrder(api.OrZero(wanted.OrderNo)), func(c *order.Change) (reply, error) {
+	return s.change(ctx, r, store.OrderToBe(api.OrZero(wanted.OrderNo)), func(c *order.Change) (reply, error) {
 		c.CapUnpaid = r.By.Role == auth.Customer
 		if err := c.Create(draft, time.Duration(api.OrZero(wanted.ExpiresIn))*time.Second); err != nil {
 			return reply{}, err

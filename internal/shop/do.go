@@ -28,7 +28,7 @@ type decision func(*order.Change) (reply, error)
 
 // do takes a caller's request about an order through every layer.
 func (s *Shop) do(ctx context.Context, r Request, orderNo string, decide decision) (Answer, error) {
-	return s.once(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
+	return s.unlessRepeat(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
 		return s.change(ctx, r, store.Order(orderNo), func(c *order.Change) (reply, error) {
 			if err := r.admit(c.Order, orderNo); err != nil {
 				return reply{}, err
@@ -38,8 +38,8 @@ func (s *Shop) do(ctx context.Context, r Request, orderNo string, decide decisio
 	})
 }
 
-// once is the first half of the path. It runs a write unless the request is a repeat.
-func (s *Shop) once(ctx context.Context, r Request, write func(context.Context, idempotent.Claim) (Answer, error)) (Answer, error) {
+// unlessRepeat is the first half of the path. It runs a write unless the request is a repeat.
+func (s *Shop) unlessRepeat(ctx context.Context, r Request, write func(context.Context, idempotent.Claim) (Answer, error)) (Answer, error) {
 	// The token. A form that comes again with other content ends here.
 	if err := s.spendToken(ctx, r); err != nil {
 		return s.finishForm(ctx, r, Answer{}, err)

@@ -35,7 +35,7 @@ func (s *Shop) RecordPayment(ctx context.Context, r Request, orderNo string, rec
 	if payment.FoldReference(reference) == "" {
 		reference = ""
 	}
-	return s.once(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
+	return s.unlessRepeat(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
 		for use := 1; ; use++ {
 			received.Reference = numbered(reference, use)
 			answer, err := s.insertPayment(ctx, r, orderNo, received)

@@ -35,7 +35,7 @@ func (s *Shop) Buy(ctx context.Context, r Request, saleID string, p api.Purchase
 		return answer, err
 	}
 	err = s.Gate.Pass(ctx, saleID, p.CustomerID, func() (err error) {
-		answer, err = s.once(ctx, r, buy)
+		answer, err = s.unlessRepeat(ctx, r, buy)
 		return err
 	})
 	return answer, err

@@ -39,7 +39,7 @@ func (s *Shop) RefundPayment(ctx context.Context, r Request, gateway, payNo stri
 
 // doToPayment is do for a request that names a payment, which need not have an order.
 func (s *Shop) doToPayment(ctx context.Context, r Request, gateway, payNo string, decide func(*order.Change, *payment.Payment) (reply, error)) (Answer, error) {
-	return s.once(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
+	return s.unlessRepeat(ctx, r, func(ctx context.Context, _ idempotent.Claim) (Answer, error) {
 		return s.change(ctx, r, store.OrderOfPayment(gateway, payNo), func(c *order.Change) (reply, error) {
 			p := c.Payment(gateway, payNo)
 			if p == nil {

@@ -82,7 +82,7 @@ func (r Request) answerWith(answer Answer) Answer {
 // doInTx is do for a write that is about no order: its effect and its record share a plain transaction.
 // The effect may be run again, so it does nothing but database work.
 func (s *Shop) doInTx(ctx context.Context, r Request, effect func(*db.Tx) (Answer, error)) (Answer, error) {
-	return s.once(ctx, r, func(ctx context.Context, _ idempotent.Claim) (answer Answer, err error) {
+	return s.unlessRepeat(ctx, r, func(ctx context.Context, _ idempotent.Claim) (answer Answer, err error) {
 		err = s.DB.Tx(ctx, func(tx *db.Tx) error {
 			if r.Check != nil {
 				if err := r.Check(tx); err != nil {
@@ -105,7 +105,7 @@ func (s *Shop) doOutside(ctx context.Context, r Request, work func() (Answer, er
 	if r.key().Name == "" {
 		return work()
 	}
-	return s.once(ctx, r, func(_ context.Context, claim idempotent.Claim) (Answer, error) {
+	return s.unlessRepeat(ctx, r, func(_ context.Context, claim idempotent.Claim) (Answer, error) {
 		// The unique index would refuse a repeat only after its work, so this waits for the first, and looks.
 		s.Keys.AwaitFirst(ctx, claim)
 		_, found, err := s.Keys.Recall(ctx, r.key())

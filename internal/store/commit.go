@@ -82,6 +82,7 @@ func (s *Store) commitWithOthers(p pending) error {
 	return err
 }
 
+// join has commitGroup write the change, and waits for that.
 func (p pending) join(queue *coalesce.Queue[hotRow, pending], awaited hotRow) error {
 	queue.Add(awaited, p)
 	select {

@@ -55,8 +55,8 @@ type Subject struct {
 // Order is the order of a number.
 func Order(orderNo string) Subject { return Subject{orderNo: orderNo} }
 
-// NewOrder is an order that is about to be made. It is loaded only if money has arrived for its number.
-func NewOrder(orderNo string) Subject { return Subject{orderNo: orderNo, isNew: true} }
+// OrderToBe is an order that is about to be made. It is loaded only if money has arrived for its number.
+func OrderToBe(orderNo string) Subject { return Subject{orderNo: orderNo, isNew: true} }
 
 // OrderOfPayment is the order that a payment on record names. If it names none, it has only that payment.
 func OrderOfPayment(gateway, payNo string) Subject { return Subject{gateway: gateway, payNo: payNo} }
@@ -74,7 +74,7 @@ func (s *Store) Load(ctx context.Context, subject Subject) (order.Order, error) 
 			return order.Order{}, err
 		}
 	}
-	orders, err := s.orders.Get(ctx, subject.orderNo)
+	orders, err := s.orders.Get(ctx, subject.orderNo) // This shares one call of LoadAll.
 	return orders[subject.orderNo], err
 }
 

@@ -66,16 +66,16 @@ func (b *Batch) writeOwnRows(tx *db.Tx) error {
 	if err := db.UpdateAll(tx, b.payments.edited, "lock_version = ?", db.PerEdit(b.payments.edited, versionsLoaded)); err != nil {
 		return err
 	}
-	if err := b.attempts.write(tx, ""); err != nil {
+	if err := b.attempts.write(tx, ""); err != nil { // UPDATE attempts …; INSERT INTO attempts …
 		return err
 	}
-	if err := b.refunds.write(tx, ""); err != nil {
+	if err := b.refunds.write(tx, ""); err != nil { // UPDATE refunds …; INSERT INTO refunds …
 		return err
 	}
-	if err := b.disputes.write(tx, ""); err != nil {
+	if err := b.disputes.write(tx, ""); err != nil { // UPDATE disputes …; INSERT INTO disputes …
 		return err
 	}
-	if err := b.shipments.write(tx, ""); err != nil {
+	if err := b.shipments.write(tx, ""); err != nil { // UPDATE shipments …; INSERT INTO shipments …
 		return err
 	}
 	// A settlement closes its cases without the order's version, and a case is closed once.

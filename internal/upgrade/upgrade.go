@@ -83,7 +83,9 @@ func step(tx *db.Tx, c *cursor) error {
 		return err
 	}
 	if c.LastID == 0 {
-		if err := numberRefunds(tx); err != nil {
+		// A pending refund may have been sent until the old release stopped, so its gateway's lag counts from now.
+		sent := tx.Table("refunds").Where("status = ?", payment.RefundPending).Update("sent_at", tx.Now)
+		if err := cmp.Or(sent.Error, numberRefunds(tx)); err != nil {
 			return err
 		}
 	}

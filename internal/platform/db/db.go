@@ -89,9 +89,6 @@ func (d *DB) Snapshot(ctx context.Context, fn func(*gorm.DB) error) error {
 	return d.Read(ctx).Transaction(fn, &sql.TxOptions{ReadOnly: true})
 }
 
-// Ping reports whether the database answers.
-func (d *DB) Ping(ctx context.Context) error { return d.Read(ctx).Exec("SELECT 1").Error }
-
 // CheckWritable says why this binary could not write to the database now, without trying to.
 func (d *DB) CheckWritable(ctx context.Context) error {
 	version, err := storedVersion(d.Read(ctx))
