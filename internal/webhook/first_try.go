@@ -57,7 +57,7 @@ func (s *Sender) tryBatch(ctx context.Context, endpointID string, b event.Batch)
 	// An instance that is stopping still commits, so that the next one does not send the whole batch again.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
 	defer cancel()
-	if err := b.Commit(ctx, func(tx *db.Tx) error { return s.keepForLater(tx, endpointID, unfinished) }); err != nil {
+	if err := b.Commit(ctx, func(tx *db.Tx) error { return keepForLater(tx, endpointID, unfinished, s.settings.RetryBase) }); err != nil {
 		return err
 	}
 	for _, try := range unfinished {
@@ -89,12 +89,12 @@ func (s *Sender) tryBriefly(ctx context.Context, to target, e event.Event) first
 }
 
 // keepForLater gives each delivery its row and its job. One that was resent by hand keeps those that it has.
-func (s *Sender) keepForLater(tx *db.Tx, endpointID string, tries []firstTry) error {
+func keepForLater(tx *db.Tx, endpointID string, tries []firstTry, retryBase time.Duration) error {
 	var deliveries []Delivery
 	var jobs []job.Job
 	for _, try := range tries {
 		deliveries = append(deliveries, try.delivery)
-		due := db.Stamp(tx.Now.Add(s.pauseAfter(try)))
+		due := db.Stamp(tx.Now.Add(try.pause(retryBase)))
 		jobs = append(jobs, job.Job{Queue: queueName, Lane: endpointID, Subject: try.delivery.subject(), DueAt: due, CreatedAt: tx.Now})
 	}
 	if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&deliveries).Error; err != nil {
@@ -109,16 +109,16 @@ func (s *Sender) keepForLater(tx *db.Tx, endpointID string, tries []firstTry) er
 	return nil
 }
 
-// pauseAfter is how long a delivery's job waits before its first run.
-func (s *Sender) pauseAfter(try firstTry) time.Duration {
+// pause is how long the delivery's job waits before its first run.
+func (try firstTry) pause(retryBase time.Duration) time.Duration {
 	if try.late != nil {
-		return sendTimeout + s.settings.RetryBase
+		return sendTimeout + retryBase
 	}
 	if try.failure == nil || errors.Is(try.failure, errUnanswered) {
 		return 0
 	}
 	asked, _ := errors.AsType[job.Postponed](try.failure)
-	return max(s.settings.RetryBase, min(asked.Pause, time.Hour))
+	return max(retryBase, min(asked.Pause, time.Hour))
 }
 
 // awaitLate records the result of a first try that its batch did not wait for. If it cannot, the job sends the event again.
@@ -129,7 +129,7 @@ func (s *Sender) awaitLate(try firstTry) {
 			return err
 		}
 		// The job need no longer wait for the request to end. If there is nothing left to do, it ends at once.
-		due := db.Stamp(tx.Now.Add(s.pauseAfter(try)))
+		due := db.Stamp(tx.Now.Add(try.pause(s.settings.RetryBase)))
 		return tx.Exec("UPDATE jobs SET due_at = ? WHERE queue = ? AND subject = ? AND claim = ''", due, queueName, try.delivery.subject()).Error
 	})
 }

@@ -170,21 +170,6 @@ func ListReceivers(q *gorm.DB) (all []Receiver, err error) {
 	return all, err
 }
 
-// RemoveReceiver deletes a receiver with its URL and secrets, and counts the deliveries that are left waiting.
-func RemoveReceiver(ctx context.Context, d *db.DB, name string) (waiting int64, err error) {
-	err = d.Tx(ctx, func(tx *db.Tx) error {
-		r, err := lockReceiver(tx, name)
-		if err != nil {
-			return err
-		}
-		if err := tx.Delete(&r).Error; err != nil {
-			return err
-		}
-		return tx.Model(&Delivery{}).Where(&Delivery{EndpointID: r.EndpointID, Status: Pending}).Count(&waiting).Error
-	})
-	return waiting, err
-}
-
 func lockReceiver(tx *db.Tx, name string) (Receiver, error) {
 	return db.One[Receiver](tx.ForUpdate(), "receiver", "name", name)
 }

@@ -8,8 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
+	"orderd/internal/app"
 	. "orderd/internal/app/apptest"
+	"orderd/internal/event"
 	"orderd/internal/gateway/gatewaytest"
+	"orderd/internal/platform/db"
 	"orderd/internal/webhook"
 )
 
@@ -118,4 +121,22 @@ func TestWhatWaitedForARemovedReceiverGoesOnlyToTheSameURL(t *testing.T) {
 	require.Len(t, first.accepted(), 1)
 	require.Len(t, second.accepted(), 1)
 	require.True(t, signedWith(again.Secret, first.accepted()[feed(d, "").Data[0].ID][0]))
+}
+
+func TestEventsThatARemovedReceiverWasBehindWithWaitForIt(t *testing.T) {
+	t.Parallel()
+	hook, d := startReceiver(t, 200), Start(t)
+	settings := gatewaytest.Must(app.ParseSettings(d.Env()))
+	d.Stop()
+	stored := gatewaytest.Must(settings.Storage.Open(t.Context(), false))
+	defer stored.Close()
+	gatewaytest.Must(webhook.AddReceiver(t.Context(), stored, "shop", hook.URL, nil))
+	require.NoError(t, stored.Tx(t.Context(), func(tx *db.Tx) error {
+		return event.Add(tx, event.Event{Type: event.CustomerErased, Data: []byte(`{"customer_id":"c","orders":0}`)})
+	}))
+	require.EqualValues(t, 1, gatewaytest.Must(webhook.RemoveReceiver(t.Context(), stored, "shop")))
+
+	d.AddInstance()
+	addReceiver(t, d, "shop", hook.URL)
+	d.Await("it has arrived", func() bool { return len(hook.accepted()) == 1 })
 }
