@@ -41,11 +41,19 @@ func (c *Change) RecordPayment(p payment.Payment, partial bool) (payment.Payment
 	return p, nil
 }
 
+// CheckVoid refuses to void a payment of which something has gone back.
+func (o Order) CheckVoid(p payment.Payment) error {
+	reliesOnIt := func(r payment.Refund) bool { return p.Is(r.Gateway, r.PayNo) || r.PayNo == "" || r.CreditAmount > 0 }
+	if i := slices.IndexFunc(o.Refunds, reliesOnIt); i >= 0 {
+		return refuse("cannot void the payment: refund %s has given some of it back", o.Refunds[i].RefundNo)
+	}
+	return nil
+}
+
 // Void undoes an offline payment, so that its amount is outstanding again.
 func (c *Change) Void(p *payment.Payment, reason string) error {
-	reliesOnIt := func(r payment.Refund) bool { return p.Is(r.Gateway, r.PayNo) || r.PayNo == "" || r.CreditAmount > 0 }
-	if i := slices.IndexFunc(c.Refunds, reliesOnIt); i >= 0 {
-		return refuse("cannot void the payment: refund %s has given some of it back", c.Refunds[i].RefundNo)
+	if err := c.CheckVoid(*p); err != nil {
+		return err
 	}
 	if c.IsPaid() {
 		c.Status = c.AfterVoid()

@@ -73,6 +73,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	for name, act := range map[string]handler{
 		"sync": (*request).syncOrder, "capture": (*request).captureOrder, "ship": (*request).shipOrder, "complete": (*request).completeOrder,
 		"cancel": (*request).cancelOrder, "edit": (*request).editOrder, "note": (*request).addNote,
+		"drop": (*request).dropUnits, "resend": (*request).resendParcel,
 	} {
 		form("/orders/:order_no", name, auth.Write, act, (*request).showOrder)
 	}
@@ -81,6 +82,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	form("/orders/:order_no", "return", auth.Admin, (*request).returnUnits, (*request).showOrder)
 	form("/orders/:order_no", "refund", auth.Admin, (*request).refundOrder, (*request).showOrder)
 	form("/orders/:order_no", "payment", auth.Admin, (*request).recordPayment, (*request).showOrder)
+	form("/orders/:order_no", "void", auth.Admin, (*request).voidPayment, (*request).showOrder)
 	form("/orders/:order_no", "restock", auth.Write, (*request).restockParcel, (*request).showOrder)
 
 	page("/credit", (*request).showCredit)

@@ -72,5 +72,5 @@ func (s story) Uncaptured() int64 {
 	if !s.IsPaid() {
 		return 0
 	}
-	return s.Amount - s.AmountPaid
+	return max(0, s.Amount-s.AmountPaid-s.AmountWaived)
 }

@@ -39,6 +39,8 @@ var (
 		"send offline or to_credit, not both", "tick “As store credit” or “Already paid back by other means”, not both",
 		"offline: what is left", "what is left",
 		"from and to must be different customers", "choose another customer to transfer to",
+		"send partial if a part is meant", "tick “It is a part” if the rest is to follow",
+		"items has every unit that is left", "those are all the units that are left",
 		"record that with offline", "tick “Already paid back by other means”",
 	)
 )

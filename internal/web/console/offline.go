@@ -5,7 +5,10 @@ import (
 
 	"orderd/api"
 	"orderd/internal/order"
+	"orderd/internal/payment"
+	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
+	"orderd/internal/web"
 )
 
 func (r *request) recordPayment() error {
@@ -13,9 +16,17 @@ func (r *request) recordPayment() error {
 	if err != nil {
 		return err
 	}
-	received := api.NewPayment{Method: r.field("method"), Reference: r.field("reference")}
+	received := api.NewPayment{Method: r.field("method"), Reference: r.field("reference"), Partial: r.field("partial") != ""}
 	if received.Amount, err = r.refundAmount(o.Currency); err != nil {
 		return err
+	}
+	if r.field("fee") != "" {
+		if received.Fee, err = web.ParseAmount(r.field("fee"), o.Currency); err != nil {
+			return err
+		}
+	}
+	if received.Fee > received.Amount {
+		return errs.Invalid("the bank's fee is a part of the amount, so it cannot be more")
 	}
 	if r.field("paid_at") != "" {
 		paidAt, err := r.timeField("paid_at", "the time received", time.Time{})
@@ -26,6 +37,24 @@ func (r *request) recordPayment() error {
 	}
 	return r.submitSeen(r.theOrder(), orderPath(o.OrderNo), "recorded", func(form shop.Request) (shop.Answer, error) {
 		return r.RecordPayment(r.ctx, form, o.OrderNo, received)
+	})
+}
+
+// CanVoid reports whether a payment is an offline one that can still be undone.
+func (s story) CanVoid(p payment.Payment) bool {
+	return p.Gateway == payment.GatewayOffline && p.VoidedAt == nil && s.CheckVoid(p) == nil
+}
+
+func (r *request) voidPayment() error {
+	p, err := payment.Get(r.ctx, r.DB, payment.GatewayOffline, r.http.QueryParam("payment"))
+	if err != nil {
+		return err
+	}
+	if p.OrderNo != r.orderNo() {
+		return errs.New(errs.NotFound, "that is not a payment of this order")
+	}
+	return r.submitSeen(r.theOrder(), orderPath(p.OrderNo), "voided", func(form shop.Request) (shop.Answer, error) {
+		return r.VoidPayment(r.ctx, form, p.PayNo, api.NewVoid{Reason: r.field("reason")})
 	})
 }
 

@@ -38,10 +38,16 @@ func orderFacts(o api.Order) []fact {
 // for, so its success later makes no form stale.
 func (r *request) orderFormFacts(o wholeOrder) []fact {
 	facts := append(orderFacts(r.View(o.Order)),
+		fact{Label: "Total", Value: web.Money(o.Amount, o.Currency)},
 		fact{Label: "Paid", Value: web.Money(o.AmountPaid, o.Currency)},
 		fact{Label: "Refunded or being refunded", Value: web.Money(o.Promised, o.Currency)},
 		fact{Label: "Disputed", Value: web.Money(o.Disputed, o.Currency)},
 	)
+	for _, p := range o.Payments {
+		if p.VoidedAt != nil {
+			facts = append(facts, fact{Label: "Payment " + p.PayNo, Value: "voided"})
+		}
+	}
 	for i, f := range facts {
 		facts[i].Value = shorten(f.Value)
 	}

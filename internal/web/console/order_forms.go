@@ -55,15 +55,12 @@ func (r *request) refundOrder() error {
 	if err != nil {
 		return err
 	}
-	return r.submitSeen(r.theOrder(), orderPath(o.OrderNo), "refunded", func(form shop.Request) (shop.Answer, error) {
-		return r.RefundOrder(r.ctx, form, o.OrderNo, wanted)
-	})
+	return r.submitRefund(r.theOrder(), wanted)
 }
 
 // refundRequest insists on an amount, where the API would take none for "all that is left".
 func (r *request) refundRequest(o order.Order) (api.NewRefund, error) {
-	wanted := api.NewRefund{Reason: r.field("reason"), Offline: r.field("offline") != ""}
-	wanted.ToCredit = r.field("to_credit") != ""
+	var wanted api.NewRefund
 	if o.Amount > 0 {
 		amount, err := r.refundAmount(o.Currency)
 		if err != nil {
@@ -101,18 +98,22 @@ func (r *request) editOrder() error {
 	}
 	edit := api.OrderEdit{Email: new(r.field("email"))}
 	if r.typed.Has("name") { // Once the address is fixed, the form has only the email.
-		edit.Shipping = &api.Shipping{
-			Name:       r.field("name"),
-			Phone:      r.field("phone"),
-			Address:    r.field("address"),
-			Line2:      r.field("line2"),
-			City:       r.field("city"),
-			Region:     r.field("region"),
-			PostalCode: r.field("postal_code"),
-			Country:    r.field("country"),
-		}
+		edit.Shipping = r.typedAddress()
 	}
 	return r.submitSeen(r.theOrder(), orderPath(o.OrderNo), "saved", func(form shop.Request) (shop.Answer, error) {
 		return r.EditOrder(r.ctx, form, o.OrderNo, o.Version, edit)
 	})
+}
+
+func (r *request) typedAddress() *api.Shipping {
+	return &api.Shipping{
+		Name:       r.field("name"),
+		Phone:      r.field("phone"),
+		Address:    r.field("address"),
+		Line2:      r.field("line2"),
+		City:       r.field("city"),
+		Region:     r.field("region"),
+		PostalCode: r.field("postal_code"),
+		Country:    r.field("country"),
+	}
 }

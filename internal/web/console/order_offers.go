@@ -5,7 +5,6 @@ import (
 
 	"orderd/internal/auth"
 	"orderd/internal/order"
-	"orderd/internal/payment"
 )
 
 // offer is a form that makes sense for an order as it stands.
@@ -27,12 +26,13 @@ func (s story) Offers() (offers []offer) {
 	add("complete", "Mark as delivered", auth.Write, s.Can(order.ActionComplete))
 	add("restock", "The parcel is back", auth.Write, s.parcelIsOut())
 	add("payment", "Record a payment", auth.Admin, s.Can(order.ActionPay))
+	add("drop", "Drop units", auth.Write, s.hasUnitsToDrop())
 	add("return", "Take units back", auth.Admin, s.hasUnitsToTakeBack())
 	add("refund", "Refund", auth.Admin, s.Refundable > 0 || s.Amount == 0 && s.Can(order.ActionRefund))
 	add("edit", s.editTitle(), auth.Write, !s.IsErased())
 	add("note", "Add a note", auth.Write, !s.IsErased())
 	add("sync", "Sync with the gateway", auth.Write, len(s.Attempts) > 0)
-	add("cancel", s.cancelTitle(), auth.Write, s.Can(order.ActionCancel) && !s.HoldIs("capturing"))
+	add("cancel", s.cancelTitle(), s.CancelRole(), s.Can(order.ActionCancel) && !s.HoldIs("capturing"))
 	add("erase", "Erase the customer", auth.Admin, s.Erasable() && !s.IsErased())
 	return offers
 }
@@ -74,6 +74,14 @@ func (s story) editTitle() string {
 	return "Edit the address or email"
 }
 
+// CancelRole is admin where a cancel gives money back.
+func (s story) CancelRole() auth.Role {
+	if s.IsPartlyPaid() {
+		return auth.Admin
+	}
+	return auth.Write
+}
+
 func (s story) cancelTitle() string {
 	switch {
 	case s.HoldIs("held"):
@@ -83,13 +91,6 @@ func (s story) cancelTitle() string {
 	default:
 		return "Cancel the order"
 	}
-}
-
-// PaidOffline reports whether the order's money came by no gateway, so that none can send it back.
-func (s story) PaidOffline() bool {
-	return slices.ContainsFunc(s.Payments, func(p payment.Payment) bool {
-		return p.Disposition == payment.Applied && p.Gateway == payment.GatewayOffline
-	})
 }
 
 func (s story) BeingRefunded() bool { return isBeingRefunded(s.Order, s.Promised) }

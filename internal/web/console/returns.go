@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"orderd/api"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
-	"orderd/internal/shop"
 	"orderd/internal/web"
 )
 
@@ -47,8 +45,15 @@ func returnRequest(o order.Order, chosen url.Values) (api.NewRefund, error) {
 		return wanted, err
 	}
 	for _, u := range units {
-		restock := chosen.Get("restock:"+strconv.FormatInt(u.Line, 10)) != ""
-		wanted.Items = append(wanted.Items, api.NewRefundItem{Line: u.Line, Quantity: u.Quantity, Restock: api.OrNull(restock)})
+		ticked := func(box string) bool { return chosen.Get(lineField(box, u.Line)) != "" }
+		item := api.NewRefundItem{Line: u.Line, Quantity: u.Quantity, Shipped: ticked("shipped")}
+		switch {
+		case ticked("restock") && ticked("keep"):
+			return wanted, errs.Invalid("units of one line cannot both go in stock and stay out of it; take them back in two refunds")
+		case ticked("restock") || ticked("keep"):
+			item.Restock = new(ticked("restock")) // Left out, only those that have not shipped return.
+		}
+		wanted.Items = append(wanted.Items, item)
 	}
 	if wanted.Items == nil && !wanted.IncludeShipping {
 		return wanted, errs.Invalid("choose at least one unit to take back")
@@ -73,12 +78,7 @@ func (r *request) returnUnits() error {
 		return err
 	}
 	wanted.Amount = &amount
-	wanted.Reason = r.field("reason")
-	wanted.Offline = r.field("offline") != ""
-	wanted.ToCredit = r.field("to_credit") != ""
-	return r.submitSeen(r.theReturn(), orderPath(o.OrderNo), "refunded", func(form shop.Request) (shop.Answer, error) {
-		return r.RefundOrder(r.ctx, form, o.OrderNo, wanted)
-	})
+	return r.submitRefund(r.theReturn(), wanted)
 }
 
 func (r *request) chooseUnits(o order.Order) error {
@@ -87,7 +87,7 @@ func (r *request) chooseUnits(o order.Order) error {
 	}
 	chosen := url.Values{}
 	for name := range r.typed {
-		isChoice := name == "shipping" || strings.HasPrefix(name, "units:") || strings.HasPrefix(name, "restock:")
+		isChoice := name == "shipping" || strings.Contains(name, ":")
 		if isChoice && r.field(name) != "" {
 			chosen.Set(name, r.field(name))
 		}
@@ -108,17 +108,18 @@ func (s story) ReturnFacts() []fact {
 }
 
 // Describe says which units an item of a return is, and where they go.
-func (s story) Describe(item payment.RefundedItem) string {
-	return describeReturned(s.Order, item.View())
-}
+func (s story) Describe(item payment.RefundedItem) string { return describeReturned(s.Order, item) }
 
-func describeReturned(o order.Order, item api.RefundItem) string {
+func describeReturned(o order.Order, item payment.RefundedItem) string {
 	text := describeUnits(o, []order.LineUnits{{Line: item.Line, Quantity: item.Quantity}})
-	if item.QuantityUnshipped > 0 {
-		text += fmt.Sprintf(" (%s not shipped)", web.Number(item.QuantityUnshipped))
+	if item.Unshipped > 0 {
+		text += fmt.Sprintf(" (%s not shipped)", web.Number(item.Unshipped))
 	}
-	if item.QuantityRestocked > 0 {
-		text += fmt.Sprintf(" (%s back in stock)", web.Number(item.QuantityRestocked))
+	if item.WriteOff && item.Reserved > 0 {
+		text += fmt.Sprintf(" (%s kept out of stock)", web.Number(item.Reserved))
+	}
+	if item.Restocked > 0 {
+		text += fmt.Sprintf(" (%s back in stock)", web.Number(item.Restocked))
 	}
 	return text
 }
@@ -127,7 +128,7 @@ func describeReturned(o order.Order, item api.RefundItem) string {
 func returnMoment(o order.Order, r api.Refund) moment {
 	m := refundMoment(r)
 	var parts []string
-	for _, item := range api.OrZero(r.Items) {
+	for _, item := range api.OrZero(o.RefundNumbered(r.RefundNo)).Goods.Items {
 		parts = append(parts, describeReturned(o, item))
 	}
 	if r.IncludeShipping {

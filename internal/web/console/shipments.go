@@ -19,6 +19,8 @@ import (
 type parcel struct {
 	order.Shipment
 	Contents string
+	Replaced bool // A later parcel sent some of its units again.
+	ToResend []choice
 }
 
 func (p parcel) Facts() []fact { return trackingFacts(p.Shipment) }
@@ -31,7 +33,12 @@ type choice struct {
 
 func (s story) Parcels() (parcels []parcel) {
 	for _, shipment := range s.Shipments {
-		parcels = append(parcels, parcel{Shipment: shipment, Contents: describeUnits(s.Order, shipment.Items)})
+		parcels = append(parcels, parcel{
+			Shipment: shipment,
+			Contents: describeUnits(s.Order, shipment.Items),
+			Replaced: slices.ContainsFunc(s.Shipments, func(later order.Shipment) bool { return later.Replaces == shipment.ShipmentNo }),
+			ToResend: s.resendChoices(shipment),
+		})
 	}
 	return parcels
 }
@@ -62,6 +69,14 @@ func goodsFacts(o wholeOrder) (facts []fact) {
 	for _, units := range o.UnitsToRefund {
 		left[units.Line] = units.Quantity
 	}
+	resent := map[int64]int64{}
+	for _, s := range o.Shipments {
+		for _, units := range s.Items {
+			if s.Replaces != "" {
+				resent[units.Line] += units.Quantity
+			}
+		}
+	}
 	add := func(l order.Line, what string, units int64) {
 		if units > 0 {
 			facts = append(facts, fact{Label: fmt.Sprintf("Line %d (%.40s), units %s", l.Number, l.Name, what), Value: web.Number(units)})
@@ -69,7 +84,9 @@ func goodsFacts(o wholeOrder) (facts []fact) {
 	}
 	for _, l := range o.Lines() {
 		add(l, "shipped", l.Shipped)
-		add(l, "taken back", l.Quantity-left[l.Number])
+		add(l, "sent again", resent[l.Number])
+		add(l, "dropped", l.Removed)
+		add(l, "taken back", l.Sold()-left[l.Number])
 	}
 	return facts
 }
@@ -84,7 +101,7 @@ func trackingFacts(s order.Shipment) []fact {
 // typedUnits reads a form's field "units:N" for each line N. An empty one is 0.
 func typedUnits(o order.Order, typed url.Values) (units []api.LineUnits, err error) {
 	for _, l := range o.Lines() {
-		text := tidy(typed.Get(unitsField(l.Number)))
+		text := tidy(typed.Get(lineField("units", l.Number)))
 		if text == "" {
 			continue
 		}
@@ -99,19 +116,27 @@ func typedUnits(o order.Order, typed url.Values) (units []api.LineUnits, err err
 	return units, nil
 }
 
-func unitsField(line int64) string { return "units:" + strconv.FormatInt(line, 10) }
+func lineField(name string, line int64) string { return name + ":" + strconv.FormatInt(line, 10) }
+
+func (r *request) typedParcel(o order.Order) (wanted api.NewParcel, err error) {
+	wanted = api.NewParcel{Carrier: r.field("carrier"), TrackingNo: r.field("tracking_no")}
+	if wanted.Items, err = typedUnits(o, r.typed); err != nil {
+		return wanted, err
+	}
+	if wanted.Items == nil { // To the API, none would mean all.
+		return wanted, errs.Invalid("a parcel needs at least one unit")
+	}
+	return wanted, nil
+}
 
 func (r *request) shipOrder() error {
 	o, err := order.Get(r.ctx, r.DB, r.orderNo())
 	if err != nil {
 		return err
 	}
-	wanted := api.NewParcel{Carrier: r.field("carrier"), TrackingNo: r.field("tracking_no")}
-	if wanted.Items, err = typedUnits(o, r.typed); err != nil {
+	wanted, err := r.typedParcel(o)
+	if err != nil {
 		return err
-	}
-	if wanted.Items == nil { // To the API, none would mean all.
-		return errs.Invalid("a parcel needs at least one unit")
 	}
 
 	// A shop that sends each order whole never sees the events of shipments.
@@ -158,7 +183,18 @@ func shipmentMoment(what event.Type, o order.Order, p api.Parcel) moment {
 	for i, item := range p.Items {
 		units[i] = order.LineUnits(item)
 	}
-	return moment{Title: "Parcel sent: " + describeUnits(o, units), Text: p.Carrier, Number: p.TrackingNo, Tone: busy}
+	title := "Parcel sent: "
+	switch {
+	case p.Lost:
+		title = "Lost parcel sent again: "
+	case p.Replaces != "":
+		title = "Parcel sent again: "
+	}
+	return moment{Title: title + describeUnits(o, units), Text: p.Carrier, Number: p.TrackingNo, Tone: busy}
+}
+
+func isOfTracking(c change) bool {
+	return slices.ContainsFunc(trackingFacts(order.Shipment{}), func(f fact) bool { return f.Label == c.Label })
 }
 
 // repeatsShipment reports whether an event only carries to the order what the one before it said of a shipment.

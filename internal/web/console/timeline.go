@@ -29,7 +29,7 @@ type moment struct {
 	Changes []change
 }
 
-// timeline merges an order's events with what makes none: attempts, the applied payment, restocks and notes.
+// timeline merges an order's events with what makes none: attempts, restocks and notes.
 func timeline(s story, events []event.Event, notes []order.Note) (moments []moment, err error) {
 	for _, a := range s.Attempts {
 		moments = append(moments, moment{
@@ -39,43 +39,30 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 			Text:   a.LastError,
 		})
 	}
-	var previous map[string]string
+	var previous *api.Order
 	for i, e := range events {
-		var m moment
-		switch subject, _, _ := strings.Cut(string(e.Type), "."); subject {
-		case "order":
-			m, err = decoded(e, func(o api.Order) moment {
-				m := orderMoment(e.Type, o, s.Payments)
-				facts := append(orderFacts(o), fact{Label: "Refunded", Value: web.Money(o.AmountRefunded, o.Currency)})
-				if e.Type == event.OrderUpdated && previous != nil {
-					m.Changes = compare(previous, facts)
-				}
-				previous = valuesOf(facts)
-				return m
-			})
-		case "payment":
-			m, err = decoded(e, paymentMoment)
-		case "refund":
-			m, err = decoded(e, func(r api.Refund) moment { return returnMoment(s.Order, r) })
-		case "shipment":
-			m, err = decoded(e, func(p api.Parcel) moment { return shipmentMoment(e.Type, s.Order, p) })
-		case "dispute":
-			m, err = decoded(e, disputeMoment)
-		case "credit":
-			m, err = decoded(e, creditMoment)
-		case "case":
-			m, err = decoded(e, caseMoment)
-		default:
-			m.Title = string(e.Type)
+		var told []moment
+		if strings.HasPrefix(string(e.Type), "order.") {
+			var o api.Order
+			if err = json.Unmarshal(e.Data, &o); err == nil {
+				told = s.orderMoments(e, *cmp.Or(previous, &o), o)
+				previous = &o
+			}
+		} else {
+			told = make([]moment, 1)
+			told[0], err = s.otherMoment(e)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read event %s: %w", e.PublicID(), err)
 		}
 		if i > 0 && repeatsShipment(e, events[i-1]) {
+			moments[len(moments)-1].Changes = slices.DeleteFunc(told[0].Changes, isOfTracking)
 			continue
 		}
-		m.At, m.Actor = e.CreatedAt, e.Actor
-		moments = append(moments, m)
+		for _, m := range told {
+			m.At, m.Actor = e.CreatedAt, e.Actor
+			moments = append(moments, m)
+		}
 	}
 	for _, m := range s.movements {
 		if m.Quantity > 0 {
@@ -87,6 +74,26 @@ func timeline(s story, events []event.Event, notes []order.Note) (moments []mome
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return a.At.Compare(b.At) })
 	return moments, nil
+}
+
+// otherMoment tells an event of something that belongs to the order.
+func (s story) otherMoment(e event.Event) (moment, error) {
+	switch subject, _, _ := strings.Cut(string(e.Type), "."); subject {
+	case "payment":
+		return decoded(e, paymentMoment)
+	case "refund":
+		return decoded(e, func(r api.Refund) moment { return returnMoment(s.Order, r) })
+	case "shipment":
+		return decoded(e, func(p api.Parcel) moment { return shipmentMoment(e.Type, s.Order, p) })
+	case "dispute":
+		return decoded(e, disputeMoment)
+	case "credit":
+		return decoded(e, creditMoment)
+	case "case":
+		return decoded(e, caseMoment)
+	default:
+		return moment{Title: string(e.Type)}, nil
+	}
 }
 
 func restockMoment(m stock.Movement) moment {
@@ -113,62 +120,17 @@ func decoded[Data any](e event.Event, tell func(Data) moment) (moment, error) {
 	return tell(data), nil
 }
 
-func orderMoment(what event.Type, o api.Order, payments []payment.Payment) moment {
-	switch what {
-	case event.OrderCreated:
-		return moment{Title: "Order created for " + web.Money(o.Amount, o.Currency), Tone: busy}
-	case event.OrderPaid:
-		m := moment{Title: "Paid " + web.Money(o.AmountPaid, o.Currency), Tone: good}
-		if i := slices.IndexFunc(payments, func(p payment.Payment) bool { return p.Disposition == payment.Applied }); i >= 0 {
-			m.Title, m.Number = m.Title+" "+via(payments[i].Gateway), payments[i].PayNo
-		}
-		if o.CreditAmount > 0 {
-			m.Text = web.Money(o.CreditAmount, o.Currency) + " of it was store credit."
-		}
-		return m
-	case event.OrderAuthorized:
-		return moment{Title: "Hold of " + web.Money(o.AmountDue, o.Currency) + " placed", Tone: busy}
-	case event.OrderConfirmed:
-		return moment{Title: "Confirmed, to be paid on delivery", Tone: busy}
-	case event.OrderShipped:
-		if slices.ContainsFunc(o.Items, func(item api.Item) bool { return item.QuantityShipped < item.Quantity && item.Line > 0 }) {
-			return moment{Title: "Shipped in part", Text: "The other units will not ship.", Tone: busy}
-		}
-		return moment{Title: "Shipped", Text: o.Carrier, Number: o.TrackingNo, Tone: busy}
-	case event.OrderCompleted:
-		return moment{Title: "Completed", Tone: good}
-	case event.OrderRefunded:
-		if o.AmountRefunded < o.AmountPaid && !slices.ContainsFunc(o.Items, func(item api.Item) bool { return item.QuantityRefunded < item.Quantity }) {
-			return moment{Title: "Ended: every unit was refunded"}
-		}
-		if o.AmountRefunded < o.AmountPaid {
-			return moment{Title: endedByDispute, Text: "Nothing was left of the payment, so the order will not ship.", Tone: bad}
-		}
-		return moment{Title: "Refunded in full"}
-	case event.OrderCancelled:
-		if reason := api.OrZero(o.CancelReason); reason != string(order.Expired) {
-			return moment{Title: "Cancelled by the " + reason}
-		}
-		if o.AuthorizationExpiresAt != nil {
-			return moment{Title: "Cancelled, as its hold ended uncaptured"}
-		}
-		return moment{Title: "Expired unpaid"}
-	default:
-		if o.ErasedAt != nil && o.ErasedAt.Equal(o.UpdatedAt) {
-			return moment{Title: "Personal data erased"}
-		}
-		return moment{Title: "Order updated"}
-	}
-}
-
 var unapplied = map[payment.Disposition]string{
-	payment.Duplicate:    "The order was paid already.",
+	payment.Duplicate:    "The order was paid already, or no longer waited for that amount.",
 	payment.Late:         "The order had been cancelled.",
-	payment.Mismatch:     "The amount or currency is not the order's.",
+	payment.Mismatch:     "The amount or currency is not what the order waited for.",
 	payment.UnknownOrder: "The order did not exist yet.",
 }
 
 func paymentMoment(p api.Payment) moment {
+	if p.VoidedAt != nil {
+		return moment{Title: "Payment of " + web.Money(p.Amount, p.Currency) + " voided", Text: p.VoidReason, Number: p.PayNo, Tone: bad}
+	}
 	return moment{
 		Title:  fmt.Sprintf("%s arrived on %s and was not applied", web.Money(p.Amount, p.Currency), p.Gateway),
 		Text:   unapplied[payment.Disposition(p.Disposition)],

@@ -23,6 +23,8 @@ var notices = map[string]string{
 	"payment-refunded": "The refund is on record. The list of refunds shows how it ends.",
 	"erased":           "The customer's personal data is erased from all their orders.",
 	"recorded":         "The payment is on record.",
+	"voided":           "The payment is voided.",
+	"dropped":          "The units are dropped.",
 	"restocked":        "The order is cancelled, and its goods are back in stock.",
 	"credited":         "The store credit is changed.",
 	"transferred":      "The store credit is transferred.",
@@ -71,7 +73,7 @@ var tones = map[string]tone{
 	"Shipped": busy, "Confirmed": busy, "Scheduled": busy,
 	"Authorised": busy, "Held": busy, "Capturing": warn, "Releasing": warn, "Captured": good,
 	"Unpaid": warn, "Pending": warn, "Open": warn, "Unsettled": warn, "Duplicate": warn, "Late": warn,
-	"Failed": bad, "Dead": bad, "Differences": bad, "Mismatch": bad, "Unknown order": bad,
+	"Voided": bad, "Failed": bad, "Dead": bad, "Differences": bad, "Mismatch": bad, "Unknown order": bad,
 }
 
 type badge struct {
@@ -86,11 +88,15 @@ func refundBadge(o order.Order) badge {
 	switch {
 	case o.Status == order.Refunded && o.AmountRefunded < o.AmountPaid && o.AllRefunded():
 		return badge{Text: "Some money kept", Tone: warn}
-	case o.Status == order.Shipped && !o.IsPaid():
+	case o.IsPartlyPaid():
+		return badge{Text: "Partly paid", Tone: warn}
+	case o.Status == order.Cancelled && o.AmountRefunded < o.AmountPaid:
+		return badge{Text: "Some money kept", Tone: warn}
+	case o.Can(order.ActionPay) && (o.Status == order.Shipped || o.Status == order.Confirmed && o.PaymentTerms != order.OnDelivery):
 		return badge{Text: "Unpaid", Tone: warn}
 	case o.Status == order.Refunded && o.AmountRefunded < o.AmountPaid:
 		return badge{Text: "Not refunded in full", Tone: bad}
-	case o.Status == order.Refunded, o.AmountRefunded == 0:
+	case o.Status == order.Refunded, o.AmountRefunded == 0, o.Can(order.ActionPay):
 		return badge{}
 	case o.AmountRefunded < o.AmountPaid:
 		return badge{Text: "Partly refunded", Tone: warn}
