@@ -149,7 +149,7 @@ func (w *writes) add(c *order.Change, h history, oversold []string) {
 	w.addUnseenOverlap(c.Order)
 
 	// Ending an order takes an event, which only a running instance can render.
-	recounted := c.Order.Change("", c.Now, order.Policy{})
+	recounted := c.Change("", c.Now, order.Policy{})
 	if recounted.Recount(); recounted.Status != c.Status {
 		w.jobs = append(w.jobs, job.Job{Queue: order.RecountQueue, Lane: order.RecountQueue, Subject: c.OrderNo, DueAt: c.Now, CreatedAt: c.Now})
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"orderd/api"
+	"orderd/internal/idempotent"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
 	"orderd/internal/token"
@@ -113,10 +114,9 @@ func (t trial) retrying(s *shop.Shop, request shop.Request) target {
 
 // shopWithoutCache is a copy of the shop, for this run alone, that behaves as it does when Redis is down.
 func (t trial) shopWithoutCache() *shop.Shop {
-	keys := *t.Shop.Keys
-	keys.Redis = nil
+	keys := t.Shop.Keys
 	uncached := *t.Shop
-	uncached.Keys = &keys
+	uncached.Keys = &idempotent.Store{DB: keys.DB, Dialect: keys.Dialect, Resolve: keys.Resolve, Blocked: keys.Blocked, Now: keys.Now}
 	return &uncached
 }
 
