@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"orderd/api"
+	"orderd/internal/order"
 	"orderd/internal/platform/ident"
 	"orderd/internal/shop"
 	"orderd/internal/web"
@@ -36,12 +37,13 @@ func orderFacts(o api.Order) []fact {
 
 // orderFormFacts are what an order's forms rely on. A refund counts from the moment that it is asked
 // for, so its success later makes no form stale.
-func (r *request) orderFormFacts(o wholeOrder) []fact {
-	facts := append(orderFacts(r.View(o.Order)),
+func (r *request) orderFormFacts(o order.Order) []fact {
+	funds := o.Funds()
+	facts := append(orderFacts(r.View(o)),
 		fact{Label: "Total", Value: web.Money(o.Amount, o.Currency)},
 		fact{Label: "Paid", Value: web.Money(o.AmountPaid, o.Currency)},
-		fact{Label: "Refunded or being refunded", Value: web.Money(o.Promised, o.Currency)},
-		fact{Label: "Disputed", Value: web.Money(o.Disputed, o.Currency)},
+		fact{Label: "Refunded or being refunded", Value: web.Money(funds.Promised(), o.Currency)},
+		fact{Label: "Disputed", Value: web.Money(funds.Disputed+funds.Lost, o.Currency)},
 	)
 	for _, p := range o.Payments {
 		if p.VoidedAt != nil {
@@ -67,9 +69,9 @@ func shorten(value string) string {
 func (r *request) theOrder() subject { return r.orderSubject("this order", r.orderFormFacts) }
 
 // orderSubject is a subject whose facts follow from the order in the request's address.
-func (r *request) orderSubject(name string, facts func(wholeOrder) []fact) subject {
+func (r *request) orderSubject(name string, facts func(order.Order) []fact) subject {
 	guard := func(form *shop.Request, check func([]fact) error) {
-		r.checkOrder(form, func(o wholeOrder) error { return check(facts(o)) })
+		form.CheckOrder = func(o order.Order) error { return check(facts(o)) }
 	}
 	return subject{name: name, guard: guard}
 }

@@ -22,13 +22,13 @@ func (s story) Offers() (offers []offer) {
 		}
 	}
 	add("capture", "Capture", auth.Write, s.HoldIs("held"))
-	add("ship", "Ship", auth.Write, s.Can(order.ActionShip) && len(s.UnitsToShip) > 0 && s.MoneyAllowsShipping)
+	add("ship", "Ship", auth.Write, s.Can(order.ActionShip) && s.LeftToShip() != nil && s.CheckPaidFor() == nil)
 	add("complete", "Mark as delivered", auth.Write, s.Can(order.ActionComplete))
 	add("restock", "The parcel is back", auth.Write, s.parcelIsOut())
 	add("payment", "Record a payment", auth.Admin, s.Can(order.ActionPay))
 	add("drop", "Drop units", auth.Write, s.hasUnitsToDrop())
 	add("return", "Take units back", auth.Admin, s.hasUnitsToTakeBack())
-	add("refund", "Refund", auth.Admin, s.Refundable > 0 || s.Amount == 0 && s.Can(order.ActionRefund))
+	add("refund", "Refund", auth.Admin, s.Funds().Refundable() > 0 || s.Amount == 0 && s.Can(order.ActionRefund))
 	add("edit", s.editTitle(), auth.Write, !s.IsErased())
 	add("note", "Add a note", auth.Write, !s.IsErased())
 	add("sync", "Sync with the gateway", auth.Write, len(s.Attempts) > 0)
@@ -48,8 +48,8 @@ func (s story) Offer(form string) string {
 }
 
 func (s story) hasUnitsToTakeBack() bool {
-	units := !s.AllRefunded() && len(s.UnitsToRefund) > 0
-	shipping := s.Refundable > 0 && s.ShippingLeft > 0
+	units := !s.AllRefunded() && s.LeftToRefund() != nil
+	shipping := s.Funds().Refundable() > 0 && s.ShippingLeft() > 0
 	return s.IsPaid() && (units || shipping)
 }
 
@@ -93,4 +93,4 @@ func (s story) cancelTitle() string {
 	}
 }
 
-func (s story) BeingRefunded() bool { return isBeingRefunded(s.Order, s.Promised) }
+func (s story) BeingRefunded() bool { return isBeingRefunded(s.Order, s.Funds().Promised()) }

@@ -22,7 +22,7 @@ func orderPath(orderNo string) string { return home + "/orders/" + orderNo }
 
 // story is all that is known of one order.
 type story struct {
-	wholeOrder
+	order.Order
 	CheckoutURL    string
 	OpenCases      []cases.Case
 	Held           []heldPayment
@@ -36,13 +36,13 @@ type story struct {
 }
 
 func (r *request) showOrder() error {
-	o, err := r.readOrder(r.orderNo())
+	o, err := r.LoadOrder(r.ctx, r.operator.Caller(), r.orderNo())
 	if err != nil {
 		return err
 	}
 	s := story{
-		wholeOrder:  o,
-		CheckoutURL: r.CheckoutURL(o.Order),
+		Order:       o,
+		CheckoutURL: r.CheckoutURL(o),
 		OpenCases:   slices.DeleteFunc(slices.Clone(o.Cases), func(c cases.Case) bool { return c.Status != cases.StatusOpen }),
 		Held:        heldPayments(o.Payments, o.Cases),
 		Return:      r.draftReturn(o),

@@ -124,7 +124,7 @@ func TestChangingWhatIsOwed(t *testing.T) {
 		clerk.post(page+"/cancel", back.form(t, page+"/cancel")).says(t, http.StatusForbidden)
 		clerk.get(page).lacks(t, "/cancel", "/void")
 
-		admin.get(page+"/cancel").reads(t, "30.00 CNY is refunded on custom", "20.00 CNY of B-3 is for you to pay back")
+		admin.get(page+"/cancel").reads(t, "30.00 CNY will be refunded on custom", "20.00 CNY of B-3 is for you to pay back")
 		admin.submit(page, page+"/cancel").reads(t, "Open case: Part payment", "Some money kept")
 		d.Await("the deposit is back", func() bool { return d.Order(o.OrderNo).AmountRefunded == 3000 })
 		admin.submit(page, page+"/refund").reads(t, "Fully refunded").lacks(t, "Open case")

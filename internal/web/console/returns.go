@@ -13,6 +13,7 @@ import (
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
+	"orderd/internal/shop"
 	"orderd/internal/web"
 )
 
@@ -24,18 +25,35 @@ type returnDraft struct {
 }
 
 // draftReturn works out the return that the address holds, if it holds one.
-func (r *request) draftReturn(o wholeOrder) (draft returnDraft) {
+func (r *request) draftReturn(o order.Order) (draft returnDraft) {
 	if r.form != "return" || len(r.query()) == 0 {
 		return draft
 	}
-	wanted, err := returnRequest(o.Order, r.query())
+	wanted, err := returnRequest(o, r.query())
 	if err == nil {
-		draft.Goods, draft.Share, err = o.takeBack(wanted)
+		draft, err = preview(o, wanted)
 	}
 	if err != nil {
 		return returnDraft{Problem: sentence(refusalOf(err).Detail)}
 	}
 	return draft
+}
+
+func preview(o order.Order, wanted api.NewRefund) (returnDraft, error) {
+	request, err := shop.RefundRequestOf(wanted, "")
+	if err != nil {
+		return returnDraft{}, err
+	}
+	goods, err := o.Preview(request.Items, request.Shipping)
+	return returnDraft{Goods: goods, Share: o.OwedFor(goods)}, err
+}
+
+// ShippingLeft is the shipping's share, until it has a refund.
+func (s story) ShippingLeft() int64 {
+	if s.ShippingRefunded() {
+		return 0
+	}
+	return s.ShippingShare()
 }
 
 func returnRequest(o order.Order, chosen url.Values) (api.NewRefund, error) {
@@ -97,8 +115,8 @@ func (r *request) chooseUnits(o order.Order) error {
 
 // theReturn is the order, together with the share that the form's units have of it.
 func (r *request) theReturn() subject {
-	return r.orderSubject("this order", func(o wholeOrder) []fact {
-		return story{wholeOrder: o, Facts: r.orderFormFacts(o), Return: r.draftReturn(o)}.ReturnFacts()
+	return r.orderSubject("this order", func(o order.Order) []fact {
+		return story{Order: o, Facts: r.orderFormFacts(o), Return: r.draftReturn(o)}.ReturnFacts()
 	})
 }
 

@@ -43,8 +43,8 @@ func (s story) Parcels() (parcels []parcel) {
 	return parcels
 }
 
-func (s story) ShipChoices() []choice   { return choicesOf(s.Order, s.UnitsToShip) }
-func (s story) ReturnChoices() []choice { return choicesOf(s.Order, s.UnitsToRefund) }
+func (s story) ShipChoices() []choice   { return choicesOf(s.Order, s.LeftToShip()) }
+func (s story) ReturnChoices() []choice { return choicesOf(s.Order, s.LeftToRefund()) }
 
 func choicesOf(o order.Order, left []order.LineUnits) (choices []choice) {
 	lines := o.Lines()
@@ -64,9 +64,9 @@ func describeUnits(o order.Order, units []order.LineUnits) string {
 }
 
 // goodsFacts count a refund's units from the moment that it is asked for, as the facts of its money do.
-func goodsFacts(o wholeOrder) (facts []fact) {
+func goodsFacts(o order.Order) (facts []fact) {
 	left := map[int64]int64{}
-	for _, units := range o.UnitsToRefund {
+	for _, units := range o.LeftToRefund() {
 		left[units.Line] = units.Quantity
 	}
 	resent := map[int64]int64{}
@@ -165,7 +165,7 @@ func (r *request) correctTracking() error {
 
 // theParcel is the subject of a form that corrects tracking.
 func (r *request) theParcel(shipmentNo string) subject {
-	return r.orderSubject("this parcel", func(o wholeOrder) []fact {
+	return r.orderSubject("this parcel", func(o order.Order) []fact {
 		for _, s := range o.Shipments {
 			if s.ShipmentNo == shipmentNo {
 				return trackingFacts(s)
