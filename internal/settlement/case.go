@@ -37,6 +37,7 @@ func (d *Difference) openCase(tx *db.Tx) error {
 	case wholeDay:
 		wanted.Kind = CaseWrongStatement
 		subject = []string{d.Gateway, d.Date, d.OtherDate}
+	default: // Its numbers are enough.
 	}
 	for number := 0; ; number++ {
 		cause := append(slices.Clone(subject), strconv.Itoa(number))

@@ -46,6 +46,7 @@ func finishStripe(t *table, row *Row) {
 		row.GatewayRefundNo = cmp.Or(row.GatewayRefundNo, row.SourceID)
 	case Dispute, DisputeReversal:
 		row.DisputeNo = cmp.Or(t.id(fieldDisputeNo), row.SourceID)
+	default: // It goes by its payment's number.
 	}
 
 	amount := fieldAmount

@@ -97,6 +97,7 @@ func checkAddedTotals(t *table) {
 				addMajor(&payments, sum.signed[fieldAmount], group.currency)
 			case Refund:
 				addMajor(&refunds, sum.unsigned[fieldAmount], group.currency)
+			default: // It counts only in the column's sum.
 			}
 		}
 		label := fold(strings.Join(t.cells, ""))
