@@ -87,4 +87,18 @@ func TestOneTroubledOrderInChromium(t *testing.T) {
 	assert.Equal(t, &api.Shipping{Name: "Ada Okonkwo", Address: "9 Kettle Lane", City: "Leeds"}, end.Shipping)
 	assert.Equal(t, 1, d.Count("refunds WHERE pay_no = ? AND amount = 10700", card))
 	assert.Equal(t, 1, d.Count("products WHERE sku = 'chair' AND stock = 0"))
+
+	// The shipping is refunded as store credit. That buys another order, which is paid out in cash.
+	p.openForm("return")
+	p.tick("[name=shipping]")
+	p.send()
+	p.tick("[name=to_credit]")
+	p.send()
+	next := d.Create(object{"credit_amount": 1190, "items": []object{{"name": "Wax", "unit_amount": 1190, "quantity": 1}}})
+	p.open(d.App().URL() + "/console/orders/" + next.OrderNo)
+	p.openForm("refund")
+	p.tick("[name=offline]")
+	p.send()
+	p.shows("#refunds", "Paid back by other means")
+	assert.Equal(t, 1, d.Count("credit_accounts WHERE balance = 0"))
 }
