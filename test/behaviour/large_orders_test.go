@@ -1,12 +1,14 @@
 package behaviour
 
 import (
+	"database/sql"
 	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
 
 	"orderd/api"
 	"orderd/internal/app"
@@ -49,6 +51,19 @@ func TestAPageEndsAtItsBudgetOfBytes(t *testing.T) {
 	}
 }
 
+// transactionSet is a GORM plugin that collects the transactions in which a query ran.
+type transactionSet map[*sql.Tx]bool
+
+func (transactionSet) Name() string { return "collect transactions" }
+
+func (set transactionSet) Initialize(pool *gorm.DB) error {
+	return pool.Callback().Query().After("*").Register(set.Name(), func(q *gorm.DB) {
+		if tx, within := q.Statement.ConnPool.(*sql.Tx); within {
+			set[tx] = true
+		}
+	})
+}
+
 func TestAnErasureWritesManyOrdersAndNotesTogether(t *testing.T) {
 	t.Parallel()
 	const orders, notes = 150, 400
@@ -80,12 +95,15 @@ func TestAnErasureWritesManyOrdersAndNotesTogether(t *testing.T) {
 	t.Logf("statements for an order with %d notes: %d", notes, counter.sent.Load())
 	require.Less(t, counter.sent.Load(), int64(notes/10))
 
-	// A batch is one commit, and each job is three at most: its claim, its work and its end.
+	// Besides the request's own transactions, each job takes three at most: its claim, its work and its end.
+	transactions := transactionSet{}
+	require.NoError(t, quiet.DB.Use(transactions))
 	_, _, err = eraser.EraseCustomer(t.Context(), "c-7", "test")
 	require.NoError(t, err)
 	d.AddInstance()
-	commits := d.Count("(SELECT DISTINCT erased_at FROM orders WHERE customer_id = 'c-7') batches") + 3*d.Count("jobs WHERE queue = 'erasures'")
+	commits := len(transactions) + 3*d.Count("jobs WHERE queue = 'erasures'")
 	t.Logf("commits for %d orders, at most: %d", orders, commits)
+	require.NotEmpty(t, transactions)
 	require.Less(t, commits, orders)
 	awaitErasureJobs(d)
 	require.Empty(t, d.Traces("many@example.com"))
