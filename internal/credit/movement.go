@@ -51,9 +51,9 @@ type Movement struct {
 
 func (Movement) TableName() string { return "credit_movements" }
 
-// Move is the only way that a balance changes. The condition of its update keeps the balance from
+// move is the only way that a balance changes. The condition of its update keeps the balance from
 // going below zero, however many orders race for it.
-func Move(tx *db.Tx, m Movement) (Movement, error) {
+func move(tx *db.Tx, m Movement) (Movement, error) {
 	account, err := openAccount(tx.DB, m.CustomerID, m.Currency)
 	if err != nil {
 		return m, err
@@ -86,7 +86,7 @@ func MoveAll(tx *db.Tx, movements []Movement) error {
 		return cmp.Or(cmp.Compare(a.CustomerID, b.CustomerID), cmp.Compare(a.Currency, b.Currency))
 	})
 	for _, m := range movements {
-		if _, err := Move(tx, m); err != nil {
+		if _, err := move(tx, m); err != nil {
 			return err
 		}
 	}
@@ -107,7 +107,7 @@ func Adjust(tx *db.Tx, customerID string, change api.NewCreditMovement, actor st
 	if err != nil {
 		return Movement{}, err
 	}
-	m, err := Move(tx, Movement{
+	m, err := move(tx, Movement{
 		CustomerID: customerID,
 		Currency:   change.Currency,
 		Kind:       Adjusted,

@@ -31,11 +31,11 @@ func Transfer(tx *db.Tx, t api.NewCreditTransfer, actor string) (sent, received 
 
 	half := Movement{TransferNo: ident.New("crt_"), Kind: Transferred, Currency: t.Currency, Reason: t.Reason, Actor: actor}
 	half.CustomerID, half.Amount = t.From, -t.Amount
-	if sent, err = Move(tx, half); err != nil {
+	if sent, err = move(tx, half); err != nil {
 		return sent, received, err
 	}
 	half.CustomerID, half.Amount = t.To, +t.Amount
-	if received, err = Move(tx, half); err != nil {
+	if received, err = move(tx, half); err != nil {
 		return sent, received, err
 	}
 	return sent, received, received.checkCeiling()

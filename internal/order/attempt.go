@@ -89,9 +89,12 @@ func (c *Change) ClaimAttempt(a *payment.Attempt) bool {
 	return true
 }
 
-// EnterCheckout enters the answer to the call that creates an attempt, and ends the claim.
-func (c *Change) EnterCheckout(attemptNo string, checkout payment.Checkout, callErr error) payment.Attempt {
-	a := c.Attempt(attemptNo)
+// EnterCheckout enters the answer to the call that creates a claimed attempt, and ends the claim.
+func (c *Change) EnterCheckout(claimed payment.Attempt, checkout payment.Checkout, callErr error) payment.Attempt {
+	a := c.Attempt(claimed.AttemptNo)
+	if a.Claimed(c.Now) && !a.ClaimedUntil.Equal(*claimed.ClaimedUntil) {
+		return *a // This call outlasted its claim. The one that is under way now may end its link, so that one's answer counts.
+	}
 	rejection, rejected := errors.AsType[*payment.Rejection](callErr)
 	a.ClaimedUntil = nil
 	switch {

@@ -26,7 +26,7 @@ type Gateway interface {
 	// is under way and can no longer be stopped. After an error, CloseAttempt asks Query what the matter is.
 	Close(context.Context, AttemptRequest) (AttemptReport, error)
 
-	// Refund drives one refund to its end, and is called until it reports one. When Resend is
+	// Refund drives one refund to its end, and is called until it reports one. When LastSentAt is
 	// set it looks the refund up first, if sending it again could refund twice or hide its state.
 	// A definite "no" is a report of RefundFailed, not an error.
 	Refund(context.Context, RefundRequest) (RefundReport, error)
@@ -163,9 +163,7 @@ type RefundRequest struct {
 	Currency      string
 	Reason        string // It is users' text.
 	CallbackURL   string
-	CreatedAt     time.Time
-	Resend        bool // An earlier call may have reached the gateway.
-	// LastSentAt is when the latest of those earlier calls began.
+	// LastSentAt is when the call before this one began, which may have reached the gateway. It is zero for the first.
 	LastSentAt time.Time
 	// GatewayRefundNo lets QueryRefund find a refund that was made in the gateway's dashboard.
 	GatewayRefundNo string

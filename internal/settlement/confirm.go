@@ -144,7 +144,6 @@ func (c *confirmer) doubtRefund(ctx context.Context, row statement.Row, n *payme
 		AttemptNo:       row.AttemptNo,
 		Amount:          row.Amount,
 		Currency:        row.Currency,
-		CreatedAt:       row.OccurredAt,
 	})
 	switch {
 	case errors.Is(err, payment.ErrNoSuchRefund):

@@ -143,7 +143,7 @@ func (r *rig) notify(n payment.Notice) {
 	if n.Gateway == "" {
 		n.Gateway = "custom"
 	}
-	gt.Must(r.Payments.Record(r.t.Context(), n))
+	gt.Must(r.Payments.EnterNotice(r.t.Context(), n))
 }
 
 // pay records a payment of 25.00 CNY for an order of its own, and returns its line of a statement.

@@ -91,7 +91,7 @@ func (c *comparison) healable() (rows []statement.Row) {
 func (r *run) record(ctx context.Context, notices []payment.Notice) error {
 	for _, n := range notices {
 		// A row that is refused, such as a payment that names no order, stays missing and gets a case.
-		if _, err := r.Payments.Record(ctx, n); err != nil && !errs.Definite(err) {
+		if _, err := r.Payments.EnterNotice(ctx, n); err != nil && !errs.Definite(err) {
 			return err
 		}
 	}

@@ -29,7 +29,7 @@ func (s *Shop) StartAttempt(ctx context.Context, r Request, orderNo string, want
 		return Answer{}, err
 	}
 	return s.doOutside(ctx, r, func() (Answer, error) {
-		leave, err := s.Admit(wanted.Gateway)
+		leave, err := s.waitOn(wanted.Gateway)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -122,18 +122,18 @@ func (s *Shop) decideAttempt(c *order.Change, r Request, orderNo string, wanted 
 }
 
 // createAtGateway creates a claimed attempt at its gateway, and commits the answer.
-func (s *Shop) createAtGateway(ctx context.Context, a payment.Attempt) (payment.Attempt, error) {
+func (s *Shop) createAtGateway(ctx context.Context, claimed payment.Attempt) (entered payment.Attempt, err error) {
 	call, cancel := context.WithTimeout(ctx, payment.CallTimeout)
 	defer cancel()
-	checkout, callErr := s.Gateways[a.Gateway].Create(call, s.attemptCall(a))
+	checkout, callErr := s.Gateways[claimed.Gateway].Create(call, s.attemptCall(claimed))
 
 	ctx, cancel = afterCall(ctx)
 	defer cancel()
-	err := s.updateAttempt(ctx, a, func(c *order.Change) error {
-		a = c.EnterCheckout(a.AttemptNo, checkout, callErr)
+	err = s.updateAttempt(ctx, claimed, func(c *order.Change) error {
+		entered = c.EnterCheckout(claimed, checkout, callErr)
 		return nil
 	})
-	return a, err
+	return entered, err
 }
 
 // awaitCheckout waits for the answer that another request is getting from the gateway.

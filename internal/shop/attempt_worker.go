@@ -56,7 +56,9 @@ func (s *Shop) watchAttempt(ctx context.Context, j job.Job) error {
 func (s *Shop) finishCreating(ctx context.Context, a payment.Attempt) error {
 	var claimed bool
 	err := s.updateAttempt(ctx, a, func(c *order.Change) error {
-		claimed = c.ClaimAttempt(c.Attempt(a.AttemptNo))
+		current := c.Attempt(a.AttemptNo)
+		claimed = c.ClaimAttempt(current)
+		a = *current
 		return nil
 	})
 	if err == nil && claimed {
@@ -104,10 +106,10 @@ func (s *Shop) enterReport(ctx context.Context, a payment.Attempt, report paymen
 	switch {
 	case report.State == payment.RemotePaid:
 		n.Type, n.OccurredAt = payment.PaymentSucceeded, report.PaidAt
-		_, err = s.Record(ctx, n)
+		_, err = s.EnterNotice(ctx, n)
 	case held && a.HoldNo == "":
 		n.Type, n.HoldExpiresAt = payment.PaymentHeld, report.HoldExpiresAt
-		_, err = s.Record(ctx, n)
+		_, err = s.EnterNotice(ctx, n)
 	case held && !report.HoldExpiresAt.IsZero():
 		if err := valid.Time("expires_at", report.HoldExpiresAt); err != nil {
 			return gatewayError(a.Gateway, err)
@@ -175,7 +177,7 @@ func (s *Shop) syncAttempts(ctx context.Context, attempts []payment.Attempt) err
 }
 
 func (s *Shop) syncAttempt(ctx context.Context, a payment.Attempt) error {
-	leave, err := s.Admit(a.Gateway)
+	leave, err := s.waitOn(a.Gateway)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ const differencesPerAnswer = 1000
 func (s *Shop) RunSettlement(ctx context.Context, r Request, run settlement.Request) (Answer, error) {
 	run.Actor = r.By.Actor
 	return s.doOutside(ctx, r, func() (Answer, error) {
-		leave, err := s.Admit(run.Gateway)
+		leave, err := s.waitOn(run.Gateway)
 		if err != nil {
 			return Answer{}, err
 		}

@@ -23,19 +23,19 @@ func (s *Shop) TakeCallback(ctx context.Context, gateway payment.Gateway, header
 	}
 	outcome := payment.Ignored
 	for _, n := range notices {
-		recorded, err := s.Record(ctx, n)
+		entered, err := s.EnterNotice(ctx, n)
 		if err != nil {
 			return payment.Outcome{}, err
 		}
 		if outcome != payment.Fresh {
-			outcome = recorded
+			outcome = entered
 		}
 	}
 	return outcome, nil
 }
 
-// Record enters a verified fact, once, whether a callback, a poll or a statement brought it.
-func (s *Shop) Record(ctx context.Context, n payment.Notice) (payment.Outcome, error) {
+// EnterNotice enters a verified fact, once, whether a callback, a poll or a statement brought it.
+func (s *Shop) EnterNotice(ctx context.Context, n payment.Notice) (payment.Outcome, error) {
 	traits, configured := s.Policy.Gateways[n.Gateway]
 	if !configured {
 		return payment.Outcome{}, db.NotFound("gateway", n.Gateway)
@@ -89,7 +89,7 @@ func (s *Shop) recordPayment(ctx context.Context, n payment.Notice) (payment.Out
 	}
 	outcome, err := s.apply(ctx, store.Order(n.OrderNo), n, kept...)
 
-	// The payNo. Its index has refused the payment, so this is a repeat, and is judged beside the first report.
+	// The pay-no index has refused the payment, so it is on record for another order. It is judged beside that report.
 	if errors.Is(err, payment.ErrPayNoTaken) {
 		return s.apply(ctx, store.OrderOfPayment(n.Gateway, n.PayNo), n)
 	}

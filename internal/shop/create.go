@@ -20,7 +20,7 @@ import (
 var theNewOrder = reply{Answer: Answer{Status: http.StatusCreated}, showsOrder: true}
 
 // CreateOrder makes an order. However often it is called with one token, one key or one order number,
-// there is one. It is do for an order that does not exist yet.
+// there is one. It takes the path of do.go with an order that does not exist yet.
 func (s *Shop) CreateOrder(ctx context.Context, r Request, wanted api.NewOrder) (Answer, error) {
 	if err := checkOrder(&wanted, r.By); err != nil {
 		return Answer{}, err

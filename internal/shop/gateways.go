@@ -72,10 +72,10 @@ type waiting struct {
 	count map[string]int
 }
 
-// Admit lets a request wait on a gateway until it calls leave, or refuses it at once. Without this
+// waitOn lets a request wait on a gateway until it calls leave, or refuses it at once. Without this
 // bound, a gateway that hangs would fill the instance, and shut out callbacks and the other gateways.
 // Workers do not ask: their lanes bound them.
-func (s *Shop) Admit(gateway string) (leave func(), err error) {
+func (s *Shop) waitOn(gateway string) (leave func(), err error) {
 	if s.WaitingMax == 0 || !s.Policy.CanCall(gateway) {
 		return func() {}, nil
 	}

@@ -20,7 +20,7 @@ func (s *Shop) withHoldExpiry(ctx context.Context, n payment.Notice, a payment.A
 	if !n.HoldExpiresAt.IsZero() || a.HoldNo != "" || !s.Policy.CanCall(a.Gateway) {
 		return n
 	}
-	leave, err := s.Admit(a.Gateway)
+	leave, err := s.waitOn(a.Gateway)
 	if err != nil {
 		return n
 	}
@@ -58,7 +58,7 @@ func (s *Shop) isRelease(ctx context.Context, n *payment.Notice) (bool, error) {
 		return false, err
 	}
 
-	leave, err := s.Admit(n.Gateway)
+	leave, err := s.waitOn(n.Gateway)
 	if err != nil {
 		return false, err
 	}

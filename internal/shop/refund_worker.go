@@ -82,8 +82,6 @@ func (s *Shop) refundCall(o order.Order, r payment.Refund) payment.RefundRequest
 		Currency:      r.Currency,
 		Reason:        r.Reason,
 		CallbackURL:   s.callbackURL(r.Gateway),
-		CreatedAt:     r.CreatedAt,
-		Resend:        r.SentAt != nil,
 		LastSentAt:    api.OrZero(r.SentAt),
 	}
 }
@@ -99,7 +97,7 @@ func (s *Shop) confirmAbsent(ctx context.Context, refundNo string) (payment.Refu
 		return r, errs.Invalid("orderd cannot call the %s gateway, so it cannot ask for the refund", r.Gateway)
 	}
 	// Waiting for a worker is also waiting for the gateway, so the bound comes before the claim.
-	leave, err := s.Admit(r.Gateway)
+	leave, err := s.waitOn(r.Gateway)
 	if err != nil {
 		return r, err
 	}

@@ -207,7 +207,7 @@ func TestADelayedRunningTotalLeavesOutLaterRefunds(t *testing.T) {
 	d := Start(t)
 	p := newPaidOrder(t, d)
 	awaitRefund(d, p.refund(Object{"amount": 2000}), api.RefundStatusSucceeded)
-	_, err := d.App().Shop.Record(t.Context(), payment.Notice{Type: payment.RefundDone, Gateway: "custom", PayNo: p.payNo,
+	_, err := d.App().Shop.EnterNotice(t.Context(), payment.Notice{Type: payment.RefundDone, Gateway: "custom", PayNo: p.payNo,
 		RefundNo: "dashboard", Amount: 3000, RunningTotal: true, OccurredAt: time.Now().Add(-time.Minute)})
 	require.NoError(t, err)
 	require.EqualValues(t, 5000, p.refunded())

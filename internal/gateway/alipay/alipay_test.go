@@ -159,7 +159,7 @@ func TestARefusedResendFindsTheRefundThatWentThrough(t *testing.T) {
 	r := gt.NewRefund(a, payNo, a.Amount)
 	gt.Must(g.Refund(t.Context(), r))
 	s.Inject(gt.OpRefund, gt.Refusal, 1)
-	r.Resend = true
+	r.LastSentAt = time.Now().Add(-time.Hour)
 	require.Equal(t, payment.RefundSucceeded, gt.Must(g.Refund(t.Context(), r)).Status)
 }
 

@@ -47,7 +47,6 @@ func NewRefund(a payment.AttemptRequest, payNo string, amount int64) payment.Ref
 		Currency:      a.Currency,
 		Reason:        "broken & late",
 		CallbackURL:   a.CallbackURL,
-		CreatedAt:     a.CreatedAt,
 	}
 }
 

@@ -172,7 +172,7 @@ func TestRefundSurvivesEveryFaultWithOneRefund(t *testing.T) {
 				p.Inject(gt.OpRefund, fault, 1)
 				_, err := g.Refund(t.Context(), r)
 				requireUnknownOutcome(t, err)
-				r.Resend = true
+				r.LastSentAt = time.Now().Add(-time.Hour)
 			}
 			p.Inject(gt.OpRefundQuery, gt.Outage, 1)
 			_, err := g.Refund(t.Context(), r)
@@ -189,7 +189,6 @@ func TestQueryRefundOnlyLooks(t *testing.T) {
 		a, payNo, _ := gt.Paid(t, p, g)
 		gt.Must(p.RefundInDashboard(payNo, 700))
 		r := gt.NewRefund(a, payNo, 500)
-		r.CreatedAt = time.Now().Add(-time.Hour)
 		_, err := g.QueryRefund(t.Context(), r)
 		require.ErrorIs(t, err, payment.ErrNoSuchRefund)
 		require.Zero(t, p.Calls(gt.OpRefund))
@@ -228,9 +227,8 @@ func TestAPendingRefundIsFollowedToItsEnd(t *testing.T) {
 		} {
 			a, payNo, _ := gt.Paid(t, p, g)
 			r := gt.NewRefund(a, payNo, 500)
-			r.CreatedAt = time.Now().Add(-time.Hour)
 			requireRefund(t, payment.RefundPending, g, r)
-			r.Resend = true
+			r.LastSentAt = time.Now().Add(-time.Hour)
 			requireRefund(t, payment.RefundPending, g, r)
 
 			callback, err := p.EndRefund(r.RefundNo, end)

@@ -229,7 +229,7 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	gt.Must(g.Capture(t.Context(), payment.CaptureRequest{Attempt: held, CaptureNo: "cap_1", Amount: 1500}))
 	gt.Must(g.Close(t.Context(), held))
 	r := gt.NewRefund(a, "pi_1", 500)
-	r.Resend, r.MayBeRelease = true, true
+	r.MayBeRelease = true
 	gt.Must(g.Refund(t.Context(), r))
 	require.NoError(t, g.FetchStatement(t.Context(), gt.Day(s, time.Now().AddDate(0, 0, -3)), &bytes.Buffer{}))
 	require.Equal(t, statusLog{

@@ -39,7 +39,7 @@ type refund struct {
 // Refund implements payment.Gateway. A resend looks first, since only a query tells how a refund
 // ended. So does a refusal, which may be due to a duplicate of this request having got through.
 func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
-	if r.Resend {
+	if !r.LastSentAt.IsZero() {
 		report, err := g.QueryRefund(ctx, r)
 		if !errors.Is(err, payment.ErrNoSuchRefund) {
 			return report, err

@@ -148,7 +148,7 @@ func TestAnAbnormalRefundStaysPending(t *testing.T) {
 	r := gt.NewRefund(a, payNo, 500)
 	gt.Must(g.Refund(t.Context(), r))
 	require.Empty(t, gt.Read(t, g, gt.Must(s.EndRefund(r.RefundNo, wechattest.Abnormal))))
-	r.Resend = true
+	r.LastSentAt = time.Now().Add(-time.Hour)
 	report := gt.Must(g.Refund(t.Context(), r))
 	require.Equal(t, payment.RefundPending, report.Status)
 	require.True(t, report.Stuck)
