@@ -95,13 +95,38 @@ func TestGuardAPaymentIsRecordedOnce(t *testing.T) {
 	oneFresh(t, replies)
 }
 
-func TestGuardCancelsReturnTheGoodsOnce(t *testing.T) {
+// Each copy loads another order, so only the index can know that the payment is on record.
+func TestGuardAPaymentPaysOneOrder(t *testing.T) {
+	t.Parallel()
+	d := startTwo(t)
+	orders := []api.Order{d.Create(), d.Create()}
+	replies := Race(racers, func(i int) Reply {
+		o := orders[i%2]
+		return d.Callback(paid(d, "P-1", o.OrderNo, o.Amount, o.Currency))
+	})
+	require.Equal(t, 1, d.Count("orders WHERE status = 'PAID'"), "one payment paid several orders")
+	oneFresh(t, replies)
+}
+
+func TestGuardTooLittleMoneyPaysNoOrder(t *testing.T) {
+	t.Parallel()
+	d := startTwo(t)
+	o := d.Create()
+	callback := paid(d, "P-1", o.OrderNo, 1, o.Currency)
+	replies := Race(racers, func(int) Reply { return d.Callback(callback) })
+	require.Zero(t, d.Count("orders WHERE amount_paid > 0"), "an amount that nobody asked for was applied")
+	oneFresh(t, replies)
+}
+
+func TestGuardCancelsReturnGoodsAndCreditOnce(t *testing.T) {
 	t.Parallel()
 	d := startTwo(t)
 	d.Stock("cup", 1)
-	o := d.Create(items("cup", 1))
+	grant(d, "c-7", 1).Is(201)
+	o := d.Create(items("cup", 1), Object{"credit_amount": 1})
 	replies := Race(racers, func(int) Reply { return d.Post("/api/orders/"+o.OrderNo+"/cancel", nil) })
-	require.LessOrEqual(t, stockOf(d, "cup"), int64(1), "one unit was returned several times")
+	require.EqualValues(t, 1, balanceOf(d, "c-7"), "credit was returned several times")
+	require.EqualValues(t, 1, stockOf(d, "cup"))
 	oneFresh(t, replies)
 }
 
@@ -217,6 +242,26 @@ func TestGuardShipmentsStayWithinTheOrder(t *testing.T) {
 	replies := Race(racers, func(int) Reply { return p.send(ofLine(1, 3)) })
 	require.LessOrEqual(t, 3*len(p.parcels()), 5, "more units shipped than were ordered")
 	require.Equal(t, map[int]int{201: 1, 409: racers - 1}, Statuses(replies))
+}
+
+func TestGuardNothingShipsWhoseMoneyIsDisputed(t *testing.T) {
+	t.Parallel()
+	d := startTwo(t)
+	p := newPaidOrder(t, d)
+	d.Callback(d.Provider.Callback(Object{"type": "dispute.opened", "pay_no": p.payNo, "dispute_no": "D-1"})).Is(200)
+	replies := Race(racers, func(int) Reply { return p.send(ofLine(1, 1)) })
+	require.Empty(t, p.parcels(), "goods shipped whose money was disputed")
+	require.Equal(t, map[int]int{409: racers}, Statuses(replies))
+}
+
+func TestGuardDropsStayWithinTheLine(t *testing.T) {
+	t.Parallel()
+	d := startTwo(t)
+	d.Stock("cup", 3)
+	o := d.Create(items("cup", 1, "cup", 2))
+	replies := Race(racers, func(int) Reply { return d.Keyed("/api/orders/"+o.OrderNo+"/drops", ofLine(1, 1)) })
+	require.EqualValues(t, 1, stockOf(d, "cup"), "one unit was dropped several times")
+	require.Equal(t, map[int]int{200: 1, 409: racers - 1}, Statuses(replies))
 }
 
 func TestGuardAHoldIsCapturedOnce(t *testing.T) {
