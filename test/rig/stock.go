@@ -20,9 +20,12 @@ func (d *Deployment) Stock(sku string, units int64) {
 	Must[api.Movement](d.t, d, Post(path+"/movements", api.NewMovement{Quantity: units}).Keyed("first "+sku))
 }
 
+// began dates every sale, so that clients who open one at once ask for the same terms.
+var began = time.Now()
+
 // OpenSale is the request that puts units of a product on sale, from now on.
 func OpenSale(saleID, sku string, units int64) Request {
 	return Write(http.MethodPut, "/api/sales/"+saleID, api.SaleTerms{
-		SKU: sku, Quantity: units, UnitAmount: new(int64(990)), StartsAt: time.Now().Add(-time.Minute), EndsAt: time.Now().Add(24 * time.Hour),
+		SKU: sku, Quantity: units, UnitAmount: new(int64(990)), StartsAt: began.Add(-time.Minute), EndsAt: began.Add(24 * time.Hour),
 	})
 }

@@ -67,7 +67,14 @@ func (s *story) compare(final api.Order, refunds []api.Refund) {
 }
 
 func (w *Workload) compareAttempts(theirs gatewaytest.Books) {
-	for orderNo, attempts := range group(theirs.Attempts, func(a gatewaytest.Attempt) string { return a.OrderNo }) {
+	attemptsOf := group(theirs.Attempts, func(a gatewaytest.Attempt) string { return a.OrderNo })
+	for _, s := range w.stories {
+		// Once a deposit or a drop has ended the first attempt, a try that had no answer rightly starts another.
+		if s.plot == plotDeposit || s.plot == plotDrop {
+			delete(attemptsOf, s.order.OrderNo)
+		}
+	}
+	for orderNo, attempts := range attemptsOf {
 		started := slices.DeleteFunc(attempts, func(a gatewaytest.Attempt) bool { return strings.HasPrefix(a.AttemptNo, outside) })
 		if len(started) > 1 {
 			w.found("order %s has %d attempts at the provider", orderNo, len(started))
@@ -132,7 +139,7 @@ func keptElsewhere(ours books) map[string]int64 {
 		}
 	}
 	for _, p := range ours.payments {
-		if p.Gateway != gateway {
+		if p.Gateway != gateway && p.VoidedAt == nil {
 			kept[p.OrderNo] += p.Amount - p.AmountRefunded
 		}
 	}

@@ -17,6 +17,8 @@ type plot struct {
 	tell func(*story)
 }
 
+const plotDeposit, plotDrop = "deposit", "drop"
+
 var plots = []plot{
 	{"refund fails", (*story).refundFails},
 	{"refund fails after succeeding", (*story).refundBounces},
@@ -25,6 +27,9 @@ var plots = []plot{
 	{"wrong amount", (*story).payWrongAmount},
 	{"hold", (*story).hold},
 	{"offline payment", (*story).payOffline},
+	{plotDeposit, (*story).payDeposit},
+	{plotDrop, (*story).dropUnits},
+	{"void", (*story).voidPayment},
 	{"store credit", (*story).spendCredit},
 	{"transfers", (*story).transferBothWays},
 	{"shipments and returns", (*story).shipAndReturn},

@@ -51,7 +51,7 @@ func (s *story) returnUnits(units int64, refusals ...api.ProblemCode) replies {
 	return all
 }
 
-// compareReturnable counts on shipAndReturn, which gives every unit back.
+// compareReturnable counts on shipAndReturn and dropUnits, which give every unit back.
 func (w *Workload) compareReturnable() {
 	if stock := rig.Must[api.Product](w.t, w.d, rig.Get("/api/products/"+returnable)).Stock; stock != firstPlentiful {
 		w.found("every unit was returned, but the stock is off by %d", stock-firstPlentiful)

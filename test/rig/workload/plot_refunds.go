@@ -85,6 +85,9 @@ func (s *story) dispute() {
 		together(open, func() { s.pass(s.d.Provider.Dispute(payNo, "lost")) })
 		s.loseDispute(payNo, s.order.Amount)
 		s.mustEndAs(api.OrderStatusREFUNDED)
+		if len(s.refunds) > 0 { // More has gone back than came in.
+			s.resolve(s.awaitCase("refund_overlap"), api.CaseActionDismiss)
+		}
 	} else {
 		together(open, func() { s.pass(s.d.Provider.Dispute(payNo, "won")) })
 		s.mustEndAs(api.OrderStatusPAID)
