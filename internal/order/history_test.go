@@ -118,7 +118,7 @@ func notice(report func(*history) (payment.Notice, bool)) func(*history, *order.
 		if _, err := c.Apply(n); err != nil {
 			return err
 		}
-		again := c.Order.Change("test", h.now, policy)
+		again := c.Change("test", h.now, policy)
 		if outcome, err := again.Apply(n); err != nil || !outcome.IsRepeat() || again.DoesAnything() {
 			return fmt.Errorf("%+v had an effect when it came again: %v, %w", n, outcome, err)
 		}
