@@ -25,7 +25,7 @@ import (
 	"orderd/internal/platform/testenv"
 )
 
-func TestTheReadmeLeadsToAPaidOrderInTypeScript(t *testing.T) {
+func TestTheManualLeadsToAPaidOrderInTypeScript(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "npm")
 	// The page's origin must be known before orderd starts, and its files only later.
@@ -35,7 +35,7 @@ func TestTheReadmeLeadsToAPaidOrderInTypeScript(t *testing.T) {
 	user := newUser(t, apptest.Env{"ORDERD_CORS_ORIGINS": site.URL})
 	user.env = append(user.env, "npm_config_prefer_offline=true", "npm_config_audit=false", "npm_config_fund=false")
 
-	blocks := codeBlocks(t, "README.md", "### TypeScript and JavaScript")
+	blocks := codeBlocks(t, "### TypeScript and JavaScript")
 	user.save("pay.mjs", blocks[0])
 	install, start := cutLastLine(blocks[1])
 	user.run(install)
@@ -57,10 +57,10 @@ func TestTheReadmeLeadsToAPaidOrderInTypeScript(t *testing.T) {
 	assert.Equal(t, "c-9 out_of_stock", outcome.Str())
 }
 
-func TestTheReadmeLeadsToAPaidOrderInGo(t *testing.T) {
+func TestTheManualLeadsToAPaidOrderInGo(t *testing.T) {
 	t.Parallel()
 	user := newUser(t, nil)
-	blocks := codeBlocks(t, "README.md", "### Go")
+	blocks := codeBlocks(t, "### Go")
 	user.save("main.go", blocks[0])
 	install, start := cutLastLine(blocks[1])
 	user.run(install)
@@ -83,7 +83,7 @@ func TestTheReadmeLeadsToAPaidOrderInGo(t *testing.T) {
 		"GIT_CONFIG_KEY_1=url.file://"+user.source+".insteadOf",
 		"GIT_CONFIG_VALUE_1=https://git.example.com/shop/orderd.git",
 	)
-	user.run(codeBlocks(t, "docs/clients.md", "### Go")[0])
+	user.run(codeBlocks(t, "### Go, from a git URL")[0])
 	assert.Contains(t, user.run("go list -m orderd"), "=> git.example.com/shop/orderd.git v0.0.0-")
 	require.NoError(t, os.RemoveAll(user.source))
 	user.payWith(start)
@@ -182,8 +182,9 @@ func startProgram(t *testing.T, cmd *exec.Cmd) (nextLine func() string) {
 	}
 }
 
-// codeBlocks returns the code that follows a heading in a page of the manual.
-func codeBlocks(t *testing.T, page, heading string) (blocks []string) {
+// codeBlocks returns the code that follows a heading in the clients' page of the manual.
+func codeBlocks(t *testing.T, heading string) (blocks []string) {
+	const page = "docs/clients.md"
 	text, err := os.ReadFile(filepath.Join(testenv.Root(), page))
 	require.NoError(t, err)
 	_, section, found := strings.Cut(string(text), "\n"+heading+"\n")
