@@ -37,8 +37,7 @@ var invariants = []struct {
 			AND NOT EXISTS (SELECT 1 FROM `+refundsOfOrder+`) AND NOT EXISTS (SELECT 1 FROM disputes d WHERE d.order_no = o.order_no)`),
 		none("order %q shows the wrong amount_outstanding", `SELECT o.order_no AS name FROM orders o
 			WHERE CASE WHEN o.paid_at IS NOT NULL OR o.status IN ('CANCELLED', 'REFUNDED') THEN o.amount_outstanding <> 0
-			ELSE o.amount_outstanding <= 0 OR o.amount_outstanding <> o.amount - o.credit_amount - o.amount_waived
-				- CASE WHEN `+kept+` > 0 THEN `+kept+` ELSE 0 END END`),
+			ELSE o.amount_outstanding <= 0 OR o.amount_outstanding <> o.amount - o.credit_amount - `+covered+` END`),
 		none("order %q has a status that disagrees with its paid_at", `SELECT o.order_no AS name FROM orders o
 			WHERE (paid_at IS NULL) <> (status IN ('INIT', 'AUTHORIZED', 'CONFIRMED', 'CANCELLED'))
 			AND NOT (status = 'SHIPPED' AND payment_terms = 'on_delivery')
@@ -110,9 +109,12 @@ const goneOfPayment = `p.amount_reserved + p.amount_external + (SELECT COALESCE(
 	WHERE d.order_no = p.order_no AND d.pay_no = p.pay_no AND d.gateway = p.gateway AND d.status = 'lost')`
 
 // received is what the payments of order o brought, and kept is how much of that has not gone back.
+// covered adds what a void has waived, up to what was received.
 var (
 	received = sumOfAppliedPayments("p.amount")
 	kept     = "(" + received + " - " + sumOfAppliedPayments(goneOfPayment) + " - " + promisedBesidePayments + ")"
+	counted  = "(o.amount_waived + CASE WHEN " + kept + " > 0 THEN " + kept + " ELSE 0 END)"
+	covered  = "(CASE WHEN " + counted + " < " + received + " THEN " + counted + " ELSE " + received + " END)"
 )
 
 // noOverlapCase is true if nobody has been told that money of the row's order went back twice.

@@ -95,10 +95,11 @@ func (c *Change) clearSettledCases() {
 		if p.Refundable() == 0 || f.Refundable() == 0 {
 			c.clearCases("Nothing of the payment is left to refund.", ofPayment(p, CasePartPayment))
 		}
-		if c.Overlap(p) == "" {
-			c.clearCases("No more has gone back than was paid.", ofPayment(p, CaseRefundOverlap))
-		}
 	}
+	c.clearCases("No more has gone back than was paid.", func(k cases.Case) bool {
+		p := c.Payment(k.Gateway, k.PayNo)
+		return k.Kind == CaseRefundOverlap && p != nil && c.Overlap(*p) == ""
+	})
 	if f.Refunded >= f.Received {
 		c.clearCases("The order was refunded.", ofKind(CaseDisputeReversed))
 	}

@@ -42,7 +42,7 @@ func (c *Change) Drop(items []DroppedUnits) error {
 		return errs.Invalid("items has every unit that is left: cancel the order instead")
 	}
 
-	paid := c.AmountWaived + max(0, c.Funds().Kept())
+	paid := c.covered()
 	if paid > c.Amount {
 		return refuse("%s has been paid, which is more than the new total of %s: refund some of it first",
 			money.Display(paid, c.Currency), money.Display(c.Amount, c.Currency))

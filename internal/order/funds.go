@@ -63,7 +63,13 @@ func (o Order) outstanding() int64 {
 	if o.IsPaid() || o.Ended() {
 		return 0
 	}
-	return max(0, o.AmountDue()-o.AmountWaived-max(0, o.Funds().Kept()))
+	return max(0, o.AmountDue()-o.covered())
+}
+
+// covered is what an unpaid order's payments count for. A waiver makes up only for money that is still gone.
+func (o Order) covered() int64 {
+	f := o.Funds()
+	return min(f.Received, o.AmountWaived+max(0, f.Kept()))
 }
 
 // paid is what callers see as paid. Beside a part, that includes the store credit which waits for the rest.
@@ -112,8 +118,13 @@ func (o Order) OwnRefunds() []payment.Refund {
 	})
 }
 
-func (o Order) refundsOf(p payment.Payment) []payment.Refund {
-	return slices.DeleteFunc(slices.Clone(o.Refunds), func(r payment.Refund) bool { return !p.Is(r.Gateway, r.PayNo) })
+func (o Order) refundsOf(p payment.Payment) (refunds []payment.Refund) {
+	for i := range o.Refunds {
+		if r := &o.Refunds[i]; p.Is(r.Gateway, r.PayNo) {
+			refunds = append(refunds, *r)
+		}
+	}
+	return refunds
 }
 
 // checkRefundable is the cap on every refund that orderd makes.

@@ -50,7 +50,8 @@ func (c *Change) Ship(key string, wanted Shipment, corrected *Shipping) (_ Shipm
 		return wanted, false, err
 	}
 	if known := c.Shipment(wanted.ShipmentNo); known != nil {
-		if wanted.Items != nil && !slices.Equal(wanted.Items, known.Items) || wanted.Replaces != known.Replaces {
+		sameUnits := wanted.Items == nil || slices.Equal(wanted.Items, known.Items)
+		if !sameUnits || wanted.Replaces != known.Replaces || wanted.Lost != known.Lost {
 			return wanted, false, keyReused("shipment " + known.ShipmentNo + ", of other items")
 		}
 		return *known, true, nil

@@ -63,13 +63,18 @@ func numbered(reference string, use int) string {
 }
 
 func (s *Shop) insertPayment(ctx context.Context, r Request, orderNo string, received api.NewPayment) (Answer, error) {
+	// A number that derives from the key shows a repeat even after the key's record has been purged.
+	payNoOfKey := ident.Derive("off_", orderNo, "key", r.key().Name)
 	payNo := received.Reference
 	if payNo == "" || len(payNo) > payment.NumberBytesMax {
-		payNo = ident.New("off_")
+		payNo = payNoOfKey
 	}
 	return s.change(ctx, r, store.Order(orderNo), func(c *order.Change) (reply, error) {
 		if err := r.admit(c.Order, orderNo); err != nil {
 			return reply{}, err
+		}
+		if known := c.Payment(payment.GatewayOffline, payNoOfKey); known != nil {
+			return repeatOfPayment(*known, received)
 		}
 		p, err := c.RecordPayment(payment.Payment{
 			PayNo:     payNo,
@@ -81,6 +86,13 @@ func (s *Shop) insertPayment(ctx context.Context, r Request, orderNo string, rec
 		}, received.Partial)
 		return replyWith(http.StatusCreated, p.View(), "order:"+orderNo), err
 	})
+}
+
+func repeatOfPayment(known payment.Payment, received api.NewPayment) (reply, error) {
+	if known.Amount != received.Amount || known.Fee != received.Fee || known.Method != received.Method {
+		return reply{}, errs.New(errs.KeyReused, "this Idempotency-Key made payment %s, of another amount, fee or method", known.PayNo).By(errs.LayerState)
+	}
+	return replyWith(http.StatusCreated, known.View(), "order:"+known.OrderNo).repeatIf(true), nil
 }
 
 // VoidPayment undoes an offline payment that bounced, or was entered wrongly.
