@@ -233,3 +233,23 @@ func TestAfterAVoidOnlyTheVoidedAmountIsOwed(t *testing.T) {
 	card.owes(api.OrderStatusINIT, 2000)
 	card.recordPart(2000)
 }
+
+func TestTheGoClientDropsAUnitAndVoidsAPart(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Stock("cup", 2)
+	p := newUnpaidOrder(t, d, items("cup", 2))
+	client, err := api.Connect(api.Config{BaseURL: d.App().URL(), Bearer: AdminKey})
+	require.NoError(t, err)
+
+	missing := api.NewDrop{Items: []api.NewDropItem{{Line: 1, Quantity: 1, Restock: new(false)}}}
+	_, err = api.OK(client.DropUnitsWithResponse(t.Context(), p.orderNo, nil, missing))
+	require.NoError(t, err)
+	require.Zero(t, stockOf(d, "cup"))
+	part, err := api.Created(client.RecordPaymentWithResponse(t.Context(), p.orderNo, nil, api.NewPayment{Amount: 100, Partial: true, Reference: "7/26#1"}))
+	require.NoError(t, err)
+	p.owes(api.OrderStatusINIT, 800)
+	_, err = api.OK(client.VoidPaymentWithResponse(t.Context(), part.PayNo, nil, api.NewVoid{}))
+	require.NoError(t, err)
+	p.owes(api.OrderStatusINIT, 900)
+}
