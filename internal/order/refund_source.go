@@ -47,6 +47,10 @@ func (o Order) chooseSource(request RefundRequest, r *payment.Refund) (payment.P
 	case r.CreditAmount > 0 && r.PaymentPart() == 0 && request.Offline:
 		r.CreditAmount = 0
 		return o.storeCredit(), nil
+	case r.CreditAmount > 0 && request.Offline:
+		// Whoever has handed all of it over would otherwise pay the rest twice.
+		return source, errs.Invalid("offline: only %s of this is from a payment; record that first, and the part that store credit paid as a refund of its own",
+			money.Display(r.PaymentPart(), o.Currency))
 	}
 	return source, nil
 }

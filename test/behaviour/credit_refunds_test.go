@@ -39,6 +39,7 @@ func TestARefundGoesToTheCardFirstAndThenToCredit(t *testing.T) {
 	require.Equal(t, api.OrderStatusREFUNDED, whole.status())
 
 	parts := newMixedOrder(t, d, "parts")
+	require.Contains(t, parts.ask(Object{"offline": true}).Refused(errs.InvalidRequest), "70.00")
 	parts.refund(Object{"amount": 6000})
 	parts.requireGivenBack(6000, 0)
 	parts.refund(Object{"amount": 2000})
