@@ -306,7 +306,8 @@ func (h *history) checkMoney(t *testing.T) {
 	f := h.Funds()
 	if h.Can(order.ActionPay) {
 		check(h.AmountOutstanding > 0, "an order that waits for nothing is paid")
-		check(h.AmountOutstanding == h.AmountDue()-h.AmountWaived-max(0, f.Kept()), "what is outstanding is what has not come, or has gone back")
+		covered := min(f.Received, h.AmountWaived+max(0, f.Kept()))
+		check(h.AmountOutstanding == h.AmountDue()-covered, "what is outstanding is what has not come, or has gone back")
 	} else {
 		check(h.AmountOutstanding == 0, "only an order that can be paid has something outstanding")
 	}

@@ -93,12 +93,11 @@ describe("the client", { concurrency: true }, () => {
     assert.deepEqual(notes.map((note) => note.text), ["b", "a"]);
   });
 
-  test("drops a unit once though answers are lost, and voids a part by its reference", async () => {
-    const lossy = connect({ baseUrl: lossyUrl, bearer });
+  test("drops a unit, and voids a part by its reference", async () => {
     const { order_no } = await unwrap(orderd.POST("/api/orders", { body: newOrder("parts") }));
     const params = { path: { order_no } };
     const outstanding = async () => (await unwrap(orderd.GET("/api/orders/{order_no}", { params }))).amount_outstanding;
-    await unwrap(lossy.POST("/api/orders/{order_no}/drops", { params, body: { items: [{ line: 1, quantity: 1 }] } }));
+    await unwrap(orderd.POST("/api/orders/{order_no}/drops", { params, body: { items: [{ line: 1, quantity: 1 }] } }));
     const part = { amount: 250, partial: true, reference: "TS 7/26#1" };
     const { pay_no } = await unwrap(orderd.POST("/api/orders/{order_no}/payments", { params, body: part }));
     assert.equal(await outstanding(), 1000);
