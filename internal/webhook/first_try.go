@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -35,6 +36,12 @@ type firstTry struct {
 }
 
 func (s *Sender) tryBatch(ctx context.Context, endpointID string, b event.Batch) error {
+	// A stored receiver may have been removed, or given a new secret, just before these events.
+	if !strings.HasPrefix(endpointID, configuredPrefix) {
+		if err := s.refresh(ctx); err != nil {
+			return err
+		}
+	}
 	to, served := s.targets()[endpointID]
 	if !served || to.Endpoint.Stopped {
 		return job.ErrNotYet // That happened a moment ago, and its follower is about to end.
