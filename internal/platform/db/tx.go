@@ -62,11 +62,7 @@ func (d *DB) transact(ctx context.Context, pool *gorm.DB, fn func(*Tx) error) ([
 	if err := fn(tx); err != nil {
 		return nil, err
 	}
-	err := begun.Commit().Error
-	if isMySQL(err, tidbConflicts...) {
-		return nil, err
-	}
-	if err != nil {
+	if err := begun.Commit().Error; err != nil {
 		// Only the cause's text is kept, so that nobody takes it for a reason to run fn again.
 		return nil, errors.Join(ErrCommitUnknown, errors.New(err.Error()))
 	}

@@ -19,26 +19,18 @@ func (r *refusedCommit) Commit() error {
 	return &mysql.MySQLError{Number: r.number}
 }
 
-func TestOnlyACommitThatIsKnownToHaveFailedRunsAgain(t *testing.T) {
+func TestACommitThatFailsIsNotRunAgain(t *testing.T) {
 	d, err := Open(t.Context(), Options{Dir: t.TempDir(), Migrate: true})
 	require.NoError(t, err)
 	defer d.Close()
-	failFirstCommit := func(number uint16) (runs int, err error) {
-		err = d.Tx(t.Context(), func(tx *Tx) error {
-			if runs++; runs == 1 {
-				tx.Statement.ConnPool = &refusedCommit{tx.Statement.ConnPool.(*sql.Tx), number}
-			}
-			return nil
-		})
-		return runs, err
-	}
 
-	const writeConflict, serverShutdown = 9007, 1053
-	runs, err := failFirstCommit(writeConflict)
-	require.NoError(t, err)
-	require.Equal(t, 2, runs)
-
-	runs, err = failFirstCommit(serverShutdown)
+	runs := 0
+	err = d.Tx(t.Context(), func(tx *Tx) error {
+		runs++
+		// Before the commit, this error would be a reason to run again.
+		tx.Statement.ConnPool = &refusedCommit{tx.Statement.ConnPool.(*sql.Tx), mysqlDeadlock}
+		return nil
+	})
 	require.ErrorIs(t, err, ErrCommitUnknown)
 	require.Equal(t, 1, runs)
 }

@@ -48,17 +48,9 @@ func (r *Runner) claim(ctx context.Context, ids []int64) ([]Job, error) {
 			jobs[i].Claim = claim
 			jobs[i].Tries++
 		}
-		// The condition is repeated for TiDB, where SKIP LOCKED takes no lock at all.
-		result := tx.Exec("UPDATE "+table+" SET claim = ?, woken = FALSE, due_at = ?, tries = tries + 1 WHERE id IN ? AND due_at <= ?",
-			claim, tx.Now.Add(lease), idsOf(jobs), tx.Now)
-		if result.Error == nil && result.RowsAffected != int64(len(jobs)) {
-			return errNotOurs
-		}
-		return result.Error
+		return tx.Exec("UPDATE "+table+" SET claim = ?, woken = FALSE, due_at = ?, tries = tries + 1 WHERE id IN ?",
+			claim, tx.Now.Add(lease), idsOf(jobs)).Error
 	})
-	if errors.Is(err, errNotOurs) {
-		return nil, nil // Those that are still due are found again.
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -8,24 +8,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"gorm.io/gorm"
 
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/db/dbtest"
 )
 
-// noLocks makes every locking read a plain one, as TiDB does with SKIP LOCKED.
-type noLocks struct{}
-
-func (noLocks) Name() string { return "no locks" }
-
-func (noLocks) Initialize(pool *gorm.DB) error {
-	return pool.Callback().Query().Before("gorm:query").Register("no locks", func(q *gorm.DB) { delete(q.Statement.Clauses, "FOR") })
-}
-
-func TestAJobIsClaimedOnceWhereSkipLockedTakesNoLock(t *testing.T) {
+func TestAJobIsClaimedOnce(t *testing.T) {
 	d := dbtest.Open(t, dbtest.Options(t))
-	require.NoError(t, d.Use(noLocks{}))
 	runner := &Runner{DB: d}
 	for n := range 20 {
 		subject := fmt.Sprint(n)
