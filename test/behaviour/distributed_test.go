@@ -14,7 +14,7 @@ import (
 	"orderd/internal/platform/testenv"
 )
 
-// These tests take from MySQL what a distributed engine does not promise. See docs/scaling.md.
+// These tests take from MySQL what a distributed engine does not promise.
 
 func startWithReversedIDs(t *testing.T, env ...Env) *Deployment {
 	needMySQL(t)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"orderd/internal/platform/testenv"
 	"orderd/test/rig"
 )
 
@@ -17,8 +18,11 @@ import (
 type database struct {
 	t                *testing.T
 	primary, replica *rig.MySQL
-	// Both relays lead to the primary. Only the lossy one is ever told to lose a commit's reply.
-	address, lossy *rig.Relay
+	// address leads to the primary, and entrance to address, through Vitess if the run has it.
+	address  *rig.Relay
+	entrance string
+	// lossy leads to entrance, and is at times told to lose a commit's reply.
+	lossy *rig.Relay
 }
 
 // dsn names a user who, unlike root, has no rights over the server.
@@ -31,7 +35,8 @@ func startDatabase(t *testing.T) *database {
 	d.primary.CreateDatabase(t)
 	d.primary.Exec(t, "CREATE USER shop", "GRANT ALL ON orderd.* TO shop")
 	d.address = rig.StartRelay(t, d.primary.Addr)
-	d.lossy = rig.StartRelay(t, d.primary.Addr)
+	d.entrance = testenv.Entrance(t, d.address.Addr, "orderd")
+	d.lossy = rig.StartRelay(t, d.entrance)
 	return d
 }
 
@@ -79,11 +84,9 @@ func (d *database) switchOver(hold func()) error {
 	if err := execute(next, "STOP REPLICA", "RESET REPLICA ALL"); err != nil {
 		return err
 	}
-	for _, relay := range []*rig.Relay{d.address, d.lossy} {
-		relay.PointAt(next.Addr)
-		// A connection that stayed on the old primary would give stale reads once the new one takes writes.
-		relay.CloseConnections()
-	}
+	d.address.PointAt(next.Addr)
+	// A connection that stayed on the old primary would give stale reads once the new one takes writes.
+	d.address.CloseConnections()
 	if err := makeWritable(next); err != nil {
 		return err
 	}

@@ -24,10 +24,10 @@ type site struct {
 
 func startSite(t *testing.T) *site {
 	s := &site{t: t, mysql: startDatabase(t), redis: rig.StartRedis(t)}
-	s.mysqlLink = startLink(t, s.mysql.address.Addr)
+	s.mysqlLink = startLink(t, s.mysql.entrance)
 	s.redisLink = startLink(t, s.redis.Addr)
 	s.Deployment = rig.Deploy(t, rig.Env{
-		"ORDERD_MYSQL":        dsn(s.mysql.address.Addr),
+		"ORDERD_MYSQL":        dsn(s.mysql.entrance),
 		"ORDERD_REDIS":        s.redis.URL(),
 		"ORDERD_EXPIRY_GRACE": "2s",
 	})

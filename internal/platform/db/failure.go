@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"slices"
+	"strings"
 
 	sqlite "github.com/glebarez/go-sqlite"
 	"github.com/go-sql-driver/mysql"
@@ -14,6 +15,7 @@ import (
 
 const (
 	mysqlDuplicateKey    = 1062
+	mysqlUnknownError    = 1105
 	mysqlLockWaitTimeout = 1205
 	mysqlDeadlock        = 1213
 
@@ -35,9 +37,6 @@ var mysqlOutages = []uint16{
 	3100, 3101, // The replication group rolled the transaction back.
 }
 
-// tidbConflicts say that TiDB has rolled a transaction back, even at its commit, and that it may run again.
-var tidbConflicts = []uint16{8002, 8022, 8028, 9007}
-
 // ErrCommitUnknown means that a transaction must not be run again, although it seems to have failed.
 var ErrCommitUnknown = errors.New("the commit was not confirmed, but may have happened")
 
@@ -51,7 +50,7 @@ func IsDuplicate(err error) bool {
 
 // lostRace reports that another transaction got there first. A rerun will see what it did.
 func lostRace(err error) bool {
-	return IsDuplicate(err) || isMySQL(err, mysqlDeadlock) || isMySQL(err, tidbConflicts...)
+	return IsDuplicate(err) || isMySQL(err, mysqlDeadlock)
 }
 
 // Blocked reports that time ran out, most likely while waiting for another transaction.
@@ -63,9 +62,15 @@ func Blocked(err error) bool {
 // Transient reports that the same request may well succeed a little later.
 func Transient(err error) bool {
 	_, network := errors.AsType[net.Error](err)
-	return network || lostRace(err) || Blocked(err) || isMySQL(err, mysqlOutages...) ||
+	return network || lostRace(err) || Blocked(err) || isMySQL(err, mysqlOutages...) || tabletAway(err) ||
 		errors.Is(err, errNoConnection) || errors.Is(err, ErrCommitUnknown) || errors.Is(err, context.Canceled) ||
 		errors.Is(err, driver.ErrBadConn) || errors.Is(err, mysql.ErrInvalidConn)
+}
+
+// tabletAway reports that Vitess could not get an answer from MySQL. It gives that the same number
+// as a statement which it cannot parse, but names the shard as a target.
+func tabletAway(err error) bool {
+	return isMySQL(err, mysqlUnknownError) && strings.Contains(err.Error(), "target: ")
 }
 
 func isMySQL(err error, numbers ...uint16) bool {

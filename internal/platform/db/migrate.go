@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/database"
 	"gorm.io/gorm"
 
 	schema "orderd/sql"
@@ -33,8 +35,27 @@ func newMigrator(db *gorm.DB, dialect goose.Dialect) (*migrator, error) {
 	if err != nil {
 		return nil, err
 	}
-	provider, err := goose.NewProvider(dialect, conns, files, goose.WithDisableGlobalRegistry(true))
+	store, err := database.NewStore(dialect, goose.DefaultTablename)
+	if err != nil {
+		return nil, err
+	}
+	provider, err := goose.NewProvider(goose.DialectCustom, conns, files,
+		goose.WithStore(versionStore{store, db}), goose.WithDisableGlobalRegistry(true))
 	return &migrator{db: db, goose: provider}, err
+}
+
+// versionStore finds goose's table in the list of tables. Goose's own query misses it on Vitess,
+// where a keyspace's database usually has another name.
+type versionStore struct {
+	database.Store
+	db *gorm.DB
+}
+
+func (s versionStore) TableExists(ctx context.Context, conn database.DBTxConn) (bool, error) {
+	q := s.db.WithContext(ctx)
+	q.Statement.ConnPool = conn.(gorm.ConnPool) // Goose may be holding the pool's only connection.
+	tables, err := listTables(q)
+	return slices.Contains(tables, s.Tablename()), err
 }
 
 // latest is the number of the last migration that this binary has.

@@ -18,6 +18,7 @@ const highestID = 1_000_000
 func ReverseIDs(t testing.TB, q *gorm.DB) {
 	t.Helper()
 	needMySQL(t)
+	SkipOnVitess(t, "it refuses CREATE TRIGGER")
 	var tables []string
 	err := q.Raw("SELECT table_name FROM information_schema.columns WHERE table_schema = DATABASE() AND extra = 'auto_increment'").
 		Scan(&tables).Error

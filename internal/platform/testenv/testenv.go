@@ -44,6 +44,7 @@ func MySQL(t testing.TB) string {
 		require.NoError(t, err)
 		require.NoError(t, admin.Close())
 	})
+	config.Addr = Entrance(t, config.Addr, config.DBName)
 	return config.FormatDSN()
 }
 
