@@ -76,7 +76,7 @@ func (s shop) buy(w http.ResponseWriter, r *http.Request) {
 		CustomerID: "guest",
 		Currency:   "USD",
 		Items:      items,
-		Metadata:   api.Metadata{"return_url": s.url + "/orders/" + orderNo},
+		ReturnURL:  s.url + "/orders/" + orderNo,
 	}))
 	if err != nil {
 		fail(w, err)
