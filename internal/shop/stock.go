@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"gorm.io/gorm"
+
 	"orderd/api"
 	"orderd/internal/event"
 	"orderd/internal/platform/db"
@@ -18,15 +20,13 @@ func (s *Shop) PutProduct(ctx context.Context, r Request, sku string, seen int64
 		if err := stock.CheckProduct(sku, &terms); err != nil {
 			return Answer{}, err
 		}
-		current, exists, err := stock.FindProduct(tx.ForUpdate(), sku)
+		// A stale edit is refused before it waits for the product's lock, and is checked again under it.
+		if _, err := productAsSeen(tx.DB, r, sku, seen); err != nil {
+			return Answer{}, err
+		}
+		current, err := productAsSeen(tx.ForUpdate(), r, sku, seen)
 		if err != nil {
 			return Answer{}, err
-		}
-		if err := r.Precondition.check("product", sku, exists); err != nil {
-			return Answer{}, err
-		}
-		if seen != 0 && seen != current.Version {
-			return Answer{}, errs.New(errs.VersionConflict, "product %s is at version %d, not %d", sku, current.Version, seen).By(errs.LayerVersion)
 		}
 		p, changed, err := stock.PutProduct(tx, current, sku, terms)
 		if err == nil && changed {
@@ -39,6 +39,20 @@ func (s *Shop) PutProduct(ctx context.Context, r Request, sku string, seen int64
 		answer.Replayed = !changed
 		return answer, err
 	})
+}
+
+func productAsSeen(q *gorm.DB, r Request, sku string, seen int64) (stock.Product, error) {
+	current, exists, err := stock.FindProduct(q, sku)
+	if err != nil {
+		return current, err
+	}
+	if err := r.Precondition.check("product", sku, exists); err != nil {
+		return current, err
+	}
+	if seen != 0 && seen != current.Version {
+		return current, errs.New(errs.VersionConflict, "product %s is at version %d, not %d", sku, current.Version, seen).By(errs.LayerVersion)
+	}
+	return current, nil
 }
 
 // MoveStock adds or removes units of a product.
