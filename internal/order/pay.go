@@ -136,6 +136,12 @@ func (c *Change) repeatPayment(first *payment.Payment, again payment.Payment, a 
 	if a.Hold {
 		return c.recogniseCapture(first, a)
 	}
+	// Without its attempt, a deposit or the amount from before a drop looked like a wrong amount.
+	wasAsAsked := first.Disposition == payment.Mismatch && first.Amount == a.Amount && first.Currency == a.Currency
+	if wasAsAsked && c.reclaim(*first, "The payment was of the amount that its attempt asked for.") {
+		first.AttemptNo = a.AttemptNo
+		return c.place(first, a, nil)
+	}
 	c.markPaid(a)
 	return nil
 }

@@ -341,3 +341,25 @@ func TestCreditThatWasReturnedAgainIsPaidBackOffline(t *testing.T) {
 	require.Equal(t, []any{api.OrderStatusREFUNDED, int64(0)}, []any{p.status(), balanceOf(d, "c-7")})
 	require.Len(t, List[api.LedgerRow](d.Client, "/api/ledger?gateway=offline"), 2)
 }
+
+// A statement's row may name no attempt, and may be entered before the callback that does.
+func TestAPaymentIsJudgedAgainOnceItsAttemptIsKnown(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	deposited := paidOrder{d, t, d.Create(priced(1000, 3)).OrderNo, ""}
+	payNo, callback, err := d.Provider.Pay(deposited.deposit(600).AttemptNo)
+	require.NoError(t, err)
+	d.Callback(paid(d, payNo, deposited.orderNo, 600, "CNY")).Is(200)
+	d.Callback(callback).Is(200)
+	require.EqualValues(t, 2400, d.Order(deposited.orderNo).AmountOutstanding)
+
+	dropped := paidOrder{d, t, d.Create(priced(1000, 3)).OrderNo, ""}
+	attempt := d.Attempt(dropped.orderNo)
+	payNo, callback, err = d.Provider.Pay(attempt.AttemptNo)
+	require.NoError(t, err)
+	d.Keyed("/api/orders/"+dropped.orderNo+"/drops", ofLine(1, 2)).Is(200)
+	d.Callback(paid(d, payNo, dropped.orderNo, attempt.Amount, "CNY")).Is(200)
+	d.Callback(callback).Is(200)
+	dropped.requireSentBack(payNo, api.DispositionDuplicate)
+	require.Empty(t, openCases(d))
+}
