@@ -154,7 +154,7 @@ func TestChangingWhatIsOwed(t *testing.T) {
 		grant("leaver", 3000)
 		o, page := create(object{"customer_id": "leaver", "credit_amount": 3000})
 		admin.submit(page, page+"/payment").reads(t)
-		admin.submit(page, page+"/refund", "offline", "on").says(t, http.StatusBadRequest, "Only 70.00 CNY is left of the payment")
+		admin.submit(page, page+"/refund", "offline", "on").says(t, http.StatusBadRequest, "only 70.00 CNY of this is from a payment")
 		admin.submit(page, page+"/refund", "offline", "on", "amount", "70").reads(t)
 		admin.submit(page, page+"/refund", "offline", "on").reads(t, "Refunded in full")
 		assert.Equal(t, 1, d.Count("credit_accounts WHERE customer_id = ? AND balance = 0", o.CustomerID))

@@ -12,7 +12,6 @@ import (
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 	"orderd/internal/shop"
-	"orderd/internal/web"
 )
 
 // source is a payment of which something can still go back.
@@ -24,7 +23,7 @@ type source struct {
 func sourcesOf(o order.Order) (sources []source) {
 	most := o.Funds().Refundable()
 	for _, p := range o.Payments {
-		if left := min(p.Refundable(), most); left > 0 && p.Disposition == payment.Applied && p.VoidedAt == nil {
+		if left := min(p.Refundable(), most); left > 0 && p.Disposition == payment.Applied {
 			sources = append(sources, source{Payment: p, Left: left})
 		}
 	}
@@ -43,14 +42,8 @@ func (f frame) CanCall(gateway string) bool { return f.r.Policy.CanCall(gateway)
 
 // checkSource refuses a refund whose money might not go the way that its operator expects.
 func checkSource(o order.Order, wanted api.NewRefund) error {
-	sources, amount := sourcesOf(o), api.OrZero(wanted.Amount)
-	if len(sources) > 1 && wanted.PayNo == "" && amount > 0 && !wanted.ToCredit {
+	if len(sourcesOf(o)) > 1 && wanted.PayNo == "" && api.OrZero(wanted.Amount) > 0 && !wanted.ToCredit {
 		return errs.Invalid("choose the payment that the refund is from")
-	}
-	// The rest would go to store credit, and a customer who has been paid back would have it twice.
-	if len(sources) == 1 && wanted.Offline && sources[0].Left < amount && amount <= o.Funds().Refundable() {
-		return errs.Invalid("only %s is left of the payment: record that first, and then what store credit paid as a refund of its own",
-			web.Money(sources[0].Left, o.Currency))
 	}
 	return nil
 }
