@@ -108,18 +108,3 @@ func (c *Change) checkCaptured(p payment.Payment, a *payment.Attempt) {
 		money.Display(a.CaptureAmount, a.Currency), money.Display(p.Amount, p.Currency))
 	c.contradict(p, detail, a.AttemptNo)
 }
-
-// recogniseCapture enters that a payment on record, which named no attempt, was the capture of a hold.
-// That hold is gone, so an order that relied on it is either paid by the payment or cancelled.
-func (c *Change) recogniseCapture(p *payment.Payment, a *payment.Attempt) error {
-	p.AttemptNo = a.AttemptNo
-	wasPartOfHold := p.Disposition == payment.Mismatch && c.dispositionOf(*p, a) == payment.Applied
-	if wasPartOfHold && c.reclaim(*p, "The payment was a capture of the order's hold.") {
-		return c.place(p, a, nil)
-	}
-	c.markPaid(a)
-	if p.Disposition == payment.Applied {
-		c.checkCaptured(*p, a)
-	}
-	return c.cancelIfUnheld()
-}

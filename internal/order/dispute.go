@@ -87,7 +87,12 @@ func (c *Change) winDispute(p *payment.Payment, d *payment.Dispute) {
 	case p.Disposition != payment.Applied:
 		// Its automatic refund, if it had one, left the disputed part out.
 		c.openUnappliedCase(*p, won+", on a payment that paid no order.")
-	case c.Funds().Refundable() == 0 || !c.anyLine(func(l Line) bool { return l.Dropped-l.Removed > l.Refunded }):
+	case c.Funds().Refundable() == 0:
+	case c.Status == Cancelled:
+		// The cancel gave back only what was not disputed.
+		detail := won + " after the order was cancelled. The shop has that money again: refund it, or dismiss this case if the shop keeps it."
+		c.openCase(paymentCase(*p, CaseDisputeReversed, detail, c.refundAction(*p)...), d.DisputeID)
+	case !c.anyLine(func(l Line) bool { return l.Dropped-l.Removed > l.Refunded }):
 	case c.Status == Refunded:
 		detail := won + " after the order had ended unshipped. The shop has that money again: refund it, or send the goods under a new order."
 		c.openCase(paymentCase(*p, CaseDisputeReversed, detail, c.refundAction(*p)...), d.DisputeID)

@@ -1,10 +1,23 @@
 package order
 
 import (
+	"slices"
+
 	"orderd/internal/credit"
 	"orderd/internal/money"
 	"orderd/internal/platform/errs"
+	"orderd/internal/platform/ident"
+	"orderd/internal/platform/render"
 )
+
+// dropsMax bounds an order's drops, which are loaded with it.
+const dropsMax = 1000
+
+// Drop is what an order remembers of a request that took units off it: hashes of its key and of its items.
+type Drop struct {
+	Key   string `json:"key"`
+	Items string `json:"items"`
+}
 
 // DroppedUnits are to be taken off an order.
 type DroppedUnits struct {
@@ -13,7 +26,26 @@ type DroppedUnits struct {
 }
 
 // Drop takes units that have not shipped off an order that is not paid, and their share off its amount.
-func (c *Change) Drop(items []DroppedUnits) error {
+// It reports a repeat if the key has made a drop, even after the key's record has been purged.
+func (c *Change) Drop(key string, items []DroppedUnits) (repeat bool, err error) {
+	wanted := Drop{Key: ident.Derive("", key), Items: render.Hash(items)}
+	var earlier []Drop
+	for _, p := range c.Progress {
+		earlier = append(earlier, p.Drops...)
+	}
+	switch {
+	case slices.Contains(earlier, wanted):
+		return true, nil
+	case slices.ContainsFunc(earlier, func(d Drop) bool { return d.Key == wanted.Key }):
+		return false, keyReused("a drop of other items")
+	case len(earlier) >= dropsMax:
+		return false, errs.Invalid("an order has at most %d drops", dropsMax)
+	default:
+		return false, c.removeUnits(wanted, items)
+	}
+}
+
+func (c *Change) removeUnits(drop Drop, items []DroppedUnits) error {
 	if !c.Can(ActionPay) {
 		return refuse("cannot drop units of an order that is %s; once it is paid, they are refunded", c.describe())
 	}
@@ -41,6 +73,8 @@ func (c *Change) Drop(items []DroppedUnits) error {
 	if !c.anyLine(func(l Line) bool { return l.Dropped < l.Quantity }) {
 		return errs.Invalid("items has every unit that is left: cancel the order instead")
 	}
+	first := c.progress(items[0].Line)
+	first.Drops = append(slices.Clip(first.Drops), drop) // The order that was loaded shares the list.
 
 	paid := c.covered()
 	if paid > c.Amount {

@@ -174,7 +174,8 @@ var steps = map[string]func(*history, *order.Change) error{
 		return c.Void(c.Payment(p.Gateway, p.PayNo), "")
 	},
 	"drop": func(h *history, c *order.Change) error {
-		return c.Drop([]order.DroppedUnits{{LineUnits: h.someUnits(), WriteOff: h.chance(3)}})
+		_, err := c.Drop(h.name(), []order.DroppedUnits{{LineUnits: h.someUnits(), WriteOff: h.chance(3)}})
+		return err
 	},
 	"ship again": func(h *history, c *order.Change) error {
 		first, _ := pick(h, h.Shipments)

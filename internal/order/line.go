@@ -25,6 +25,8 @@ type Progress struct {
 	WrittenOff int64 `json:"written_off,omitzero"`
 	// Removed of the dropped units went before the order was paid, so they were never sold.
 	Removed int64 `json:"removed,omitzero"`
+	// Drops are the requests to remove units that named this line first.
+	Drops []Drop `json:"drops,omitempty"`
 
 	// Refunded counts the units, shipped or dropped, whose money has gone back.
 	Refunded int64 `json:"refunded,omitzero"`

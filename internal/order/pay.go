@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -30,6 +31,9 @@ func (c *Change) enterPayment(n payment.Notice, a *payment.Attempt, kept []payme
 	if a == nil {
 		// A capture that names no attempt is known by the number of its hold.
 		a = find(c.Attempts, func(a payment.Attempt) bool { return reported.Is(a.Gateway, a.HoldNo) })
+	}
+	if a != nil {
+		reported.AttemptNo = cmp.Or(n.AttemptNo, a.AttemptNo)
 	}
 
 	// The payNo. A number that is on record is a repeat.
@@ -132,18 +136,27 @@ func (c *Change) repeatPayment(first *payment.Payment, again payment.Payment, a 
 	if a == nil || first.AttemptNo != "" {
 		return nil
 	}
-	// The first report did not say which attempt was paid, and this one does.
+	return c.recogniseAttempt(first, a)
+}
+
+// recogniseAttempt enters which attempt a payment on record was for, and judges a mismatch again. Without its
+// attempt, a deposit, a part of a hold or the amount from before a drop looked like a wrong amount.
+func (c *Change) recogniseAttempt(p *payment.Payment, a *payment.Attempt) error {
+	p.AttemptNo = a.AttemptNo
+	why := "The payment was of the amount that its attempt asked for."
 	if a.Hold {
-		return c.recogniseCapture(first, a)
+		why = "The payment was a capture of the order's hold."
 	}
-	// Without its attempt, a deposit or the amount from before a drop looked like a wrong amount.
-	wasAsAsked := first.Disposition == payment.Mismatch && first.Amount == a.Amount && first.Currency == a.Currency
-	if wasAsAsked && c.reclaim(*first, "The payment was of the amount that its attempt asked for.") {
-		first.AttemptNo = a.AttemptNo
-		return c.place(first, a, nil)
+	asAsked := p.Amount == a.Amount && p.Currency == a.Currency
+	explained := asAsked || c.dispositionOf(*p, a) == payment.Applied
+	if p.Disposition == payment.Mismatch && explained && c.reclaim(*p, why) {
+		return c.place(p, a, nil)
 	}
 	c.markPaid(a)
-	return nil
+	if p.Disposition == payment.Applied {
+		c.checkCaptured(*p, a)
+	}
+	return c.cancelIfUnheld() // If the attempt had the order's hold, that is gone.
 }
 
 func summary(p payment.Payment) string {

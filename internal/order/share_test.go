@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 	"time"
 
@@ -135,7 +136,10 @@ func TestAnySequenceOfDropsAndReturnsAddsUpInMoneyAndInTax(t *testing.T) {
 
 		for range random.IntN(4) {
 			units := order.LineUnits{Line: 1 + random.Int64N(int64(len(c.Items))), Quantity: 1 + random.Int64N(3)}
-			_ = step(func(c *order.Change) error { return c.Drop([]order.DroppedUnits{{LineUnits: units}}) })
+			_ = step(func(c *order.Change) error {
+				_, err := c.Drop(strconv.FormatInt(c.Version, 10), []order.DroppedUnits{{LineUnits: units}})
+				return err
+			})
 		}
 		if c.IsPaid() {
 			continue // What is left of it is free.

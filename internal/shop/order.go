@@ -42,7 +42,10 @@ func (s *Shop) DropUnits(ctx context.Context, r Request, orderNo string, wanted 
 		units := order.LineUnits{Line: item.Line, Quantity: item.Quantity}
 		items = append(items, order.DroppedUnits{LineUnits: units, WriteOff: isFalse(item.Restock)})
 	}
-	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) { return theOrder, c.Drop(items) })
+	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
+		repeat, err := c.Drop(r.key().Name, items)
+		return theOrder.repeatIf(repeat), err
+	})
 }
 
 // isFalse tells a "no" from a field that was left out.

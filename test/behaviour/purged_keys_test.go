@@ -61,3 +61,15 @@ func TestAPurgedKeyReplacesNothingMore(t *testing.T) {
 	body["lost"] = true
 	afterPurge(d, p.shipmentsPath(), body).Refused(errs.KeyReused)
 }
+
+func TestAPurgedKeyDropsNothingMore(t *testing.T) {
+	t.Parallel()
+	d := startWithOwnRedis(t)
+	p := paidOrder{d, t, d.Create(priced(1000, 5)).OrderNo, ""}
+	path := "/api/orders/" + p.orderNo + "/drops"
+	require.False(t, afterPurge(d, path, ofLine(1, 1)).Is(200).Replayed())
+	d.Keyed(path, ofLine(1, 1)).Is(200)
+	require.True(t, afterPurge(d, path, ofLine(1, 1)).Is(200).Replayed())
+	afterPurge(d, path, ofLine(1, 2)).Refused(errs.KeyReused)
+	p.owes(api.OrderStatusINIT, 3000)
+}
