@@ -39,7 +39,7 @@ func (c *Change) StartAttempt(byCustomer bool, wanted payment.Attempt) (_ *payme
 	wanted.OrderNo = c.OrderNo
 	wanted.Status = payment.AttemptPending
 	wanted.Currency = c.Currency
-	wanted.Hold = c.WantsHold()
+	wanted.Hold = c.PaymentTerms == Authorize && c.Status == Init
 	wanted.Subject = c.Items[0].Name
 	wanted.CreatedAt = c.Now
 
@@ -55,9 +55,6 @@ func (c *Change) StartAttempt(byCustomer bool, wanted payment.Attempt) (_ *payme
 	c.schedule(AttemptQueue, wanted.Gateway, wanted.AttemptNo, min(c.policy.FirstPoll, claimLife))
 	return add(&c.Attempts, wanted), true, nil
 }
-
-// WantsHold reports whether a new attempt is to hold the money, and not to take it.
-func (o Order) WantsHold() bool { return o.PaymentTerms == Authorize && o.Status == Init }
 
 // AttemptExpiry is when an attempt that starts now would end.
 func (o Order) AttemptExpiry(now time.Time) time.Time {

@@ -16,16 +16,14 @@ const NumberPrefix = "ord_"
 // Create makes the first version of an order from a draft, which has what its request says. It takes the
 // order's units and its store credit, and any payment that arrived before it. Without a life, the order
 // waits for its payment as long as the shop's orders do.
-func (c *Change) Create(draft Order, life time.Duration) (err error) {
+func (c *Change) Create(draft Order, life time.Duration) error {
 	if c.Exists() {
 		return ErrNumberTaken
 	}
 	if err := draft.checkParts(); err != nil {
 		return err
 	}
-	if draft.Amount, err = draft.Total(); err != nil {
-		return err
-	}
+	draft.Amount, _ = draft.Total() // checkParts has refused what has none.
 	if draft.CreditAmount > draft.Amount {
 		return errs.Invalid("credit_amount is more than the order's total of %d", draft.Amount)
 	}

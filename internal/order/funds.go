@@ -138,15 +138,14 @@ func checkRefundable(amount, left int64, currency string) error {
 // CheckPaidFor refuses to send goods whose money is all refunded, on its way back, or disputed. Store credit
 // does not make up for a disputed payment, or one cent of it would be enough.
 func (o Order) CheckPaidFor() error {
-	if !o.IsPaid() && o.PaymentTerms != OnDelivery {
-		return refuse("cannot ship more until the order is paid again: its payment was voided")
-	}
 	var disputed, leftOfPayments int64
 	for _, p := range o.appliedPayments() {
 		disputed += p.AmountDisputed
 		leftOfPayments += p.Refundable()
 	}
 	switch f := o.Funds(); {
+	case !o.IsPaid() && o.PaymentTerms != OnDelivery:
+		return refuse("cannot ship more until the order is paid again: its payment was voided")
 	case !o.IsPaid():
 		return nil
 	case disputed > 0 && (leftOfPayments == 0 || f.Refundable() == 0):

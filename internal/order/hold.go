@@ -28,9 +28,6 @@ func (o Order) Hold() *payment.Attempt {
 
 // isOwnHold reports whether an attempt has the order's hold, or will have when the notice of it arrives.
 func (o Order) isOwnHold(a *payment.Attempt) bool {
-	if a == nil {
-		return false
-	}
 	return a == o.Hold() || a.Hold && a.Status == payment.AttemptPending && o.Can(ActionAuthorize)
 }
 

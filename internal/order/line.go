@@ -76,6 +76,16 @@ func (o Order) Lines() []Line {
 	return lines
 }
 
+// unitsBy counts some units of each line, and leaves out the lines that have none.
+func (o Order) unitsBy(count func(Line) int64) (units []LineUnits) {
+	for _, l := range o.Lines() {
+		if n := count(l); n > 0 {
+			units = append(units, LineUnits{Line: l.Number, Quantity: n})
+		}
+	}
+	return units
+}
+
 func (o Order) line(number int64) Line {
 	l := Line{Item: o.Items[number-1], Number: number}
 	if number <= int64(len(o.Progress)) {

@@ -143,16 +143,6 @@ func (o Order) Passed(action Action) bool {
 	return verdict == payment.Repeat
 }
 
-// AfterVoid is the status of a paid order once one of its payments is voided.
-func (o Order) AfterVoid() Status {
-	action := ActionVoid
-	if o.PaymentTerms != OnDelivery && !o.HasShipped() {
-		action = ActionReopen
-	}
-	next, _ := o.Next(action) // A REFUNDED order has no such edge, and stays as it is.
-	return next
-}
-
 // describe says what SHIPPED alone does not.
 func (o Order) describe() string {
 	switch {
@@ -167,9 +157,4 @@ func (o Order) describe() string {
 
 func refuse(format string, args ...any) error {
 	return errs.New(errs.InvalidTransition, format, args...).By(errs.LayerState)
-}
-
-// Diagram draws the machine's moves in Mermaid.
-func Diagram() (string, error) {
-	return fsm.VisualizeForMermaidWithGraphType(fsm.NewFSM(string(Init), moves, nil), fsm.StateDiagram)
 }

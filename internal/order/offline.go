@@ -56,7 +56,11 @@ func (c *Change) Void(p *payment.Payment, reason string) error {
 		return err
 	}
 	if c.IsPaid() {
-		c.Status = c.AfterVoid()
+		action := ActionVoid
+		if c.PaymentTerms != OnDelivery && !c.HasShipped() {
+			action = ActionReopen
+		}
+		c.Status, _ = c.judge(action) // A REFUNDED order has no such edge, and stays as it is.
 		c.PaidAt = nil
 		c.AmountWaived = max(0, c.AmountDue()-c.Funds().Kept())
 	}

@@ -72,9 +72,11 @@ func (o Order) dispositionOf(p payment.Payment, a *payment.Attempt) payment.Disp
 		return payment.Mismatch
 	case p.Amount == o.AmountOutstanding:
 		return payment.Applied
+	case a == nil:
+		return payment.Mismatch
 	case p.Amount < o.AmountOutstanding && o.isOwnHold(a):
 		return payment.Applied // Part of the hold was captured.
-	case a == nil || p.Amount != a.Amount:
+	case p.Amount != a.Amount:
 		return payment.Mismatch
 	case p.Amount < o.AmountOutstanding && a.Deposit:
 		return payment.Applied

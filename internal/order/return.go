@@ -56,14 +56,9 @@ func (o Order) claims() map[int64]claim {
 }
 
 // LeftToRefund returns the units that no refund has, unless it has failed.
-func (o Order) LeftToRefund() (left []LineUnits) {
+func (o Order) LeftToRefund() []LineUnits {
 	claims := o.claims()
-	for _, l := range o.Lines() {
-		if units := l.Sold() - claims[l.Number].units; units > 0 {
-			left = append(left, LineUnits{Line: l.Number, Quantity: units})
-		}
-	}
-	return left
+	return o.unitsBy(func(l Line) int64 { return l.Sold() - claims[l.Number].units })
 }
 
 // ShippingRefunded reports whether the shipping is refunded, or being refunded.

@@ -1,20 +1,19 @@
 package order
 
-import (
-	"orderd/internal/payment"
-)
+import "orderd/internal/payment"
 
 // This file says what a refund of goods is worth, in money and in tax. price.go has what each unit cost.
 
-// ShareOf is the part of the order's total that some goods stand for.
-func (o Order) ShareOf(goods payment.Goods) (share int64) {
-	for _, item := range goods.Items {
-		share += item.Share
-	}
+// CostOf is the part of the order's total, and of its tax, that some goods stand for.
+func (o Order) CostOf(goods payment.Goods) (cost Cost) {
 	if goods.Shipping {
-		share += o.ShippingShare()
+		cost = Cost{o.ShippingShare(), o.ShippingTaxAmount}
 	}
-	return share
+	for _, item := range goods.Items {
+		cost.Share += item.Share
+		cost.Tax += item.Tax
+	}
+	return cost
 }
 
 // OwedFor is what a refund of some goods gives back. That is their share, unless a hold was captured only
@@ -23,10 +22,10 @@ func (o Order) OwedFor(goods payment.Goods) int64 {
 	uncaptured := o.Amount - o.AmountPaid
 	for _, r := range o.Refunds {
 		if r.Status != payment.RefundFailed {
-			uncaptured -= max(0, min(unshippedShare(r.Goods), o.ShareOf(r.Goods)-r.Amount))
+			uncaptured -= max(0, min(unshippedShare(r.Goods), o.CostOf(r.Goods).Share-r.Amount))
 		}
 	}
-	return o.ShareOf(goods) - max(0, min(uncaptured, unshippedShare(goods)))
+	return o.CostOf(goods).Share - max(0, min(uncaptured, unshippedShare(goods)))
 }
 
 func unshippedShare(goods payment.Goods) (share int64) {
@@ -50,21 +49,11 @@ func (o Order) TaxIn(r payment.Refund) int64 {
 	}
 	f := o.Funds()
 	tax, whole := taxLeft, max(o.Amount, f.Received)-f.Promised()
-	if share := o.ShareOf(r.Goods); share > 0 && r.Amount < whole {
-		tax, whole = o.taxOf(r.Goods), share
+	if cost := o.CostOf(r.Goods); cost.Share > 0 && r.Amount < whole {
+		tax, whole = cost.Tax, cost.Share
 	}
 	if r.Amount < whole {
 		tax = partOf(max(0, tax), r.Amount, whole)
 	}
 	return max(0, min(tax, taxLeft))
-}
-
-func (o Order) taxOf(goods payment.Goods) (tax int64) {
-	for _, item := range goods.Items {
-		tax += item.Tax
-	}
-	if goods.Shipping {
-		tax += o.ShippingTaxAmount
-	}
-	return tax
 }

@@ -73,7 +73,7 @@ func TestAnySequenceOfReturnsAddsUpToTheTotal(t *testing.T) {
 			wanted := []payment.RefundedItem{{Line: line.Line, Quantity: max(1, upTo(random, line.Quantity))}}
 			goods, err := o.Preview(wanted, false)
 			require.NoError(t, err, "seed %d", seed)
-			require.GreaterOrEqual(t, o.ShareOf(goods), int64(0), "seed %d", seed)
+			require.GreaterOrEqual(t, o.CostOf(goods).Share, int64(0), "seed %d", seed)
 			if distance, applies := distanceFromExact(o, goods.Items[0]); applies && exact {
 				require.LessOrEqual(t, distance, 1.0, "seed %d", seed)
 			}
@@ -87,7 +87,7 @@ func TestAnySequenceOfReturnsAddsUpToTheTotal(t *testing.T) {
 		sum := o.ShippingShare()
 		for _, r := range o.Refunds {
 			if r.Status != payment.RefundFailed {
-				sum += o.ShareOf(r.Goods)
+				sum += o.CostOf(r.Goods).Share
 			}
 		}
 		require.Equal(t, o.Amount, sum, "seed %d: %+v", seed, o)

@@ -32,14 +32,7 @@ type Shipment struct {
 }
 
 // LeftToShip returns the units that can still ship.
-func (o Order) LeftToShip() (left []LineUnits) {
-	for _, l := range o.Lines() {
-		if l.Waiting() > 0 {
-			left = append(left, LineUnits{Line: l.Number, Quantity: l.Waiting()})
-		}
-	}
-	return left
-}
+func (o Order) LeftToShip() []LineUnits { return o.unitsBy(Line.Waiting) }
 
 // Ship sends the units that a shipment names or, if it names none, all that are left. Its number derives
 // from the request's key, so the key is known for a repeat even after its record has been purged.
@@ -134,7 +127,7 @@ func (c *Change) addShipment(s Shipment) (Shipment, error) {
 }
 
 // sumByLine puts a request's units in the order of their lines. A line that is named twice gets the sum.
-func (o Order) sumByLine(wanted []LineUnits) (items []LineUnits, err error) {
+func (o Order) sumByLine(wanted []LineUnits) ([]LineUnits, error) {
 	sums := make([]int64, len(o.Items))
 	for i, item := range wanted {
 		if err := o.checkLine(i, item.Line); err != nil {
@@ -142,12 +135,7 @@ func (o Order) sumByLine(wanted []LineUnits) (items []LineUnits, err error) {
 		}
 		sums[item.Line-1] += item.Quantity
 	}
-	for i, sum := range sums {
-		if sum > 0 {
-			items = append(items, LineUnits{Line: int64(i + 1), Quantity: sum})
-		}
-	}
-	return items, nil
+	return o.unitsBy(func(l Line) int64 { return sums[l.Number-1] }), nil
 }
 
 // CorrectTracking sets the tracking of a shipment, whatever has become of its order. What is nil stays.

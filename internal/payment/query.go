@@ -21,17 +21,7 @@ func GetRefund(ctx context.Context, d *db.DB, refundNo string) (Refund, error) {
 	return db.One[Refund](d.Read(ctx), "refund", "refund_no", refundNo)
 }
 
-// List returns the payments that match the set fields of like.
-func List(ctx context.Context, d *db.DB, like Payment, page db.Page) (db.List[Payment], error) {
-	return db.Newest[Payment](d.Read(ctx).Where(&like), page)
-}
-
-// ListAttempts returns the attempts that match the set fields of like.
-func ListAttempts(ctx context.Context, d *db.DB, like Attempt, page db.Page) (db.List[Attempt], error) {
-	return db.Newest[Attempt](d.Read(ctx).Where(&like), page)
-}
-
-// ListRefunds returns the refunds that match the set fields of like.
-func ListRefunds(ctx context.Context, d *db.DB, like Refund, page db.Page) (db.List[Refund], error) {
-	return db.Newest[Refund](d.Read(ctx).Where(&like), page)
+// List returns the payments, attempts or refunds that match the set fields of like.
+func List[Row db.Listed](ctx context.Context, d *db.DB, like Row, page db.Page) (db.List[Row], error) {
+	return db.Newest[Row](d.Read(ctx).Where(&like), page)
 }

@@ -76,22 +76,17 @@ func (g Goods) View() *[]api.RefundItem {
 	}
 	items := make([]api.RefundItem, len(g.Items))
 	for i, item := range g.Items {
-		items[i] = item.View()
+		items[i] = api.RefundItem{
+			Line:              item.Line,
+			Quantity:          item.Quantity,
+			Restock:           item.Restock,
+			Share:             item.Share,
+			TaxAmount:         item.Tax,
+			QuantityUnshipped: item.Unshipped,
+			QuantityRestocked: item.Restocked,
+		}
 	}
 	return &items
-}
-
-// View is the item as callers see it.
-func (item RefundedItem) View() api.RefundItem {
-	return api.RefundItem{
-		Line:              item.Line,
-		Quantity:          item.Quantity,
-		Restock:           item.Restock,
-		Share:             item.Share,
-		TaxAmount:         item.Tax,
-		QuantityUnshipped: item.Unshipped,
-		QuantityRestocked: item.Restocked,
-	}
 }
 
 // View is the dispute as callers see it.

@@ -29,13 +29,8 @@ func (s *Shop) RunSettlement(ctx context.Context, r Request, run settlement.Requ
 	})
 }
 
-// ResendEvent queues an event for every receiver again.
-func (s *Shop) ResendEvent(ctx context.Context, r Request, eventID string) (Answer, error) {
-	return s.ResendEventTo(ctx, r, eventID, "")
-}
-
-// ResendEventTo queues an event again for the receiver of one endpoint.
-func (s *Shop) ResendEventTo(ctx context.Context, r Request, eventID, endpointID string) (Answer, error) {
+// ResendEvent queues an event again for the receiver of one endpoint or, if none is named, for all.
+func (s *Shop) ResendEvent(ctx context.Context, r Request, eventID, endpointID string) (Answer, error) {
 	e, err := event.Get(ctx, s.DB, eventID)
 	if err != nil {
 		return Answer{}, err

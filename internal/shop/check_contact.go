@@ -34,14 +34,10 @@ func checkCountry(code string) error {
 	if code == "" {
 		return nil
 	}
-	refusal := errs.Invalid("shipping.country must be an ISO 3166 alpha-2 code, such as CN, GB or US")
 	region, err := language.ParseRegion(code)
-	if err != nil {
-		return refusal
-	}
 	// The parser also takes three letters, groups such as EU, and aliases such as UK.
-	if !region.IsCountry() || region.Canonicalize().String() != code {
-		return refusal
+	if err != nil || !region.IsCountry() || region.Canonicalize().String() != code {
+		return errs.Invalid("shipping.country must be an ISO 3166 alpha-2 code, such as CN, GB or US")
 	}
 	return nil
 }
@@ -54,16 +50,12 @@ func checkEmail(email string) error {
 	if err := valid.Text("email", email, 254); err != nil {
 		return err
 	}
-	refusal := errs.Invalid("email must be one bare address, such as name@example.com, with no name or spaces around it")
 	// Japanese carriers gave out addresses with dots in a row, or before the @. They break the standard, and work.
 	at := max(strings.LastIndex(email, "@"), 0)
 	dotless := strings.ReplaceAll(email[:at], ".", "") + email[at:]
 	parsed, err := mail.ParseAddress(dotless)
-	if err != nil {
-		return refusal
-	}
-	if parsed.Address != dotless {
-		return refusal
+	if err != nil || parsed.Address != dotless {
+		return errs.Invalid("email must be one bare address, such as name@example.com, with no name or spaces around it")
 	}
 	return nil
 }

@@ -57,19 +57,13 @@ func customerOf(named string, by auth.Caller) (string, error) {
 // GetOrder reads an order. It hides from a customer the orders of others, as if they did not exist.
 func (s *Shop) GetOrder(ctx context.Context, by auth.Caller, orderNo string) (order.Order, error) {
 	o, err := order.Get(ctx, s.DB, orderNo)
-	if err != nil {
-		return o, err
-	}
-	return o, checkOwner(o, by)
+	return o, cmp.Or(err, checkOwner(o, by))
 }
 
 // LoadOrder is GetOrder with all that belongs to the order.
 func (s *Shop) LoadOrder(ctx context.Context, by auth.Caller, orderNo string) (order.Order, error) {
 	o, err := s.Store.Load(ctx, store.Order(orderNo))
-	if err != nil {
-		return o, err
-	}
-	return o, Request{By: by}.admit(o, orderNo)
+	return o, cmp.Or(err, Request{By: by}.admit(o, orderNo))
 }
 
 func checkOwner(o order.Order, by auth.Caller) error {

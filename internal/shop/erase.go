@@ -8,7 +8,6 @@ import (
 	"orderd/internal/erasure"
 	"orderd/internal/event"
 	"orderd/internal/order"
-	"orderd/internal/platform/errs"
 	"orderd/internal/platform/valid"
 )
 
@@ -33,13 +32,6 @@ func (s *Shop) EraseCustomer(ctx context.Context, r Request, customerID string) 
 	}
 	return s.doOutside(ctx, r, func() (Answer, error) {
 		erased, repeat, err := s.Erasure().EraseCustomer(ctx, customerID, r.By.Actor)
-		if err != nil {
-			return Answer{}, err
-		}
-		answer := newAnswer(http.StatusOK, erased, "")
-		if repeat {
-			return asRepeat(answer, errs.LayerState), nil
-		}
-		return answer, nil
+		return replyWith(http.StatusOK, erased, "").repeatIf(repeat).Answer, err
 	})
 }

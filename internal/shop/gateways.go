@@ -5,7 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"orderd/internal/order"
@@ -27,6 +27,7 @@ const (
 func (s *Shop) AddGateway(g payment.Gateway) {
 	s.Gateways[g.Traits().Name] = g
 	s.Policy.Gateways[g.Traits().Name] = g.Traits()
+	s.waiting[g.Traits().Name] = &atomic.Int64{}
 }
 
 // Queues is the work that changes leave behind. Each gateway is a lane.
@@ -66,12 +67,6 @@ func outOfTurn(format string, args ...any) error {
 	return errs.New(errs.InvalidTransition, format, args...).By(errs.LayerState)
 }
 
-// waiting counts the requests that wait on each gateway.
-type waiting struct {
-	mu    sync.Mutex
-	count map[string]int
-}
-
 // waitOn lets a request wait on a gateway until it calls leave, or refuses it at once. Without this
 // bound, a gateway that hangs would fill the instance, and shut out callbacks and the other gateways.
 // Workers do not ask: their lanes bound them.
@@ -80,19 +75,12 @@ func (s *Shop) waitOn(gateway string) (leave func(), err error) {
 		return func() {}, nil
 	}
 	share := max(1, s.WaitingMax/len(s.Callable()))
-
-	w := s.waiting
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.count[gateway] >= share {
+	waiting := s.waiting[gateway]
+	if waiting.Add(1) > int64(share) {
+		waiting.Add(-1)
 		return nil, errs.New(errs.Unavailable, "too many requests are waiting for the %s gateway; send this one again", gateway)
 	}
-	w.count[gateway]++
-	return func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.count[gateway]--
-	}, nil
+	return func() { waiting.Add(-1) }, nil
 }
 
 // An attempt's number ends in two characters that stand for its database. On a gateway account that

@@ -51,20 +51,15 @@ func (s *Shop) DropUnits(ctx context.Context, r Request, orderNo string, wanted 
 // isFalse tells a "no" from a field that was left out.
 func isFalse(sent *bool) bool { return sent != nil && !*sent }
 
-// CancelOrder ends an unpaid order, and has its attempts closed.
-func (s *Shop) CancelOrder(ctx context.Context, r Request, orderNo string) (Answer, error) {
-	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) { return cancel(c, r.By) })
-}
-
-// CancelAndRestock is CancelOrder for a refused parcel whose goods are back. The order may have been
-// cancelled already, while the parcel was still on its way.
-func (s *Shop) CancelAndRestock(ctx context.Context, r Request, orderNo string) (Answer, error) {
-	if r.By.Role == auth.Customer {
+// CancelOrder ends an unpaid order, and has its attempts closed. A restock is for a refused parcel whose goods
+// are back. The order may have been cancelled already, while the parcel was still on its way.
+func (s *Shop) CancelOrder(ctx context.Context, r Request, orderNo string, wanted api.Cancellation) (Answer, error) {
+	if wanted.Restock && r.By.Role == auth.Customer {
 		return Answer{}, errs.New(errs.Forbidden, "a customer token may not set restock")
 	}
 	return s.do(ctx, r, orderNo, func(c *order.Change) (reply, error) {
 		cancelled, err := cancel(c, r.By)
-		if c.RestockParcels() {
+		if wanted.Restock && c.RestockParcels() {
 			return theOrder, err // Even if the cancel was a repeat, the request was not.
 		}
 		return cancelled, err

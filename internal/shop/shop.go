@@ -5,6 +5,8 @@
 package shop
 
 import (
+	"sync/atomic"
+
 	"orderd/internal/auth"
 	"orderd/internal/idempotent"
 	"orderd/internal/order"
@@ -35,13 +37,13 @@ type Shop struct {
 	// WaitingMax is how many requests may wait on gateways, each of which has an equal share. 0 is no limit.
 	WaitingMax int
 
-	waiting *waiting
+	waiting map[string]*atomic.Int64 // This counts those requests, by gateway.
 }
 
 // New finishes a shop whose parts are set: it makes its store, and tells the rules of its gateways.
 func New(s Shop) *Shop {
 	s.Store = store.New(s.DB)
-	s.waiting = &waiting{count: map[string]int{}}
+	s.waiting = map[string]*atomic.Int64{}
 	s.Policy.Gateways = map[string]payment.Traits{}
 	for _, gateway := range s.Gateways {
 		s.AddGateway(gateway)

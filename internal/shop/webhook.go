@@ -8,9 +8,7 @@ import (
 // SendTestEvent sends a test event to one receiver, and waits for its answer. The result is a delivery.
 func (s *Shop) SendTestEvent(ctx context.Context, r Request, endpointID string) (Answer, error) {
 	return s.doOutside(ctx, r, func() (Answer, error) {
-		if err := s.Webhooks.SendTest(ctx, endpointID, r.By.Actor); err != nil {
-			return Answer{}, err
-		}
-		return Answer{Status: http.StatusNoContent, Effect: "receiver:" + endpointID}, nil
+		err := s.Webhooks.SendTest(ctx, endpointID, r.By.Actor)
+		return Answer{Status: http.StatusNoContent, Effect: "receiver:" + endpointID}, err
 	})
 }

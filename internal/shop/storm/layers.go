@@ -143,7 +143,7 @@ func (t trial) state() (target, error) {
 		return target{}, err
 	}
 	cancel := func(int) (errs.Layer, error) {
-		return layerOf(t.Shop.CancelOrder(t.ctx, t.unkeyed(), orderNo))
+		return layerOf(t.Shop.CancelOrder(t.ctx, t.unkeyed(), orderNo, api.Cancellation{}))
 	}
 	return target{send: cancel, count: t.changes(orderNo)}, nil
 }

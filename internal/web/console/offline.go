@@ -60,6 +60,6 @@ func (r *request) voidPayment() error {
 
 func (r *request) restockParcel() error {
 	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "restocked", func(form shop.Request) (shop.Answer, error) {
-		return r.CancelAndRestock(r.ctx, form, r.orderNo())
+		return r.CancelOrder(r.ctx, form, r.orderNo(), api.Cancellation{Restock: true})
 	})
 }

@@ -36,7 +36,7 @@ func (r *request) cancelOrder() error {
 		return r.restockParcel()
 	}
 	return r.submitSeen(r.theOrder(), orderPath(r.orderNo()), "cancelled", func(form shop.Request) (shop.Answer, error) {
-		return r.CancelOrder(r.ctx, form, r.orderNo())
+		return r.CancelOrder(r.ctx, form, r.orderNo(), api.Cancellation{})
 	})
 }
 

@@ -80,7 +80,7 @@ func (r *request) deliveries(tab webhook.Status) (db.List[webhook.Delivery], err
 
 func (r *request) resendEvent() error {
 	return r.submit(home+"/webhooks", "resent", func(form shop.Request) (shop.Answer, error) {
-		return r.ResendEventTo(r.ctx, form, r.field("event"), r.field("receiver"))
+		return r.ResendEvent(r.ctx, form, r.field("event"), r.field("receiver"))
 	})
 }
 

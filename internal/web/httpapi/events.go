@@ -24,6 +24,6 @@ func (s *Server) ResendEvent(c echo.Context, id string, _ api.ResendEventParams)
 	if err != nil {
 		return err
 	}
-	answer, err := s.Shop.ResendEvent(ctxOf(c), request, id)
+	answer, err := s.Shop.ResendEvent(ctxOf(c), request, id, "")
 	return s.respond(c, answer, err)
 }

@@ -93,11 +93,7 @@ func (s *Server) CancelOrder(c echo.Context, orderNo string, _ api.CancelOrderPa
 	if err != nil {
 		return err
 	}
-	cancel := s.Shop.CancelOrder
-	if body.Restock {
-		cancel = s.Shop.CancelAndRestock
-	}
-	answer, err := cancel(ctxOf(c), request, orderNo)
+	answer, err := s.Shop.CancelOrder(ctxOf(c), request, orderNo, body)
 	return s.respond(c, answer, err)
 }
 

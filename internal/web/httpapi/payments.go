@@ -24,7 +24,7 @@ func (s *Server) StartAttempt(c echo.Context, orderNo string) error {
 
 func (s *Server) ListAttempts(c echo.Context, params api.ListAttemptsParams) error {
 	like := payment.Attempt{OrderNo: api.OrZero(params.OrderNo), AttemptNo: api.OrZero(params.AttemptNo)}
-	list, err := payment.ListAttempts(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := payment.List(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, payment.Attempt.View, list, err)
 }
 
@@ -105,7 +105,7 @@ func (s *Server) ListRefunds(c echo.Context, params api.ListRefundsParams) error
 		return err
 	}
 	like := payment.Refund{OrderNo: api.OrZero(params.OrderNo), Status: payment.RefundStatus(params.Status)}
-	list, err := payment.ListRefunds(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
+	list, err := payment.List(ctxOf(c), s.Shop.DB, like, db.Page{Limit: params.Limit, Cursor: params.Cursor})
 	return showList(c, payment.Refund.View, list, err)
 }
 
