@@ -83,24 +83,27 @@ func (g *Guard) Purge(ctx context.Context, age time.Duration) (purged int, err e
 		return 0, errors.New("once: Purge needs an age above zero")
 	}
 	before := g.store.Now().Add(-age)
-	for {
-		keys, err := g.purgeSome(ctx, before)
+	for afterID := int64(0); ; {
+		keys, lastID, err := g.purgeSome(ctx, afterID, before)
 		if err != nil {
 			return purged, fmt.Errorf("once: purge: %w", err)
 		}
-		if len(keys) == 0 {
+		if len(keys) > 0 {
+			purged += len(keys)
+			_ = g.store.Evict(ctx, keys) // If Redis is down, it remembers these for a day more at most.
+		}
+		if lastID == 0 {
 			return purged, nil
 		}
-		purged += len(keys)
-		_ = g.store.Evict(ctx, keys) // If Redis is down, it remembers these for a day more at most.
+		afterID = lastID
 	}
 }
 
-func (g *Guard) purgeSome(ctx context.Context, before time.Time) ([]idempotent.Key, error) {
+func (g *Guard) purgeSome(ctx context.Context, afterID int64, before time.Time) (keys []idempotent.Key, lastID int64, err error) {
 	endTurn, inTime := g.turns.take(ctx, idempotent.Key{}) // This is SQLite's one line of writers.
 	if !inTime {
-		return nil, ctx.Err()
+		return nil, 0, ctx.Err()
 	}
 	defer endTurn()
-	return g.store.Dialect.DeleteOldest(ctx, g.config.DB, before)
+	return g.store.Dialect.DeleteOld(ctx, g.config.DB, afterID, before)
 }

@@ -2,35 +2,39 @@ package idempotent
 
 import (
 	"context"
-	"fmt"
 	"time"
 )
 
-// DeleteOldest deletes a few hundred records that were made before a time, and returns their keys. It looks
-// only at the lowest ids, so it needs no index on the time.
-func (d Dialect) DeleteOldest(ctx context.Context, db Conn, before time.Time) ([]Key, error) {
-	oldest := fmt.Sprintf("SELECT id, biz_type, biz_key, created_at FROM idempotent_record ORDER BY id LIMIT %d", statementRowsMax)
-	rows, err := db.QueryContext(ctx, d.bind("SELECT id, biz_type, biz_key FROM ("+oldest+") oldest WHERE created_at < ?"), before)
+// DeleteOld looks at the few hundred records that follow an id, and deletes those that were made before a time.
+// It returns their keys, and the id to go on from, which is 0 at the table's end. Walking by id needs no index on the time.
+func (d Dialect) DeleteOld(ctx context.Context, db Conn, afterID int64, before time.Time) (keys []Key, lastID int64, err error) {
+	const next = "SELECT id, biz_type, biz_key, created_at < ? FROM idempotent_record WHERE id > ? ORDER BY id LIMIT ?"
+	rows, err := db.QueryContext(ctx, d.bind(next), before, afterID, statementRowsMax)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer rows.Close()
 	var ids []any
-	var keys []Key
-	for rows.Next() {
-		var id int64
+	var seen int
+	for ; rows.Next(); seen++ {
 		var key Key
-		if err := rows.Scan(&id, &key.Scope, &key.Name); err != nil {
-			return nil, err
+		var old bool
+		if err := rows.Scan(&lastID, &key.Scope, &key.Name, &old); err != nil {
+			return nil, 0, err
 		}
-		ids, keys = append(ids, id), append(keys, key)
+		if old {
+			ids, keys = append(ids, lastID), append(keys, key)
+		}
+	}
+	if seen < statementRowsMax {
+		lastID = 0
 	}
 	if rows.Err() != nil || len(ids) == 0 {
-		return nil, rows.Err()
+		return nil, lastID, rows.Err()
 	}
 
 	// The time is checked again, because SQLite may give a new record the id of one that another purge has deleted.
 	query := "DELETE FROM idempotent_record WHERE id IN (" + repeat("?", ", ", len(ids)) + ") AND created_at < ?"
 	_, err = d.exec(ctx, db, query, append(ids, before)...)
-	return keys, err
+	return keys, lastID, err
 }
