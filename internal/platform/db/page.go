@@ -2,7 +2,7 @@ package db
 
 import (
 	"cmp"
-	"reflect"
+	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -87,35 +87,15 @@ func Cut[Row Listed](q *gorm.DB, limit int) (list List[Row], err error) {
 			return list, err
 		}
 		list.Rows = append(list.Rows, row)
-		size += sizeOf(reflect.ValueOf(row))
+		size += sizeOf(row)
 	}
 	return list, rows.Err()
 }
 
-// sizeOf is roughly the bytes that a row takes, in memory and in an answer.
-func sizeOf(v reflect.Value) (size int) {
-	const scalarBytes = 16
-	switch v.Kind() {
-	case reflect.String:
-		return v.Len()
-	case reflect.Pointer:
-		return sizeOf(v.Elem())
-	case reflect.Struct:
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanInterface() {
-				size += sizeOf(field)
-			}
-		}
-	case reflect.Slice, reflect.Map:
-		if v.Type().Elem().Kind() == reflect.Uint8 {
-			return v.Len()
-		}
-		for key, element := range v.Seq2() {
-			size += sizeOf(key) + sizeOf(element)
-		}
-	default:
-	}
-	return size + scalarBytes
+// sizeOf is roughly the bytes that a row takes in an answer, where one character may take six.
+func sizeOf[Row any](row Row) int {
+	text, _ := json.Marshal(row) // Every column's value has a form in JSON.
+	return len(text)
 }
 
 // NewestOf is Newest for rows that have all been read, oldest first. New ones may only be appended.
@@ -130,7 +110,7 @@ func NewestOf[Row any](rows []Row, p Page) (list List[Row], err error) {
 	}
 	start := end
 	for size := 0; start > 0 && end-start < limit && size < PageBytesMax; start-- {
-		size += sizeOf(reflect.ValueOf(rows[start-1]))
+		size += sizeOf(rows[start-1])
 	}
 	list.Rows = slices.Clone(rows[start:end])
 	slices.Reverse(list.Rows)
