@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -40,8 +39,20 @@ type DB struct {
 // pools keeps reads from queueing behind writes, and group commits from queueing behind lone writers.
 type pools struct {
 	read, write, shared *gorm.DB
-	mysql               bool
-	version             int64 // This is the schema's, as this binary knows it.
+}
+
+// byName has each pool once. SQLite's group commits use its one writer.
+func (p pools) byName() map[string]*gorm.DB {
+	named := map[string]*gorm.DB{"read": p.read, "write": p.write}
+	if p.shared != p.write {
+		named["batch"] = p.shared
+	}
+	return named
+}
+
+func connsOf(pool *gorm.DB) *sql.DB {
+	conns, _ := pool.DB() // Every pool is opened on a *sql.DB.
+	return conns
 }
 
 // Open connects, and brings the schema up to date or checks that it is.
@@ -79,7 +90,7 @@ func (d *DB) Now() time.Time { return Stamp(d.clock()) }
 func Stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
 
 // Embedded reports whether this is SQLite.
-func (d *DB) Embedded() bool { return !d.mysql }
+func (d *DB) Embedded() bool { return d.read.Name() == "sqlite" }
 
 // Read starts a query outside any transaction. It sees everything that has committed.
 func (d *DB) Read(ctx context.Context) *gorm.DB { return d.read.WithContext(ctx) }
@@ -92,26 +103,18 @@ func (d *DB) Snapshot(ctx context.Context, fn func(*gorm.DB) error) error {
 // CheckWritable says why this binary could not write to the database now, without trying to.
 func (d *DB) CheckWritable(ctx context.Context) error {
 	version, err := storedVersion(d.Read(ctx))
-	switch {
-	case err != nil:
-		return err
-	case version > d.version:
-		return errNewerSchema
-	case version < d.version:
-		return errOlderSchema
-	case !d.mysql:
-		return nil
-	}
-	conns, err := d.read.DB()
 	if err != nil {
 		return err
 	}
-	return checkWritable(ctx, conns)
+	if err := checkVersion(d.read, version); err != nil || d.Embedded() {
+		return err
+	}
+	return checkWritable(ctx, connsOf(d.read))
 }
 
 // Use adds a GORM plugin to every pool. It must be called before the DB is shared.
 func (d *DB) Use(plugin gorm.Plugin) error {
-	for _, pool := range slices.Compact([]*gorm.DB{d.read, d.write, d.shared}) {
+	for _, pool := range d.byName() {
 		if err := pool.Use(plugin); err != nil {
 			return err
 		}
@@ -121,28 +124,17 @@ func (d *DB) Use(plugin gorm.Plugin) error {
 
 // PoolStats says how busy the pools of connections are, by their names.
 func (d *DB) PoolStats() map[string]sql.DBStats {
-	named := map[string]*gorm.DB{"read": d.read, "write": d.write}
-	if d.shared != d.write {
-		named["batch"] = d.shared
-	}
 	stats := map[string]sql.DBStats{}
-	for name, pool := range named {
-		conns, _ := pool.DB()
-		stats[name] = conns.Stats()
+	for name, pool := range d.byName() {
+		stats[name] = connsOf(pool).Stats()
 	}
 	return stats
 }
 
 // Close ends all connections.
-func (p pools) Close() error {
-	var failures []error
-	for _, pool := range []*gorm.DB{p.read, p.shared, p.write} {
-		if pool == nil {
-			continue
-		}
-		if conns, err := pool.DB(); err == nil {
-			failures = append(failures, conns.Close())
-		}
+func (d *DB) Close() (err error) {
+	for _, pool := range d.byName() {
+		err = errors.Join(err, connsOf(pool).Close())
 	}
-	return errors.Join(failures...)
+	return err
 }

@@ -20,28 +20,68 @@ var (
 	errNewerSchema = errors.New("a newer orderd has migrated this database; run that release, or restore a backup from before it")
 )
 
-// migrator knows the migrations, and the database that they are for.
-type migrator struct {
-	db    *gorm.DB
-	goose *goose.Provider
+// migrationFiles are the paths of the migrations for a database's engine.
+func migrationFiles(db *gorm.DB) []string {
+	files, _ := fs.Glob(schema.Migrations, db.Name()+"/*.sql") // They are compiled in.
+	return files
 }
 
-func newMigrator(db *gorm.DB, dialect goose.Dialect) (*migrator, error) {
-	conns, err := db.DB()
-	if err != nil {
-		return nil, err
+// checkVersion says how a schema differs from the one that this binary's migrations make.
+func checkVersion(db *gorm.DB, version int64) error {
+	latest, _ := goose.NumericComponent(slices.Max(migrationFiles(db)))
+	switch {
+	case version == 0:
+		return errNoSchema
+	case version < latest:
+		return errOlderSchema
+	case version > latest:
+		return errNewerSchema
+	default:
+		return nil
 	}
+}
+
+// needsMigration refuses a database that this binary must not use, or that it would have to migrate
+// against the caller's will. It writes nothing.
+func needsMigration(db *gorm.DB, mayMigrate bool) (bool, error) {
+	version, err := ownVersion(db)
+	if err != nil {
+		return false, err
+	}
+	err = checkVersion(db, version)
+	if mayMigrate && (errors.Is(err, errNoSchema) || errors.Is(err, errOlderSchema)) {
+		return true, nil
+	}
+	return false, err
+}
+
+// migrate goes on if a migration failed because another process had just applied it. SQLite has no
+// named lock to take turns under, and rolls the loser back.
+func migrate(ctx context.Context, db *gorm.DB, dialect goose.Dialect) error {
 	files, err := fs.Sub(schema.Migrations, db.Name())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	store, err := database.NewStore(dialect, goose.DefaultTablename)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectCustom, conns, files,
+	provider, err := goose.NewProvider(goose.DialectCustom, connsOf(db), files,
 		goose.WithStore(versionStore{store, db}), goose.WithDisableGlobalRegistry(true))
-	return &migrator{db: db, goose: provider}, err
+	if err != nil {
+		return err
+	}
+	for {
+		_, failure := provider.Up(ctx)
+		partial, ok := errors.AsType[*goose.PartialError](failure)
+		if !ok {
+			return failure
+		}
+		reached, err := provider.GetDBVersion(ctx)
+		if err != nil || reached < partial.Failed.Source.Version {
+			return failure
+		}
+	}
 }
 
 // versionStore finds goose's table in the list of tables. Goose's own query misses it on Vitess,
@@ -56,48 +96,6 @@ func (s versionStore) TableExists(ctx context.Context, conn database.DBTxConn) (
 	q.Statement.ConnPool = conn.(gorm.ConnPool) // Goose may be holding the pool's only connection.
 	tables, err := listTables(q)
 	return slices.Contains(tables, s.Tablename()), err
-}
-
-// latest is the number of the last migration that this binary has.
-func (m *migrator) latest() int64 {
-	sources := m.goose.ListSources()
-	return sources[len(sources)-1].Version
-}
-
-// pending reports whether there are migrations to apply. It refuses a database that this binary must
-// not use, or that it would have to migrate against the caller's will. It writes nothing.
-func (m *migrator) pending(ctx context.Context, mayMigrate bool) (bool, error) {
-	version, err := ownVersion(m.db.WithContext(ctx))
-	switch {
-	case err != nil:
-		return false, err
-	case version > m.latest():
-		return false, errNewerSchema
-	case version == m.latest():
-		return false, nil
-	case mayMigrate:
-		return true, nil
-	case version == 0:
-		return false, errNoSchema
-	default:
-		return false, errOlderSchema
-	}
-}
-
-// up goes on if a migration failed because another process had just applied it. SQLite has no
-// named lock to take turns under, and rolls the loser back.
-func (m *migrator) up(ctx context.Context) error {
-	for {
-		_, failure := m.goose.Up(ctx)
-		partial, ok := errors.AsType[*goose.PartialError](failure)
-		if !ok {
-			return failure
-		}
-		reached, err := m.goose.GetDBVersion(ctx)
-		if err != nil || reached < partial.Failed.Source.Version {
-			return failure
-		}
-	}
 }
 
 // storedVersion is the number of the last migration that the database has had.

@@ -43,8 +43,7 @@ func openMySQL(ctx context.Context, o Options) (pools, error) {
 	if err != nil {
 		return pools{}, err
 	}
-	version, err := prepareMySQL(ctx, config, o)
-	if err != nil {
+	if err := prepareMySQL(ctx, config, o.Migrate); err != nil {
 		return pools{}, fmt.Errorf("MySQL at %s: %w", config.Addr, err)
 	}
 
@@ -55,7 +54,7 @@ func openMySQL(ctx context.Context, o Options) (pools, error) {
 	read, readErr := mysqlPool(config, size, everySession, readsOneMoment)
 	write, writeErr := mysqlPool(writer, size, fmt.Sprintf(writerSession, 5), readsCommitted)
 	shared, sharedErr := mysqlPool(writer, sharedPoolSize, fmt.Sprintf(writerSession, 1), readsCommitted)
-	return pools{read: read, write: write, shared: shared, mysql: true, version: version}, errors.Join(readErr, writeErr, sharedErr)
+	return pools{read: read, write: write, shared: shared}, errors.Join(readErr, writeErr, sharedErr)
 }
 
 func mysqlConfig(o Options) (*mysql.Config, error) {
@@ -78,26 +77,17 @@ func mysqlConfig(o Options) (*mysql.Config, error) {
 	return config, config.Apply(mysql.Charset("utf8mb4", ""))
 }
 
-func mysqlPool(config *mysql.Config, size int, session ...string) (*gorm.DB, error) {
+func mysqlPool(config *mysql.Config, size int, setup ...string) (*gorm.DB, error) {
 	config = config.Clone()
 	config.DialFunc = make(slots, size).dial
-	pool, err := connectMySQL(config, session...)
-	if err != nil {
-		return nil, err
-	}
-	conns, _ := pool.DB()
-	conns.SetMaxOpenConns(size)
-	conns.SetMaxIdleConns(size)
-	conns.SetConnMaxLifetime(connectionLife)
-	return pool, nil
-}
-
-func connectMySQL(config *mysql.Config, setup ...string) (*gorm.DB, error) {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
 	}
 	conns := sql.OpenDB(sessionConnector{connector, setup, 2 * config.Timeout})
+	conns.SetMaxOpenConns(size)
+	conns.SetMaxIdleConns(size)
+	conns.SetConnMaxLifetime(connectionLife)
 	return gorm.Open(gormmysql.New(gormmysql.Config{Conn: conns, SkipInitializeWithVersion: true}), gormConfig())
 }
 

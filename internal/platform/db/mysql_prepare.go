@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
+	"gorm.io/gorm"
 )
 
 const (
@@ -18,34 +19,28 @@ const (
 
 var errReadOnly = errors.New("MySQL is read-only")
 
-// prepareMySQL refuses a server that orderd cannot work on, sees to the schema, and returns its version.
-func prepareMySQL(ctx context.Context, config *mysql.Config, o Options) (version int64, err error) {
+// prepareMySQL refuses a server that orderd cannot work on, and sees to the schema.
+func prepareMySQL(ctx context.Context, config *mysql.Config, mayMigrate bool) error {
 	// While an ALTER TABLE waits for a table, every other query of that table waits behind it.
-	db, err := connectMySQL(config, everySession, readsCommitted, "SET SESSION lock_wait_timeout = 1")
+	db, err := mysqlPool(config, defaultPoolSize, everySession, readsCommitted, "SET SESSION lock_wait_timeout = 1")
 	if err != nil {
-		return 0, err
+		return err
 	}
-	conns, _ := db.DB()
-	defer conns.Close() // This also frees the lock.
+	defer connsOf(db).Close() // This also frees the lock.
 
 	// A server that is read-only may be in the middle of a switchover, and commands that only read can use it.
-	if err := checkWritable(ctx, conns); err != nil && !errors.Is(err, errReadOnly) {
-		return 0, err
+	if err := checkWritable(ctx, connsOf(db)); err != nil && !errors.Is(err, errReadOnly) {
+		return err
 	}
-	m, err := newMigrator(db, goose.DialectMySQL)
-	if err != nil {
-		return 0, err
+	if pending, err := needsMigration(db.WithContext(ctx), mayMigrate); !pending {
+		return err
 	}
-	pending, err := m.pending(ctx, o.Migrate)
-	if pending {
-		err = migrateInTurn(ctx, conns, m, config.DBName)
-	}
-	return m.latest(), err
+	return migrateInTurn(ctx, db, config.DBName)
 }
 
 // migrateInTurn takes a lock on the server, since instances may start together.
-func migrateInTurn(ctx context.Context, conns *sql.DB, m *migrator, database string) error {
-	holder, err := conns.Conn(ctx)
+func migrateInTurn(ctx context.Context, db *gorm.DB, database string) error {
+	holder, err := connsOf(db).Conn(ctx)
 	if err != nil {
 		return err
 	}
@@ -58,18 +53,18 @@ func migrateInTurn(ctx context.Context, conns *sql.DB, m *migrator, database str
 	if !locked {
 		return errors.New("another instance has been migrating for ten minutes")
 	}
-	if pending, err := m.pending(ctx, true); !pending {
+	if pending, err := needsMigration(db.WithContext(ctx), true); !pending {
 		return err // The instance whose turn it was has done the work, and may be a newer one.
 	}
-	return migrateInGaps(ctx, m)
+	return migrateInGaps(ctx, db)
 }
 
 // migrateInGaps tries again while a long transaction, such as a backup, has a table in use. The pauses
 // let the running instances work. Every statement of a migration is safe to repeat.
-func migrateInGaps(ctx context.Context, m *migrator) error {
+func migrateInGaps(ctx context.Context, db *gorm.DB) error {
 	deadline := time.Now().Add(migrationPatience)
 	for {
-		err := m.up(ctx)
+		err := migrate(ctx, db, goose.DialectMySQL)
 		if !isMySQL(err, mysqlLockWaitTimeout) {
 			return err
 		}

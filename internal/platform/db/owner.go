@@ -2,7 +2,6 @@ package db
 
 import (
 	"fmt"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,10 +25,7 @@ func ownVersion(db *gorm.DB) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	own, err := ownTables(db.Name())
-	if err != nil {
-		return 0, err
-	}
+	own := ownTables(db)
 	if slices.Contains(tables, goose.DefaultTablename) {
 		version, err := storedVersion(db)
 		if err != nil {
@@ -71,19 +67,12 @@ func listTables(db *gorm.DB) (tables []string, err error) {
 var newTable = regexp.MustCompile(`(?:CREATE TABLE(?: IF NOT EXISTS)?|RENAME(?: TABLE \w+)? TO) (\w+)`)
 
 // ownTables are all that any migration makes.
-func ownTables(engine string) (tables []string, err error) {
-	files, err := fs.Glob(schema.Migrations, engine+"/*.sql")
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range files {
-		statements, err := fs.ReadFile(schema.Migrations, file)
-		if err != nil {
-			return nil, err
-		}
+func ownTables(db *gorm.DB) (tables []string) {
+	for _, file := range migrationFiles(db) {
+		statements, _ := schema.Migrations.ReadFile(file) // It is compiled in.
 		for _, match := range newTable.FindAllSubmatch(statements, -1) {
 			tables = append(tables, string(match[1]))
 		}
 	}
-	return tables, nil
+	return tables
 }

@@ -35,39 +35,41 @@ func openSQLite(ctx context.Context, o Options) (p pools, err error) {
 	} else if _, err := os.Stat(path); err != nil {
 		return p, fmt.Errorf("there is no database at %s; set ORDERD_DATA or ORDERD_MYSQL, or run orderd migrate", path)
 	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(fmt.Errorf("%s: %w", path, err), p.Close())
-		}
-	}()
-	dsn := "file:" + url.PathEscape(path) + "?_pragma=busy_timeout(" + sqliteBusyMillis + ")"
-
-	// The first look is without the pragmas, which would change a file that is not orderd's.
-	var pending bool
-	err = withMigrator(dsn, func(m *migrator) (err error) {
-		p.version = m.latest()
-		pending, err = m.pending(ctx, o.Migrate)
-		return err
-	})
-	if err != nil {
-		return p, err
-	}
-	if err := makePrivate(path); err != nil {
-		return p, err
-	}
-	if pending {
-		if err := withMigrator(dsn+sqliteWriter, func(m *migrator) error { return m.up(ctx) }); err != nil {
-			return p, err
-		}
+	if err := prepareSQLite(ctx, path, o.Migrate); err != nil {
+		return p, fmt.Errorf("%s: %w", path, err)
 	}
 
 	// Writers queue for one connection: with several, some would fail as busy.
-	if p.write, err = sqlitePool(dsn+sqliteWriter, 1); err != nil {
-		return p, err
+	if p.write, err = sqlitePool(path, sqliteWriter, 1); err != nil {
+		return p, fmt.Errorf("%s: %w", path, err)
 	}
 	p.shared = p.write
-	p.read, err = sqlitePool(dsn+sqlitePragmas, sqliteReaders)
-	return p, err
+	if p.read, err = sqlitePool(path, sqlitePragmas, sqliteReaders); err != nil {
+		return p, errors.Join(fmt.Errorf("%s: %w", path, err), connsOf(p.write).Close())
+	}
+	return p, nil
+}
+
+// prepareSQLite refuses a file that orderd must not use, and sees to the schema.
+func prepareSQLite(ctx context.Context, path string, mayMigrate bool) error {
+	// The first look is without the pragmas, which would change a file that is not orderd's.
+	look, err := sqlitePool(path, "", 1)
+	if err != nil {
+		return err
+	}
+	pending, err := needsMigration(look.WithContext(ctx), mayMigrate)
+	if err := errors.Join(err, connsOf(look).Close()); err != nil {
+		return err
+	}
+	if err := makePrivate(path); err != nil || !pending {
+		return err
+	}
+	writer, err := sqlitePool(path, sqliteWriter, 1)
+	if err != nil {
+		return err
+	}
+	defer connsOf(writer).Close()
+	return migrate(ctx, writer, goose.DialectSQLite3)
 }
 
 // createFile makes an empty database unless there is one. SQLite's own would be readable by every user.
@@ -96,37 +98,21 @@ func makePrivate(path string) error {
 	return nil
 }
 
-func withMigrator(dsn string, use func(*migrator) error) error {
-	pool, err := sqlitePool(dsn, 1)
-	if err != nil {
-		return err
-	}
-	defer pools{write: pool}.Close()
-	m, err := newMigrator(pool, goose.DialectSQLite3)
-	if err != nil {
-		return err
-	}
-	return use(m)
-}
-
-func sqlitePool(dsn string, size int) (*gorm.DB, error) {
+func sqlitePool(path, pragmas string, size int) (*gorm.DB, error) {
+	dsn := "file:" + url.PathEscape(path) + "?_pragma=busy_timeout(" + sqliteBusyMillis + ")" + pragmas
 	pool, err := gorm.Open(sqlite.Open(dsn), gormConfig())
 	if err != nil {
 		return nil, err
 	}
-	conns, err := pool.DB()
-	if err != nil {
-		return nil, err
-	}
-	conns.SetMaxOpenConns(size)
-	conns.SetMaxIdleConns(size)
+	connsOf(pool).SetMaxOpenConns(size)
+	connsOf(pool).SetMaxIdleConns(size)
 	return pool, nil
 }
 
 // ScrubLog empties SQLite's write-ahead log, which keeps earlier versions of rows that have been erased.
 // It fails while a long read, such as a backup, still needs them.
 func (d *DB) ScrubLog(ctx context.Context) error {
-	if d.mysql {
+	if !d.Embedded() {
 		return nil
 	}
 	return d.write.WithContext(ctx).Connection(func(conn *gorm.DB) error {
@@ -151,7 +137,7 @@ func (d *DB) ScrubLog(ctx context.Context) error {
 // Backup writes a consistent copy of the embedded database to a new file, while writers carry on.
 // The file appears whole or not at all.
 func (d *DB) Backup(ctx context.Context, path string) error {
-	if d.mysql {
+	if !d.Embedded() {
 		return errors.New("backup is for the embedded database; on MySQL use mysqldump, as docs/operating.md shows")
 	}
 	if _, err := os.Lstat(path); err == nil {
