@@ -13,6 +13,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 )
 
@@ -47,7 +48,7 @@ func findCursor(q *gorm.DB, text string) (Cursor, error) {
 	if seq == 0 {
 		return Cursor{}, nil
 	}
-	entry, err := At(q, seq)
+	entry, err := entryAt(q, seq)
 	if err != nil || entry.Seq == seq && (!hasEvent || entry.PublicID() == eventID) {
 		return entry.Cursor(), err
 	}
@@ -66,7 +67,7 @@ func findCursor(q *gorm.DB, text string) (Cursor, error) {
 func cursorBefore(q *gorm.DB, end int64, at time.Time) (found Cursor, err error) {
 	for found.Seq+1 < end {
 		middle := found.Seq + (end-found.Seq)/2
-		entry, err := At(q, middle)
+		entry, err := entryAt(q, middle)
 		if err != nil {
 			return Cursor{}, err
 		}
@@ -87,11 +88,11 @@ func parseID(publicID string) (id int64, createdAt time.Time, wellFormed bool) {
 
 // End is the place after the last event that has been numbered.
 func End(q *gorm.DB) (Cursor, error) {
-	entries, err := read(joined(q, "").Where("f.seq = (SELECT MAX(seq) FROM feed)"), withoutData)
-	if len(entries) == 0 {
+	last, found, err := db.Find[Entry](joined(q, "").Select(columns).Where("f.seq = (SELECT MAX(seq) FROM feed)"))
+	if !found {
 		return Cursor{}, err
 	}
-	return entries[0].Cursor(), err
+	return last.Cursor(), err
 }
 
 // Check returns ErrCursorLost unless the cursor is of this database's history.
@@ -99,7 +100,7 @@ func (c Cursor) Check(q *gorm.DB) error {
 	if c.Seq == 0 {
 		return nil
 	}
-	entry, err := At(q, c.Seq)
+	entry, err := entryAt(q, c.Seq)
 	if err != nil {
 		return err
 	}
@@ -109,11 +110,8 @@ func (c Cursor) Check(q *gorm.DB) error {
 	return nil
 }
 
-// At returns the entry of a sequence number, without its data. It is the zero Entry if there is none.
-func At(q *gorm.DB, seq int64) (Entry, error) {
-	entries, err := read(joined(q, "").Where("f.seq = ?", seq), withoutData)
-	if len(entries) == 0 {
-		return Entry{}, err
-	}
-	return entries[0], err
+// entryAt returns the entry of a sequence number, without its data. It is the zero Entry if there is none.
+func entryAt(q *gorm.DB, seq int64) (entry Entry, err error) {
+	err = joined(q, "").Select(columns).Where("f.seq = ?", seq).Find(&entry).Error
+	return entry, err
 }

@@ -5,7 +5,7 @@ package event
 
 import (
 	"bytes"
-	"fmt"
+	"database/sql"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -50,19 +50,13 @@ func (d Data) packed() []byte { return encoder.EncodeAll(d, nil) }
 
 // Scan reads the column, in either format.
 func (d *Data) Scan(column any) (err error) {
-	var stored []byte
-	switch column := column.(type) {
-	case []byte:
-		stored = column
-	case string:
-		stored = []byte(column)
-	default:
-		return fmt.Errorf("an event's data is stored as %T", column)
+	var stored sql.Null[[]byte] // It takes text or bytes, and copies them out of the driver's buffer.
+	if err := stored.Scan(column); err != nil {
+		return err
 	}
-	if !bytes.HasPrefix(stored, frameMagic) {
-		*d = bytes.Clone(stored) // The driver uses its buffer again.
-		return nil
+	*d = stored.V
+	if bytes.HasPrefix(stored.V, frameMagic) {
+		*d, err = decoder.DecodeAll(stored.V, nil)
 	}
-	*d, err = decoder.DecodeAll(stored, nil)
 	return err
 }

@@ -105,10 +105,7 @@ func (e Event) View() api.Event {
 
 // Get finds an event by its public id.
 func Get(ctx context.Context, d *db.DB, publicID string) (Event, error) {
-	id, _, wellFormed := parseID(publicID)
-	if !wellFormed {
-		return Event{}, db.NotFound("event", publicID)
-	}
+	id, _, _ := parseID(publicID) // A malformed id equals that of no event.
 	e, found, err := db.Find[Event](d.Read(ctx).Where("id = ?", id))
 	if err == nil && (!found || e.PublicID() != publicID) {
 		return Event{}, db.NotFound("event", publicID)

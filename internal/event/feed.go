@@ -82,6 +82,9 @@ func joined(q *gorm.DB, orderNo string, types ...Type) *gorm.DB {
 		Joins("JOIN " + db.UsingIndex(q, "events e", eventsIndex) + " ON e.id = f.event_id")
 }
 
+// columns are those of an Entry, but for its data.
+const columns = "f.seq, e.id, e.type, e.order_no, e.order_version, e.actor, e.created_at"
+
 // These say what read selects as an event's data.
 const (
 	withData    = "e.payload"
@@ -90,7 +93,7 @@ const (
 
 // read runs a query of joined. It ends early once the events' data has used up a page's bytes.
 func read(q *gorm.DB, data string) (entries []Entry, err error) {
-	rows, err := q.Select("f.seq, e.id, e.type, e.order_no, e.order_version, e.actor, e.created_at, " + data).Rows()
+	rows, err := q.Select(columns + ", " + data).Rows()
 	if err != nil {
 		return nil, err
 	}

@@ -125,7 +125,7 @@ func (s *session) step(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	entries = entries[:min(len(entries), int(end-from))]
+	entries = entries[:min(len(entries), r.EventsMax, int(end-from))]
 	reached, err := r.handle(ctx, s.db, from, entries)
 	if errors.Is(err, job.ErrNotYet) {
 		return nil

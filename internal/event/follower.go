@@ -36,18 +36,18 @@ type Batch struct {
 	db       *db.DB
 	follower string
 	from     int64
-	to       Cursor
+	last     Entry
 }
 
 // Commit moves the cursor past the batch and runs write, in one transaction that holds the cursor's lock.
 // So write commits once for each event, even if a frozen instance wakes up after its lease has ended.
 func (b Batch) Commit(ctx context.Context, write func(*db.Tx) error) error {
 	return b.db.Tx(ctx, func(tx *db.Tx) error {
-		if err := b.to.Check(tx.DB); err != nil {
+		if err := b.last.Cursor().Check(tx.DB); err != nil {
 			return err
 		}
 		// The stored cursor may be short of the batch's start, by events that needed no commit.
-		moved := tx.Exec("UPDATE feed_cursors SET seq = ? WHERE name = ? AND seq <= ?", b.to.Seq, b.follower, b.from)
+		moved := tx.Exec("UPDATE feed_cursors SET seq = ? WHERE name = ? AND seq <= ?", b.last.Seq, b.follower, b.from)
 		if moved.Error != nil {
 			return moved.Error
 		}
@@ -88,25 +88,21 @@ func (f Follower) read(q *gorm.DB, from int64) ([]Entry, error) {
 
 // handle hands over the entries that follow from, as far as they are old enough, and says how far that was.
 func (f Follower) handle(ctx context.Context, d *db.DB, from int64, entries []Entry) (reached int64, err error) {
-	b := Batch{db: d, follower: f.Name, from: from, to: Cursor{Seq: from}}
+	b := Batch{db: d, follower: f.Name, from: from, last: Entry{Seq: from}}
 	oldEnough := d.Now().Add(-f.Lag)
-	var taken int
 	for _, e := range entries {
-		if taken == f.EventsMax || f.Lag > 0 && !e.CreatedAt.Before(oldEnough) {
+		if f.Lag > 0 && !e.CreatedAt.Before(oldEnough) {
 			break
 		}
-		taken++
+		b.last = e
 		if f.Types.Include(e.Type) {
 			b.Events = append(b.Events, e)
 		}
 	}
-	if taken > 0 {
-		b.to = entries[taken-1].Cursor()
-	}
 	if len(b.Events) == 0 {
-		return b.to.Seq, nil
+		return b.last.Seq, nil
 	}
-	return b.to.Seq, f.Handle(ctx, b)
+	return b.last.Seq, f.Handle(ctx, b)
 }
 
 // cursorRow is a follower's stored cursor and its lease.

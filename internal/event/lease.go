@@ -2,6 +2,7 @@ package event
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -40,12 +41,9 @@ func (s *session) keepLeases(ctx context.Context) error {
 		}
 	}
 
-	wanted := map[string]bool{}
-	for _, f := range followers {
-		wanted[f.Name] = true
-	}
 	for r := range s.runs {
-		if !wanted[r.Name] || stored[r.Name].Owner != s.owner {
+		wanted := slices.ContainsFunc(followers, func(f Follower) bool { return f.Name == r.Name })
+		if !wanted || stored[r.Name].Owner != s.owner {
 			r.stop()
 			s.running.Delete(r.Name)
 		}
