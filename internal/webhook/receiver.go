@@ -146,8 +146,12 @@ func startAt(tx *db.Tx, r Receiver, seq int64) error {
 	return event.StartAt(tx, r.EndpointID, seq)
 }
 
-// register starts a receiver of the settings from this moment, unless it is known.
+// register starts a receiver of the settings from this moment, unless it is known. It looks first,
+// so that a start needs no writable server.
 func register(ctx context.Context, d *db.DB, r Receiver) error {
+	if _, known, err := db.Find[Endpoint](d.Read(ctx).Where("endpoint_id = ?", r.EndpointID)); known || err != nil {
+		return err
+	}
 	feedEnd, err := event.CatchUp(ctx, d)
 	if err != nil {
 		return err
@@ -168,8 +172,4 @@ func register(ctx context.Context, d *db.DB, r Receiver) error {
 func ListReceivers(q *gorm.DB) (all []Receiver, err error) {
 	err = q.Order("id").Find(&all).Error
 	return all, err
-}
-
-func lockReceiver(tx *db.Tx, name string) (Receiver, error) {
-	return db.One[Receiver](tx.ForUpdate(), "receiver", "name", name)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"slices"
 	"time"
 
 	"orderd/internal/platform/db"
@@ -36,7 +37,7 @@ func RotateSecret(ctx context.Context, d *db.DB, name string, overlap time.Durat
 		return r, errs.Invalid("the overlap must not be negative")
 	}
 	err = d.Tx(ctx, func(tx *db.Tx) (err error) {
-		if r, err = lockReceiver(tx, name); err != nil {
+		if r, err = db.One[Receiver](tx.ForUpdate(), "receiver", "name", name); err != nil {
 			return err
 		}
 		end := tx.Now.Add(overlap)
@@ -57,13 +58,8 @@ func RotateSecret(ctx context.Context, d *db.DB, name string, overlap time.Durat
 }
 
 func (r Receiver) stillSigning(now time.Time) []OldSecret {
-	signing := []OldSecret{}
-	for _, old := range r.OldSecrets {
-		if old.Until.After(now) {
-			signing = append(signing, old)
-		}
-	}
-	return signing
+	ended := func(old OldSecret) bool { return !old.Until.After(now) }
+	return slices.DeleteFunc(slices.Clone(r.OldSecrets), ended)
 }
 
 // RotationEnd is when the last old secret stops signing, or nil if none signs now.

@@ -31,9 +31,7 @@ func (s *Sender) post(ctx context.Context, to Receiver, e api.Event) error {
 	keys.Sign(request.Header, e.ID, time.Now(), body)
 	response, err := s.settings.Client.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err
-	} else if err != nil {
-		return err
+		return withURL.Err // Do wraps every error with the URL, which may hold a secret.
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // Reading it lets the connection be used again.

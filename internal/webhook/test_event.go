@@ -12,13 +12,10 @@ import (
 	"orderd/internal/platform/render"
 )
 
-// TestType is the type of a test event. It reports no change, so it is never in the feed.
-const TestType = event.Type(api.EventTypeWebhookTest)
-
 const testPrefix = "evt_test_"
 
 // SendTest tries once to send a test event to one receiver, whatever its types, and records how that
-// went. If the receiver does not take it, the refusal says why.
+// went. If the receiver does not take it, the refusal says why. The event reports no change, so it is never in the feed.
 func (s *Sender) SendTest(ctx context.Context, endpointID, actor string) error {
 	receivers, err := s.Receivers(s.db.Read(ctx))
 	if err != nil {
@@ -37,7 +34,7 @@ func (s *Sender) SendTest(ctx context.Context, endpointID, actor string) error {
 	}
 	failure := s.post(ctx, receivers[at], e)
 
-	d := Delivery{EndpointID: endpointID, EventID: e.ID, EventType: TestType, Status: Failed, QueuedAt: e.CreatedAt}
+	d := Delivery{EndpointID: endpointID, EventID: e.ID, EventType: event.Type(e.Type), Status: Failed, QueuedAt: e.CreatedAt}
 	d.note(failure, s.db.Now())
 	if err := s.db.Tx(ctx, func(tx *db.Tx) error { return tx.Create(new(d)).Error }); err != nil {
 		return err
