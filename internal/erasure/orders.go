@@ -48,7 +48,7 @@ func (s *Service) tryToErase(ctx context.Context, p pass, rest func(*db.Tx, eras
 				continue
 			}
 			c, events, someLeft := s.Decide(o, cmp.Or(p.actor, event.System))
-			batch.Add(c, events, nil)
+			batch.Add(c, event.Pack(events), nil)
 			if len(events) > 0 {
 				e.changed = append(e.changed, o)
 			}

@@ -66,16 +66,25 @@ type Event struct {
 // Add joins the caller's transaction: the change and its event last or vanish together.
 func Add(tx *db.Tx, e Event) error {
 	e.CreatedAt = tx.Now
-	return Insert(tx, []Event{e})
+	return Insert(tx, Pack([]Event{e}))
 }
 
-// Insert adds events that have their times already. It packs their data in place.
-func Insert(tx *db.Tx, events []Event) error {
+// Packed is events as their table holds them.
+type Packed []Event
+
+// Pack is the dearest step of storing an event, so it is best done before a transaction that others wait for.
+func Pack(events []Event) (packed Packed) {
+	for _, e := range events {
+		e.Data = e.Data.packed()
+		packed = append(packed, e)
+	}
+	return packed
+}
+
+// Insert adds events that have their times already.
+func Insert(tx *db.Tx, events Packed) error {
 	if len(events) == 0 {
 		return nil
-	}
-	for i := range events {
-		events[i].Data = events[i].Data.packed()
 	}
 	if err := tx.Create(&events).Error; err != nil {
 		return err

@@ -23,7 +23,7 @@ type Batch struct {
 	shipments table[order.Shipment]
 	cases     table[cases.Case]
 	notes     []order.Note
-	events    []event.Event
+	events    event.Packed
 
 	hotRows                []hotRow
 	unitsTaken, unitsFreed []stock.Buyer
@@ -46,8 +46,8 @@ func (t *table[Row]) compare(before, after []Row) {
 	t.added = append(t.added, after[len(before):]...)
 }
 
-// Add takes in a change, its events as they are to be stored, and the records of its request.
-func (b *Batch) Add(c *order.Change, events []event.Event, records []idempotent.Record) {
+// Add takes in a change, its events, and the records of its request.
+func (b *Batch) Add(c *order.Change, events event.Packed, records []idempotent.Record) {
 	b.records = append(b.records, records...)
 	if !c.DoesAnything() {
 		return

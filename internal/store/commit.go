@@ -37,7 +37,8 @@ var errAlone = errors.New("the change must be committed alone")
 type pending struct {
 	ctx     context.Context
 	change  *order.Change
-	events  []event.Event
+	hotRows []hotRow
+	events  event.Packed
 	records []idempotent.Record
 	result  chan error
 }
@@ -59,8 +60,8 @@ func (s *Store) Commit(ctx context.Context, c *order.Change, events []event.Even
 	ctx, span := tracing.Within(ctx, "SQL batch") // The shared statements belong to no one caller.
 	defer span.End()
 
-	p := pending{ctx: ctx, change: c, events: events, records: records, result: make(chan error, 1)}
-	if p.bytes() <= largeBytes {
+	p := pending{ctx: ctx, change: c, hotRows: hotRowsOf(c), events: event.Pack(events), records: records, result: make(chan error, 1)}
+	if bytesOf(events, records) <= largeBytes {
 		if err := s.commitWithOthers(p); !errors.Is(err, errAlone) {
 			return err
 		}
@@ -70,7 +71,7 @@ func (s *Store) Commit(ctx context.Context, c *order.Change, events []event.Even
 
 func (s *Store) commitWithOthers(p pending) error {
 	// It does not try for a row that others here are waiting for already.
-	for _, row := range hotRowsOf(p.change) {
+	for _, row := range p.hotRows {
 		if s.waiters.Busy(row) {
 			return p.join(&s.waiters, row)
 		}
@@ -157,11 +158,11 @@ func batchOf(group ...pending) *Batch {
 	return b
 }
 
-func (p pending) bytes() (total int) {
-	for _, e := range p.events {
+func bytesOf(events []event.Event, records []idempotent.Record) (total int) {
+	for _, e := range events {
 		total += len(e.Data)
 	}
-	for _, r := range p.records {
+	for _, r := range records {
 		total += len(r.Response)
 	}
 	return total

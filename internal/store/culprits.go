@@ -42,7 +42,7 @@ func (s *Store) judge(ctx context.Context, group []pending, refusal error) (ownR
 }
 
 func (locked lockedError) ownRefusal(p pending) error {
-	for _, row := range hotRowsOf(p.change) {
+	for _, row := range p.hotRows {
 		if slices.Contains(locked, row) {
 			return lockedError{row}
 		}

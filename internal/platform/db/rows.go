@@ -74,16 +74,22 @@ func UpdateAll[Row Listed](tx *Tx, edits []Edit[Row], condition string, values .
 
 // newValues is an expression that gives each row its new value of a column, and leaves the others theirs.
 func newValues[Row Listed](tx *Tx, field *schema.Field, edits []Edit[Row]) (_ clause.Expr, differs bool) {
-	ctx := tx.Statement.Context
-	var arguments []any
-	for i := range edits {
-		before, after := reflect.ValueOf(&edits[i].Before), reflect.ValueOf(&edits[i].After)
-		if !reflect.DeepEqual(field.ReflectValueOf(ctx, before).Interface(), field.ReflectValueOf(ctx, after).Interface()) {
-			value, _ := field.ValueOf(ctx, after)
-			arguments = append(arguments, edits[i].Before.serial(), value)
-		}
+	in := func(row *Row) any {
+		return reflect.ValueOf(row).Elem().FieldByIndex(field.StructField.Index).Addr().Interface()
 	}
-	if len(edits) == 1 && arguments != nil {
+	var arguments []any
+	sameForAll := true
+	for i := range edits {
+		before, after := &edits[i].Before, &edits[i].After
+		if reflect.DeepEqual(in(before), in(after)) {
+			sameForAll = false
+			continue
+		}
+		value, _ := field.ValueOf(tx.Statement.Context, reflect.ValueOf(after))
+		arguments = append(arguments, edits[i].Before.serial(), value)
+		sameForAll = sameForAll && reflect.DeepEqual(in(after), in(&edits[0].After))
+	}
+	if sameForAll {
 		return gorm.Expr("?", arguments[1]), true
 	}
 	cases := strings.Repeat(" WHEN ? THEN ?", len(arguments)/2)
