@@ -3,6 +3,7 @@
 package coalesce
 
 import (
+	"runtime"
 	"sync"
 	"time"
 )
@@ -71,6 +72,9 @@ func (q *Queue[Key, Item]) work(key Key) {
 
 // take returns the next batch. If there is none for this worker, it counts the worker as gone.
 func (q *Queue[Key, Item]) take(key Key) []Item {
+	// Callers who are ready to run go first, and may join the batch. On an idle machine there are none.
+	runtime.Gosched()
+
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lines[key]
