@@ -95,3 +95,21 @@ func lives(_ context.Context, t *trial) (traffic, error) {
 	}
 	return load, err
 }
+
+// completedLives takes each order one step further, to its completion.
+func completedLives(ctx context.Context, t *trial) (traffic, error) {
+	load, err := lives(ctx, t)
+	untilShipped := load.then
+	load.then = func(c *caller) error {
+		if err := untilShipped(c); err != nil {
+			return err
+		}
+		var p payable
+		if err := json.Unmarshal(c.response.Body(), &p); err != nil {
+			return err
+		}
+		c.begin(http.MethodPost, ordersPath+"/"+p.OrderNo+"/complete", "")
+		return c.expect(http.StatusOK, `"COMPLETED"`)
+	}
+	return load, err
+}

@@ -151,9 +151,9 @@ func bytesTable(orders int, all results) *table {
 	t := &table{headings: []string{"Table", "Index"}, wordColumns: 2}
 	var builds [][]indexSize
 	indexesOf := map[string][]string{}
-	for _, c := range []contender{orderd, baseline} {
-		for _, s := range all[cell{"bytes", c}] {
-			t.headings = append(t.headings, fmt.Sprintf("%s: bytes an order, at %s", titles[c], thousands(float64(orders))))
+	for _, at := range []cell{{"bytes", orderd}, {"bytes", baseline}, {"bytes-completed", orderd}, {"bytes-completed", baseline}} {
+		for _, s := range all[at] {
+			t.headings = append(t.headings, fmt.Sprintf("%s: %s, at %s", titles[at.contender], at.workload, thousands(float64(orders))))
 			builds = append(builds, s.indexes)
 			for _, size := range s.indexes {
 				indexesOf[size.table] = append(indexesOf[size.table], size.index)

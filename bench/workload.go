@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	defaultWorkloads = "create,create-256,one-client,webhooks,callbacks,life,life-256,duplicates,replay,one-sku,sold-out,backlog,memory,bytes"
+	defaultWorkloads = "create,create-256,one-client,webhooks,callbacks,life,life-256,duplicates,replay,one-sku,sold-out,backlog,memory,bytes,bytes-completed"
 	otherWorkloads   = "callbacks-256,backlog-256,stored,once-create,once-replay"
 )
 
@@ -100,6 +100,10 @@ func allWorkloads(o options) []workload {
 		{
 			name: "bytes", title: "Bytes for a created order", clients: 64,
 			contenders: alone, prepare: creates, driver: (*trial).driveAndWeigh, once: true,
+		},
+		{
+			name: "bytes-completed", title: "Bytes for a completed order", clients: 256,
+			contenders: alone, prepare: completedLives, driver: (*trial).driveAndWeigh, hasGateway: true, once: true,
 		},
 	}, libraryWorkloads...)
 }
