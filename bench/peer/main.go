@@ -34,7 +34,7 @@ func main() {
 	receiver := flag.String("receiver", "", "URL of the webhook receiver, if there is one")
 	secret := flag.String("secret", "", "signs what goes to and comes from those two")
 	flag.Parse()
-	defer runtime.KeepAlive(make([]byte, 32<<20)) // spaces out garbage collections, as orderd does
+	defer runtime.KeepAlive(make([]byte, 24<<20)) // spaces out garbage collections, as orderd does
 
 	db, err := openDatabase(*dsn, *pool)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 // heapFloor is allocated and never touched, so it takes no memory itself. It spaces out the garbage
 // collections of a small heap without multiplying a large one, as a higher GOGC would.
-const heapFloor = 32 << 20
+const heapFloor = 24 << 20
 
 type serveCommand struct {
 	Settings app.Settings `embed:""`
