@@ -84,7 +84,10 @@ func (g *Gate) Pass(ctx context.Context, saleID, customerID string, buy func() e
 	}
 	if refused := verdict == "closed" || verdict == "sold out"; refused && !g.trusts(saleID) {
 		// If this fails, a crowd is still kept off the database: Repair soon mends a live sale that is not sold out.
-		if g.verify(ctx, saleID) != nil && verdict == "closed" {
+		switch err := g.verify(ctx, saleID); {
+		case errs.CodeOf(err) == errs.NotFound:
+			return err // The gate has outlived a sale that a restore lost.
+		case err != nil && verdict == "closed":
 			return buy()
 		}
 		verdict, err = ask()
