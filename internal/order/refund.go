@@ -86,12 +86,14 @@ func (request RefundRequest) checkMade(known payment.Refund, p payment.Payment) 
 	allCredit := known.PaymentPart() == 0
 	sameCredit := request.ToCredit == allCredit || allCredit && (known.Amount == 0 || p.Refundable() == 0)
 	sameOffline := request.Offline == known.Offline || known.Gateway == payment.GatewayOffline
+	// A refund that a restore lost comes back from the gateway, which never knew its reason.
+	sameReason := request.Reason == known.Reason || known.Origin == payment.OriginGateway
 	switch {
 	case request.Amount != nil && *request.Amount != known.Amount:
 		return keyReused("refund " + known.RefundNo + ", of another amount")
 	case request.Shipping != known.Goods.Shipping || !slices.EqualFunc(request.Items, known.Goods.Items, sameUnits):
 		return keyReused("refund " + known.RefundNo + ", of other items")
-	case !sameCredit || !sameOffline || cmp.Or(request.PayNo, p.PayNo) != p.PayNo || request.Reason != known.Reason:
+	case !sameCredit || !sameOffline || cmp.Or(request.PayNo, p.PayNo) != p.PayNo || !sameReason:
 		return keyReused("refund " + known.RefundNo + ", by other means or for another reason")
 	default:
 		return nil
