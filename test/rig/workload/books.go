@@ -19,6 +19,10 @@ type books struct {
 	payments []api.Payment
 	refunds  []api.Refund
 	events   []api.Event
+
+	products  []api.Product
+	movements []api.Movement
+	sales     []api.Sale
 }
 
 func (b books) paymentsAtProvider() []api.Payment {
@@ -59,6 +63,7 @@ func (w *Workload) awaitQuiet() (b books) {
 
 // undone reads the books, causes before their effects, and names work that is still to come.
 func (w *Workload) undone(b *books) string {
+	receivedBefore := w.d.Receiver.Events()
 	theirs := w.d.Provider.Books()
 	for _, a := range theirs.Attempts {
 		if a.State == payment.RemoteAuthorized {
@@ -90,6 +95,7 @@ func (w *Workload) undone(b *books) string {
 	if received := w.d.Receiver.Events(); int64(received) < versions {
 		return fmt.Sprintf("the receiver has %d events, for %d versions of orders", received, versions)
 	}
+	w.readStock(b)
 	b.events = rig.List[api.Event](w.t, w.d, "/api/events")
 	for _, e := range b.events {
 		if w.d.Receiver.Times(e.ID) == 0 {
@@ -102,5 +108,20 @@ func (w *Workload) undone(b *books) string {
 	if versions > 0 || w.d.Receiver.Events() != len(b.events) {
 		return fmt.Sprintf("the feed has %d events and the receiver %d; %d versions have none", len(b.events), w.d.Receiver.Events(), versions)
 	}
+	// The lists are of one moment only if nothing happened while they were read, such as a try that had no answer.
+	if len(b.events) != receivedBefore {
+		return "events are still being made"
+	}
 	return ""
+}
+
+func (w *Workload) readStock(b *books) {
+	b.products, b.movements, b.sales = nil, nil, nil
+	for _, sku := range []string{scarce, plentiful, returnable} {
+		b.products = append(b.products, rig.Must[api.Product](w.t, w.d, rig.Get("/api/products/"+sku)))
+		b.movements = append(b.movements, rig.List[api.Movement](w.t, w.d, "/api/products/"+sku+"/movements")...)
+	}
+	for _, saleID := range w.saleIDs() {
+		b.sales = append(b.sales, rig.Must[api.Sale](w.t, w.d, rig.Get("/api/sales/"+saleID)))
+	}
 }

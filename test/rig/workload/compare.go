@@ -3,14 +3,12 @@
 package workload
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"orderd/api"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
-	"orderd/test/rig"
 )
 
 // compare lays orderd's books beside what clients were told, and beside the provider's.
@@ -21,7 +19,7 @@ func (w *Workload) compare(ours books) {
 	w.compareAttempts(theirs)
 	w.compareRefunds(ours, theirs)
 	w.comparePayments(ours, theirs)
-	w.compareStock(ours)
+	w.compareUnits(ours)
 	w.compareCredit(ours)
 	w.compareErased(ours)
 }
@@ -122,8 +120,14 @@ func (w *Workload) comparePayments(ours books, theirs gatewaytest.Books) {
 			w.found("the provider has payment %+v with %d refunded and %d disputed, and orderd %+v", p, refunded[p.PayNo], w.disputed[p.PayNo], same)
 		}
 	}
-	elsewhere := keptElsewhere(ours)
+	elsewhere, byClients := keptElsewhere(ours), map[string]int64{}
+	for _, s := range w.stories {
+		byClients[s.name] = s.keptOffline + s.keptCredit
+	}
 	for _, o := range ours.orders {
+		if elsewhere[o.OrderNo] != byClients[o.CustomerID] {
+			w.found("order %s has kept %d offline or in credit, but by its client's account %d", o.OrderNo, elsewhere[o.OrderNo], byClients[o.CustomerID])
+		}
 		if kept := o.AmountPaid - o.AmountRefunded - elsewhere[o.OrderNo]; held[o.OrderNo] != kept {
 			w.found("order %s has kept %d through the provider, which holds %d for it", o.OrderNo, kept, held[o.OrderNo])
 		}
@@ -149,26 +153,4 @@ func keptElsewhere(ours books) map[string]int64 {
 		}
 	}
 	return kept
-}
-
-func (w *Workload) compareStock(ours books) {
-	out := map[string]int64{} // by sku or sale
-	for _, o := range ours.orders {
-		for _, item := range o.Items {
-			if o.Status != "CANCELLED" && o.Status != "REFUNDED" {
-				out[item.SKU+o.SaleID] += item.Quantity
-			}
-		}
-	}
-	stock, want := rig.Must[api.Product](w.t, w.d, rig.Get("/api/products/"+scarce)).Stock, firstScarce+w.restocked.Load()-out[scarce]
-	if stock != want || stock < 0 {
-		w.found("the stock is %d; deliveries less live orders make %d", stock, want)
-	}
-	w.compareReturnable()
-	for n := range (w.buyers.Load() + saleBuyers - 1) / saleBuyers {
-		sale := rig.Must[api.Sale](w.t, w.d, rig.Get(fmt.Sprint("/api/sales/sale-", n)))
-		if live := out[sale.SKU+sale.SaleID]; live != sale.Sold || live > saleUnits {
-			w.found("%s has sold %d of %d, and has %d live orders", sale.SaleID, sale.Sold, saleUnits, live)
-		}
-	}
 }

@@ -66,7 +66,7 @@ func (s *story) payBeforeCreating() {
 	draft.OrderNo = &s.name
 	s.notePending(step{kind: paid}, s.now())
 	notice := s.bookOutside(s.name, *draft.Items[0].UnitAmount)
-	together(func() { s.deliver(notice) }, func() { s.created(s.write(rig.Post("/api/orders", draft))) })
+	together(func() { s.deliver(notice) }, func() { s.created(draft, s.write(rig.Post("/api/orders", draft))) })
 }
 
 func (s *story) bookOutside(orderNo string, amount int64) gatewaytest.Object {

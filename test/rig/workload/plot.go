@@ -33,6 +33,8 @@ var plots = []plot{
 	{"store credit", (*story).spendCredit},
 	{"transfers", (*story).transferBothWays},
 	{"shipments and returns", (*story).shipAndReturn},
+	{"replacement", (*story).replaceParcel},
+	{"restock by sku", (*story).restockWhilePacking},
 	{"erasure", (*story).erase},
 }
 
@@ -65,7 +67,7 @@ func ended(told <-chan struct{}) bool {
 
 // place creates the story's order, and reports whether it was accepted.
 func (s *story) place(draft api.NewOrder, refusals ...api.ProblemCode) bool {
-	s.created(s.writeOnce(rig.Post("/api/orders", draft).Keyed(s.newKey()), refusals...))
+	s.created(draft, s.writeOnce(rig.Post("/api/orders", draft).Keyed(s.newKey()), refusals...))
 	return s.order.OrderNo != ""
 }
 

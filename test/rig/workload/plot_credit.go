@@ -4,6 +4,7 @@ package workload
 
 import (
 	"fmt"
+	"time"
 
 	"orderd/api"
 	"orderd/test/rig"
@@ -22,10 +23,13 @@ func (s *story) spendCredit() {
 	draft.CreditAmount = spent
 	order := func() replies {
 		all := s.writeOnce(rig.Post("/api/orders", draft).Keyed(s.newKey()), "insufficient_credit")
-		s.created(all)
+		s.created(draft, all)
 		return all
 	}
-	transfer := func() replies { return s.transfer(s.name, sharedWallet(s.roll(sharedWallets)), spent) }
+	transfer := func() replies {
+		time.Sleep(time.Millisecond << s.roll(10)) // It is the quicker write, and would otherwise nearly always win.
+		return s.transfer(s.name, sharedWallet(s.roll(sharedWallets)), spent)
+	}
 	if s.onlyOne("an order and a transfer", order, transfer) != 0 {
 		return
 	}
@@ -35,13 +39,16 @@ func (s *story) spendCredit() {
 		return
 	}
 	s.payAndWait()
+	s.count("store credit refunded")
 	refund := func(toCredit bool) func() replies {
 		return func() replies {
 			_, all := s.askRefund(api.NewRefund{Amount: &s.order.Amount, ToCredit: toCredit}, "refund_exceeds_payment")
 			return all
 		}
 	}
-	s.onlyOne("a split refund and one to credit", refund(false), refund(true))
+	if s.onlyOne("a split refund and one to credit", refund(false), refund(true)) == 1 {
+		s.keptCredit = spent - s.order.Amount
+	}
 	s.mustEndRefunded(s.order.Amount)
 }
 
@@ -69,7 +76,7 @@ func (s *story) transfer(from, to string, amount int64) replies {
 }
 
 // compareCredit works out each balance from the grants and transfers, which compareEffects has held
-// against their clients, and from the orders and refunds.
+// against their clients, and from the clients' accounts of their orders.
 func (w *Workload) compareCredit(ours books) {
 	want := map[string]int64{}
 	var transferred int64
@@ -87,16 +94,9 @@ func (w *Workload) compareCredit(ours books) {
 	if transferred != 0 {
 		w.found("transfers made %d out of nothing", transferred)
 	}
-	customers := map[string]string{} // by order
-	for _, o := range ours.orders {
-		customers[o.OrderNo] = o.CustomerID
-		if o.CreditAmount > 0 && o.Status != api.OrderStatusCANCELLED {
-			want[o.CustomerID] -= o.CreditAmount
-		}
-	}
-	for _, r := range ours.refunds {
-		if r.CreditAmount > 0 && r.SucceededAt != nil {
-			want[customers[r.OrderNo]] += r.CreditAmount
+	for _, s := range w.stories {
+		if s.keptCredit != 0 {
+			want[s.name] -= s.keptCredit
 		}
 	}
 	for customerID, balance := range want {

@@ -14,7 +14,7 @@ func (s *story) erase() {
 	draft := s.draft()
 	draft.Email = rig.Erasable
 	request := rig.Post("/api/orders", draft).Keyed(s.newKey())
-	s.created(s.write(request))
+	s.created(draft, s.write(request))
 	s.payAndWait()
 	s.mover(shipped)()
 

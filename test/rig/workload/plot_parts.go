@@ -4,7 +4,6 @@ package workload
 
 import (
 	"fmt"
-	"sync/atomic"
 
 	"orderd/api"
 	"orderd/internal/gateway/gatewaytest"
@@ -45,16 +44,16 @@ func (s *story) payAttempt(wanted api.NewAttempt) gatewaytest.Callback {
 }
 
 // dropUnits has two clerks drop the same units while the old total is being paid. The order then ends, so
-// that all its units are in stock again.
+// that its units are in stock again, unless the clerks wrote them off.
 func (s *story) dropUnits() {
 	draft := s.draft()
 	draft.Items = []api.NewItem{{SKU: returnable, Quantity: 3}}
 	s.place(draft)
 	callback := s.payAttempt(api.NewAttempt{Gateway: gateway})
 
-	var dropped atomic.Int64
+	dropped, restock := &s.units.dropped, s.oneIn(2)
 	drop := func() {
-		units := api.NewDrop{Items: []api.NewDropItem{{Line: 1, Quantity: 2}}}
+		units := api.NewDrop{Items: []api.NewDropItem{{Line: 1, Quantity: 2, Restock: &restock}}}
 		if s.writeOnce(rig.Post(orderPath(s.order)+"/drops", units).Keyed(s.newKey()), "exceeds_order", "invalid_transition").succeeded() {
 			dropped.Add(2)
 		}
@@ -64,13 +63,17 @@ func (s *story) dropUnits() {
 		return final.Items[0].QuantityDropped == dropped.Load()
 	})
 	if dropped.Load() == 0 {
-		s.askRefund(api.NewRefund{})
+		s.takeBack(3, api.NewRefund{})
 		s.mustEndRefunded(s.order.Amount)
 		return
 	}
 	s.count("units dropped")
+	if restock {
+		s.units.returned.Add(2)
+	}
 	s.order.Amount /= 3
 	s.write(rig.Post(orderPath(s.order)+"/cancel", struct{}{}))
+	s.units.returned.Add(1)
 	s.mustEndAs(api.OrderStatusCANCELLED)
 }
 

@@ -91,5 +91,7 @@ func (s *story) payOffline() {
 	if s.oneIn(2) {
 		s.askRefund(api.NewRefund{})
 		s.mustEndAs(api.OrderStatusREFUNDED)
+		return
 	}
+	s.keptOffline = recorded.Load() * s.order.Amount
 }

@@ -86,7 +86,7 @@ func (s *story) writeOnce(request rig.Request, refusals ...api.ProblemCode) repl
 	}
 	for _, r := range all {
 		// The cause of these refusals never goes away, so beside a success they can only be the twin's doing.
-		lasting := r.Code == "version_conflict" || r.Code == "refund_exceeds_payment" || r.Code == "exceeds_order"
+		lasting := slices.Contains([]api.ProblemCode{"version_conflict", "refund_exceeds_payment", "exceeds_order", "invalid_request"}, r.Code)
 		if r.OK() && !bytes.Equal(r.Body, first.Body) || lasting {
 			s.found("one key had two answers: %s was answered %s and %s", request, first.Answer, r.Answer)
 		}

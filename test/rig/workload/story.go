@@ -3,6 +3,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -25,6 +26,12 @@ type story struct {
 	expires bool
 	// plot is empty for a story that the model of an order explains. Any other has endings instead.
 	plot string
+
+	// This is the client's own account of its order, from what it asked for and was told.
+	saleID string
+	units  units
+	// The provider's books have the rest of the money.
+	keptOffline, keptCredit int64
 
 	mu       sync.Mutex
 	dice     *rand.Rand
@@ -123,32 +130,45 @@ func (s *story) create() {
 		s.buy()
 	case way < 4:
 		draft.OrderNo = &s.name
-		s.created(s.write(rig.Post("/api/orders", draft), "out_of_stock"))
+		s.created(draft, s.write(rig.Post("/api/orders", draft), "out_of_stock"))
 	case way < 5:
 		token := rig.Decode[api.Token](s.race(rig.Get("/api/order/token"), 1)[0].Answer).Token
-		s.created(s.writeOnce(rig.Post("/api/order/create", draft).With("Idempotent-Token", token), "out_of_stock", "token_invalid"))
+		s.created(draft, s.writeOnce(rig.Post("/api/order/create", draft).With("Idempotent-Token", token), "out_of_stock", "token_invalid"))
 	default:
-		s.created(s.writeOnce(rig.Post("/api/orders", draft).Keyed(s.newKey()), "out_of_stock"))
+		s.created(draft, s.writeOnce(rig.Post("/api/orders", draft).Keyed(s.newKey()), "out_of_stock"))
 	}
 }
 
 // buy joins the crowd at a sale that has fewer units than buyers.
 func (s *story) buy() {
-	saleID := fmt.Sprint("sale-", (s.buyers.Add(1)-1)/saleBuyers)
-	if s.race(rig.Get("/api/sales/"+saleID), 1, "not_found")[0].Status == http.StatusNotFound {
-		s.write(rig.OpenSale(saleID, plentiful, saleUnits))
+	s.saleID = saleOf(s.buyers.Add(1) - 1)
+	if s.race(rig.Get("/api/sales/"+s.saleID), 1, "not_found")[0].Status == http.StatusNotFound {
+		s.write(rig.OpenSale(s.saleID, plentiful, saleUnits))
 	}
 	// Without the key, a try that arrives after a cancel would rightly buy again.
-	s.created(s.write(rig.Post("/api/sales/"+saleID+"/orders", api.Purchase{CustomerID: s.name}).Keyed(s.newKey()), "sold_out"))
+	purchase := rig.Post("/api/sales/"+s.saleID+"/orders", api.Purchase{CustomerID: s.name}).Keyed(s.newKey())
+	unit := api.NewItem{SKU: plentiful, UnitAmount: new(rig.SalePrice), Quantity: 1}
+	s.created(api.NewOrder{Items: []api.NewItem{unit}}, s.write(purchase, "sold_out"))
 }
 
-func (s *story) created(all replies) {
+// created opens the client's account of an order, and takes in the answers to its creation.
+func (s *story) created(draft api.NewOrder, all replies) {
+	price := -api.OrZero(draft.DiscountAmount)
+	for _, item := range draft.Items {
+		price += item.Quantity * *cmp.Or(item.UnitAmount, new(rig.Price))
+		if item.SKU != "" {
+			s.units.sku, s.units.ordered = item.SKU, item.Quantity
+		}
+	}
 	first, ok := all.success()
 	if !ok {
 		s.inDoubt = all.doubtful()
 		return
 	}
 	s.order = rig.Decode[api.Order](first.Answer)
+	if s.order.Amount != price {
+		s.found("order %s costs %d, but by its client's account %d", s.order.OrderNo, s.order.Amount, price)
+	}
 	for _, r := range all {
 		if !r.OK() {
 			continue
@@ -210,6 +230,9 @@ func (s *story) askRefund(wanted api.NewRefund, refusals ...api.ProblemCode) (re
 	s.promise(refundEffect(s.order.OrderNo, wanted.Reason), all)
 	if first, ok := all.success(); ok {
 		refund = rig.Decode[api.Refund](first.Answer)
+		if wanted.Amount != nil && refund.Amount != *wanted.Amount {
+			s.found("refund %s is of %d, but its client asked for %d", refund.RefundNo, refund.Amount, *wanted.Amount)
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.refunds = append(s.refunds, refund)

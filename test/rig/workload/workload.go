@@ -20,7 +20,7 @@ import (
 
 const (
 	scarce, plentiful = "scarce", "plentiful"
-	returnable        = "returnable" // Only orders that are shipped and returned by line have it.
+	returnable        = "returnable" // Only the plots of goods order it.
 	firstScarce       = 5
 	firstPlentiful    = 1_000_000_000
 	saleUnits         = 5
