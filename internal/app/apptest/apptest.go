@@ -52,7 +52,10 @@ func Start(t testing.TB, env ...Env) *Deployment {
 		"ORDERD_LISTEN": "127.0.0.1:0", "ORDERD_API_KEY": AdminKey, "ORDERD_DATA": t.TempDir(), "ORDERD_REDIS": testenv.RedisURL(t),
 		"ORDERD_RETRY_BASE": "50ms", "ORDERD_SHUTDOWN_DELAY": "0s", "ORDERD_MYSQL_POOL": "8",
 	}}
-	if testenv.HasMySQL() {
+	switch {
+	case testenv.HasVitess():
+		d.env["ORDERD_MYSQL"] = testenv.BorrowKeyspace(t, migrate)
+	case testenv.HasMySQL():
 		d.env["ORDERD_MYSQL"] = testenv.MySQL(t)
 	}
 	maps.Copy(d.env, d.Provider.Env())
@@ -69,6 +72,14 @@ func Start(t testing.TB, env ...Env) *Deployment {
 	})
 	d.AddInstance()
 	return d
+}
+
+// migrate makes the schema, and leaves it to the first instance to give the database its id and secret.
+func migrate(t testing.TB, dsn string) {
+	database, err := db.Open(t.Context(), db.Options{MySQL: dsn, Migrate: true})
+	require.NoError(t, err)
+	require.NoError(t, database.Tx(t.Context(), func(tx *db.Tx) error { return tx.Exec("DELETE FROM facts").Error }))
+	require.NoError(t, database.Close())
 }
 
 // AddInstance starts one more instance. Any settings given also hold for later ones.

@@ -35,6 +35,7 @@ var mysqlOutages = []uint16{
 	1665,                         // The server's binlog_format has become STATEMENT.
 	1317, 1927, 1969, 3024, 4031, // The statement or the connection was killed, or timed out.
 	3100, 3101, // The replication group rolled the transaction back.
+	2002, 2003, 2005, 2006, 2012, 2013, // A proxy, such as Vitess, cannot reach the server or has lost it.
 }
 
 // ErrCommitUnknown means that a transaction must not be run again, although it seems to have failed.

@@ -19,4 +19,8 @@ func TestAnOutageBehindVitessIsTransient(t *testing.T) {
 	} {
 		require.Equal(t, transient, Transient(&mysql.MySQLError{Number: mysqlUnknownError, Message: message}), message)
 	}
+
+	// MySQL was killed during this statement.
+	lost := &mysql.MySQLError{Number: 2013, Message: tablet + "code = Canceled desc = (errno 2013) (sqlstate HY000)"}
+	require.True(t, Transient(lost))
 }

@@ -18,7 +18,6 @@ const highestID = 1_000_000
 func ReverseIDs(t testing.TB, q *gorm.DB) {
 	t.Helper()
 	needMySQL(t)
-	SkipOnVitess(t, "it refuses CREATE TRIGGER")
 	var tables []string
 	err := q.Raw("SELECT table_name FROM information_schema.columns WHERE table_schema = DATABASE() AND extra = 'auto_increment'").
 		Scan(&tables).Error
@@ -27,10 +26,11 @@ func ReverseIDs(t testing.TB, q *gorm.DB) {
 
 	// UUID_SHORT is a counter that takes no lock, so transactions overlap as they did.
 	var start uint64
-	require.NoError(t, q.Raw("SELECT UUID_SHORT()").Scan(&start).Error)
+	var database string
+	require.NoError(t, q.Raw("SELECT UUID_SHORT(), DATABASE()").Row().Scan(&start, &database))
 	for _, table := range tables {
 		const trigger = "CREATE TRIGGER reverse_%[1]s BEFORE INSERT ON %[1]s FOR EACH ROW SET NEW.id = %d - (UUID_SHORT() - %d)"
-		require.NoError(t, q.Exec(fmt.Sprintf(trigger, table, highestID, start)).Error)
+		execDirectly(t, database, fmt.Sprintf(trigger, table, highestID, start)) // Vitess refuses CREATE TRIGGER.
 	}
 }
 

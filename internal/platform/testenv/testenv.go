@@ -31,21 +31,44 @@ func needMySQL(t testing.TB) {
 func MySQL(t testing.TB) string {
 	t.Helper()
 	needMySQL(t)
-	config, err := mysql.ParseDSN(os.Getenv("ORDERD_TEST_MYSQL"))
-	require.NoError(t, err)
-	admin, err := sql.Open("mysql", config.FormatDSN())
-	require.NoError(t, err)
-	admin.SetMaxIdleConns(0)
-	config.DBName = "orderd_test_" + strings.ToLower(rand.Text())
-	_, err = admin.Exec("CREATE DATABASE " + config.DBName)
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		_, err := admin.Exec("DROP DATABASE " + config.DBName)
-		require.NoError(t, err)
-		require.NoError(t, admin.Close())
-	})
+	config := createDatabase(t)
+	t.Cleanup(func() { execDirectly(t, "", "DROP DATABASE "+config.DBName) })
 	config.Addr = Entrance(t, config.Addr, config.DBName)
 	return config.FormatDSN()
+}
+
+func createDatabase(t testing.TB) *mysql.Config {
+	t.Helper()
+	name := "orderd_test_" + strings.ToLower(rand.Text())
+	execDirectly(t, "", "CREATE DATABASE "+name)
+	return locate(t, name)
+}
+
+// locate says how to reach a database on the run's MySQL, never through Vitess.
+func locate(t testing.TB, database string) *mysql.Config {
+	t.Helper()
+	config, err := mysql.ParseDSN(os.Getenv("ORDERD_TEST_MYSQL"))
+	require.NoError(t, err)
+	config.DBName = database
+	return config
+}
+
+// connectDirectly returns connections for the caller to close.
+func connectDirectly(t testing.TB, database string) *sql.DB {
+	t.Helper()
+	conns, err := sql.Open("mysql", locate(t, database).FormatDSN())
+	require.NoError(t, err)
+	return conns
+}
+
+func execDirectly(t testing.TB, database string, statements ...string) {
+	t.Helper()
+	conns := connectDirectly(t, database)
+	defer conns.Close()
+	for _, statement := range statements {
+		_, err := conns.Exec(statement)
+		require.NoError(t, err)
+	}
 }
 
 // Root returns the top of the repository.

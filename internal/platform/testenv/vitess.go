@@ -8,19 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // HasVitess reports whether this run reaches MySQL through Vitess, as scripts/vitess has it do.
 func HasVitess() bool { return os.Getenv("ORDERD_TEST_VITESS") != "" }
-
-// SkipOnVitess is for a test that Vitess cannot run. docs/scaling.md lists them.
-func SkipOnVitess(t testing.TB, why string) {
-	t.Helper()
-	if HasVitess() {
-		t.Skip("not on Vitess: " + why)
-	}
-}
 
 // Entrance returns the address at which orderd is to reach a database. That is MySQL's own, or that
 // of a Vitess which serves until the test ends.
@@ -29,25 +22,43 @@ func Entrance(t testing.TB, mysqlAddr, database string) string {
 	if !HasVitess() {
 		return mysqlAddr
 	}
-	addr := FreeAddr(t)
-	var log bytes.Buffer
-	server := exec.Command(os.Getenv("ORDERD_TEST_VITESS"), "serve", mysqlAddr, database, addr)
-	server.Stderr = &log
-	require.NoError(t, server.Start())
-	t.Cleanup(func() {
-		_ = server.Process.Kill()
-		_ = server.Wait()
-		if t.Failed() {
-			t.Logf("the log of Vitess ends:\n%s", log.Bytes()[max(0, log.Len()-1000):])
-		}
-	})
+	server := startVitess(t, mysqlAddr, database)
+	t.Cleanup(func() { server.stop(t) })
+	return server.addr
+}
 
-	conns, err := sql.Open("mysql", "root@tcp("+addr+")/"+database)
+// vitess serves one database until it is stopped, or the tests' process ends.
+type vitess struct {
+	addr    string
+	process *exec.Cmd
+	log     bytes.Buffer
+}
+
+func startVitess(t testing.TB, mysqlAddr, database string) *vitess {
+	t.Helper()
+	v := &vitess{addr: FreeAddr(t)}
+	v.process = exec.Command(os.Getenv("ORDERD_TEST_VITESS"), "serve", mysqlAddr, database, v.addr)
+	v.process.Stderr = &v.log
+	require.NoError(t, v.process.Start())
+
+	conns, err := sql.Open("mysql", "root@tcp("+v.addr+")/"+database)
 	require.NoError(t, err)
 	defer conns.Close()
-	require.Eventually(t, func() bool {
+	answers := func() bool {
 		_, err := conns.Exec("SHOW TABLES")
 		return err == nil
-	}, 2*time.Minute, 50*time.Millisecond, "Vitess did not come up")
-	return addr
+	}
+	if !assert.Eventually(t, answers, 2*time.Minute, 50*time.Millisecond, "Vitess did not come up") {
+		v.stop(t)
+		t.FailNow()
+	}
+	return v
+}
+
+func (v *vitess) stop(t testing.TB) {
+	_ = v.process.Process.Kill()
+	_ = v.process.Wait()
+	if t.Failed() {
+		t.Logf("the log of Vitess ends:\n%s", v.log.Bytes()[max(0, v.log.Len()-1000):])
+	}
 }
