@@ -197,7 +197,7 @@ func TestATransferThatWaitsForItsFirstLockHoldsNothing(t *testing.T) {
 	end := hold(t, d, "UPDATE credit_accounts SET balance = balance WHERE customer_id = 'A' AND currency = 'CNY'")
 	waiting := make(chan Reply)
 	go func() { waiting <- transfer(d, "B", "A", 100) }()
-	awaitLockWait(d, "`credit_accounts`")
+	awaitLockWait(d, "credit_accounts")
 
 	meanwhile := grant(d, "B", 1)
 	end(true)

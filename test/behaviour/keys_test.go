@@ -173,7 +173,7 @@ func TestTwinsOfAnInsertThatRollsBack(t *testing.T) {
 		replies <- Race(2, func(int) Reply { return d.Post("/api/orders", NewOrder(), KeyHeader, "k") })
 	}()
 	d.Await("both wait for the first", func() bool {
-		return d.Count("information_schema.processlist WHERE db = DATABASE() AND info LIKE 'INSERT IGNORE INTO idempotent_record%'") == 2
+		return statementsLike(d, "INSERT IGNORE INTO idempotent_record%") == 2
 	})
 	end(false)
 	oneFresh(t, <-replies)

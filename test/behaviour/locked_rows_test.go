@@ -86,8 +86,10 @@ func TestACallbackThatLosesToACancelIsDecidedAgain(t *testing.T) {
 	require.EqualValues(t, 2, d.Order(o.OrderNo).Version)
 }
 
+// statementsLike counts those that are running. It ignores comments and backquotes, which Vitess changes.
 func statementsLike(d *Deployment, pattern string) int {
-	return d.Count("information_schema.processlist WHERE db = DATABASE() AND info LIKE ?", pattern)
+	const noise = "/[*].*?[*]/ |`"
+	return d.Count("information_schema.processlist WHERE db = DATABASE() AND REGEXP_REPLACE(info, ?, '') LIKE ?", noise, pattern)
 }
 
 func awaitLockWait(d *Deployment, table string) {

@@ -1,7 +1,6 @@
 package testenv
 
 import (
-	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -64,7 +63,10 @@ func (k keyspace) giveBack(t testing.TB) {
 	}
 	var reset []string
 	for table := range strings.SplitSeq(tables, ",") {
-		reset = append(reset, "DELETE FROM "+table, fmt.Sprintf("INSERT INTO %s SELECT * FROM %s.%[1]s", table, keyspaces.template))
+		reset = append(reset,
+			"DELETE FROM "+table,
+			"ALTER TABLE "+table+" AUTO_INCREMENT = 1",
+			"INSERT INTO "+table+" SELECT * FROM "+keyspaces.template+"."+table)
 	}
 	execDirectly(t, k.database, reset...)
 
