@@ -3,11 +3,11 @@ package app
 import (
 	"net/http"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/alipay"
 	"orderd/internal/gateway/custom"
 	"orderd/internal/gateway/stripe"
 	"orderd/internal/gateway/wechat"
-	"orderd/internal/payment"
 )
 
 // outboundClient calls gateways and webhook receivers. A redirect is an answer, never followed:
@@ -18,18 +18,18 @@ func outboundClient() *http.Client {
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
-func (a *App) gateways() (map[string]payment.Gateway, error) {
+func (a *App) gateways() (map[string]gateway.Gateway, error) {
 	s := a.Settings
 	client := func(gateway string) *http.Client { return a.Metrics.MeasureGateway(gateway, a.client) }
-	gateways := map[string]payment.Gateway{}
+	gateways := map[string]gateway.Gateway{}
 	for _, g := range []struct {
 		enabled bool
-		open    func() (payment.Gateway, error)
+		open    func() (gateway.Gateway, error)
 	}{
-		{s.Custom.Enabled(), func() (payment.Gateway, error) { return custom.New(s.Custom, client("custom")) }},
-		{s.Stripe.Enabled(), func() (payment.Gateway, error) { return stripe.New(s.Stripe, client("stripe")) }},
-		{s.Alipay.Enabled(), func() (payment.Gateway, error) { return alipay.New(s.Alipay, client("alipay")) }},
-		{s.WeChat.Enabled(), func() (payment.Gateway, error) { return wechat.New(s.WeChat, client("wechat")) }},
+		{s.Custom.Enabled(), func() (gateway.Gateway, error) { return custom.New(s.Custom, client("custom")) }},
+		{s.Stripe.Enabled(), func() (gateway.Gateway, error) { return stripe.New(s.Stripe, client("stripe")) }},
+		{s.Alipay.Enabled(), func() (gateway.Gateway, error) { return alipay.New(s.Alipay, client("alipay")) }},
+		{s.WeChat.Enabled(), func() (gateway.Gateway, error) { return wechat.New(s.WeChat, client("wechat")) }},
 	} {
 		if g.enabled {
 			gateway, err := g.open()

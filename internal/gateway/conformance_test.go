@@ -13,6 +13,7 @@ import (
 
 	"orderd/api"
 	"orderd/internal/app/apptest"
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/alipay/alipaytest"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
@@ -87,7 +88,7 @@ func live(t *testing.T, p gt.Provider) {
 	cancelled := s.order()
 	attemptNo := s.open(cancelled)
 	s.Post("/api/orders/"+cancelled+"/cancel", nil).Is(http.StatusOK)
-	s.Await("the attempt is closed", func() bool { a, _ := p.Books().Attempt(attemptNo); return a.State == payment.RemoteClosed })
+	s.Await("the attempt is closed", func() bool { a, _ := p.Books().Attempt(attemptNo); return a.State == gateway.RemoteClosed })
 	p.Inject(gt.OpQuery, gt.Outage, math.MaxInt)
 	p.Inject(gt.OpClose, gt.Outage, math.MaxInt)
 	late := s.order()

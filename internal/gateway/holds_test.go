@@ -13,12 +13,12 @@ import (
 	"orderd/api"
 	"orderd/internal/app/apptest"
 	"orderd/internal/audit"
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/alipay/alipaytest"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe/stripetest"
 	"orderd/internal/gateway/wechat/wechattest"
-	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 )
 
@@ -81,7 +81,7 @@ func (s holdShop) cancel(orderNo string) apptest.Reply {
 func (s holdShop) awaitReleased(attemptNo string) {
 	s.Await("the hold is released", func() bool {
 		a, _ := s.p.Books().Attempt(attemptNo)
-		return a.State == payment.RemoteClosed && s.Count("attempts WHERE attempt_no = ? AND status = 'closed'", attemptNo) == 1
+		return a.State == gateway.RemoteClosed && s.Count("attempts WHERE attempt_no = ? AND status = 'closed'", attemptNo) == 1
 	})
 }
 

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/internal/app/apptest"
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/alipay/alipaytest"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe/stripetest"
 	"orderd/internal/gateway/wechat/wechattest"
-	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 )
 
@@ -26,7 +26,7 @@ func (s shop) cancelAll(orderNos ...string) {
 	s.Await("the attempts are closed", func() bool {
 		closed := 0
 		for _, a := range s.p.Books().Attempts {
-			if a.State == payment.RemoteClosed {
+			if a.State == gateway.RemoteClosed {
 				closed++
 			}
 		}

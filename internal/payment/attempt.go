@@ -1,6 +1,7 @@
 package payment
 
 import (
+	"encoding/json"
 	"time"
 
 	"orderd/internal/platform/db"
@@ -63,3 +64,20 @@ func (a Attempt) Holds() bool { return a.Status == AttemptAuthorized || a.Status
 func (a Attempt) Claimed(now time.Time) bool {
 	return a.ClaimedUntil != nil && now.Before(*a.ClaimedUntil)
 }
+
+// Checkout is what the customer needs to pay: one of PayURL, QRCode and PayParams.
+type Checkout struct {
+	PayURL    string          `json:"pay_url,omitempty"`
+	QRCode    string          `json:"qr_code,omitempty"`
+	PayParams json.RawMessage `json:"pay_params,omitempty"` // It is a JSON object.
+	Ref       string          `json:"ref,omitempty"`        // This is the gateway's own id of the attempt, where later calls need it.
+}
+
+// Rejection is a gateway's definite refusal to create an attempt or to capture a hold: asking again will not help.
+type Rejection struct {
+	Reason string
+	// OnlyThisAttempt is set when the fault lies with the attempt's number or time, so that a new attempt may work.
+	OnlyThisAttempt bool
+}
+
+func (r *Rejection) Error() string { return "the gateway refused: " + r.Reason }

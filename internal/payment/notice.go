@@ -13,6 +13,49 @@ import (
 // NumberBytesMax bounds a number that comes from outside.
 const NumberBytesMax = 255
 
+// NoticeType says what a gateway reports.
+type NoticeType string
+
+const (
+	PaymentSucceeded NoticeType = "payment.succeeded"
+	PaymentFailed    NoticeType = "payment.failed" // The attempt ended unpaid, or its hold lapsed.
+	PaymentHeld      NoticeType = "payment.authorized"
+	RefundDone       NoticeType = "refund.succeeded"
+	RefundRefused    NoticeType = "refund.failed"
+	DisputeOpened    NoticeType = "dispute.opened"
+	DisputeWon       NoticeType = "dispute.won"
+	DisputeLost      NoticeType = "dispute.lost"
+)
+
+// Notice is one verified fact from a gateway, whether it came by callback, polling or statement.
+type Notice struct {
+	Type      NoticeType `json:"type"`
+	Gateway   string     `json:"gateway"`
+	PayNo     string     `json:"pay_no"`               // Only PaymentFailed may lack it.
+	AttemptNo string     `json:"attempt_no,omitempty"` // It is set whenever the gateway names it.
+	OrderNo   string     `json:"order_no,omitempty"`   // Only a gateway that is not Shared sets it.
+	// RefundNo is the merchant's number of a refund and GatewayRefundNo the gateway's; a refund
+	// needs one of them. One that orderd does not know was made at the gateway.
+	RefundNo        string `json:"refund_no,omitempty"`
+	GatewayRefundNo string `json:"gateway_refund_no,omitempty"`
+	DisputeNo       string `json:"dispute_no,omitempty"` // Without it a payment has one dispute.
+	// Amount is that of the payment, refund or dispute, in ISO 4217 minor units.
+	Amount int64 `json:"amount"`
+	// RunningTotal is set when Amount is all that was refunded of the payment so far.
+	RunningTotal bool      `json:"running_total,omitempty"`
+	Currency     string    `json:"currency,omitempty"` // It is in capitals, and may be empty for refunds and disputes.
+	Reason       string    `json:"reason,omitempty"`
+	OccurredAt   time.Time `json:"occurred_at"` // It is zero if the gateway does not say.
+	// Undated is set when OccurredAt is only the time at which the notice came.
+	Undated bool `json:"-"`
+	// HoldExpiresAt goes with PaymentHeld. It is zero if the gateway does not say.
+	HoldExpiresAt time.Time `json:"-"`
+	// NumberTaken is set if the number of a refund is that of one on record, perhaps of another payment.
+	NumberTaken bool `json:"-"`
+	// TrueRefund is set once the gateway has confirmed that a refund is not the release of a hold.
+	TrueRefund bool `json:"true_refund,omitempty"`
+}
+
 // Outcome says what recording a notice did.
 type Outcome struct {
 	Name  string     // Metrics count it under this name.

@@ -75,6 +75,15 @@ func (r Refund) Returned() int64 {
 	return 0
 }
 
+// RefundReport is a gateway's word on a refund.
+type RefundReport struct {
+	Status          RefundStatus
+	GatewayRefundNo string    // This is the gateway's own id, if it has one.
+	Reason          string    // It says why the refund failed or is stuck.
+	Stuck           bool      // It is pending until a person acts at the gateway, and its amount stays reserved.
+	OccurredAt      time.Time // The gateway booked it then. It is zero if the gateway does not say.
+}
+
 // Goods are what a refund is for. They are stored with it, and never change.
 type Goods struct {
 	Items    []RefundedItem `json:"items,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 	"orderd/internal/settlement/statement"
@@ -22,12 +23,12 @@ const (
 // a bank debit that is still pending or a refund that later failed, and a file is not signed.
 type confirmer struct {
 	payments Payments
-	gateway  payment.Gateway
+	gateway  gateway.Gateway
 	failures int              // It counts the queries that have failed in a row.
 	refunded map[string]int64 // It sums the refunds confirmed so far, by pay_no.
 }
 
-func newConfirmer(payments Payments, gateway payment.Gateway) *confirmer {
+func newConfirmer(payments Payments, gateway gateway.Gateway) *confirmer {
 	return &confirmer{payments: payments, gateway: gateway, refunded: map[string]int64{}}
 }
 
@@ -115,20 +116,20 @@ func (c *confirmer) doubtPayment(ctx context.Context, row statement.Row) (string
 	found := Money{Amount: report.Amount, Currency: report.Currency}
 	same := report.PayNo == row.PayNo && found == Money{Amount: row.Amount, Currency: row.Currency}
 	switch report.State {
-	case payment.RemotePaid:
+	case gateway.RemotePaid:
 		if same {
 			return "", nil
 		}
 		return fmt.Sprintf("The gateway's query gives another payment for its attempt: %s, of %s.", report.PayNo, found), nil
-	case payment.RemoteClosed:
+	case gateway.RemoteClosed:
 		// Alipay closes a trade that was refunded in full. The refunds prove that it had been paid.
 		if same && c.refunded[row.PayNo] == row.Amount {
 			return "", nil
 		}
 		return "The gateway's query says that its attempt is closed: the payment failed, or was refunded in full.", nil
-	case payment.RemoteAuthorized:
+	case gateway.RemoteAuthorized:
 		return "The gateway's query says that the money is only held, and has not been captured.", nil
-	case payment.RemotePending:
+	case gateway.RemotePending:
 		return "The gateway's query says that it is not paid yet, as with a bank debit that has not cleared.", nil
 	default:
 		return "The gateway's query knows no such payment.", nil
@@ -137,7 +138,7 @@ func (c *confirmer) doubtPayment(ctx context.Context, row statement.Row) (string
 
 // doubtRefund checks a refund or its failure. It gives the notice of a failure its reason.
 func (c *confirmer) doubtRefund(ctx context.Context, row statement.Row, n *payment.Notice) (string, error) {
-	report, err := c.gateway.QueryRefund(ctx, payment.RefundRequest{
+	report, err := c.gateway.QueryRefund(ctx, gateway.RefundRequest{
 		RefundNo:        row.RefundNo,
 		GatewayRefundNo: row.GatewayRefundNo,
 		PayNo:           row.PayNo,
@@ -146,7 +147,7 @@ func (c *confirmer) doubtRefund(ctx context.Context, row statement.Row, n *payme
 		Currency:        row.Currency,
 	})
 	switch {
-	case errors.Is(err, payment.ErrNoSuchRefund):
+	case errors.Is(err, gateway.ErrNoSuchRefund):
 		return "The gateway's query knows no such refund.", nil
 	case err != nil:
 		return "", err

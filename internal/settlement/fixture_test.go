@@ -15,6 +15,7 @@ import (
 
 	"orderd/api"
 	"orderd/internal/cases"
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/custom"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
@@ -52,7 +53,7 @@ func newRig(t testing.TB, now string) *rig {
 	options.Clock = r.clock
 	d := dbtest.Open(t, options)
 	url := gt.Listen(t, http.HandlerFunc(r.serveStatement))
-	gateways := map[string]payment.Gateway{}
+	gateways := map[string]gateway.Gateway{}
 	for _, name := range []string{"custom", "other"} {
 		gateways[name] = gt.Must(custom.Named(name, custom.Config{Secret: []string{customtest.Secret}, URL: url + "/" + name}, gt.LoopbackClient()))
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 )
@@ -116,7 +117,7 @@ func (s *Service) settle(ctx context.Context, request Request, again bool) (repo
 }
 
 // fetch returns the gateway's statement, or nil if the gateway says that the day had no rows.
-func (r *run) fetch(ctx context.Context, gateway payment.Gateway, spool *Spool) (*io.SectionReader, error) {
+func (r *run) fetch(ctx context.Context, from gateway.Gateway, spool *Spool) (*io.SectionReader, error) {
 	if r.traits.CallbacksOnly {
 		return nil, errs.Invalid("orderd cannot call the %s gateway, so its statement must be given as a file", r.Gateway)
 	}
@@ -128,12 +129,12 @@ func (r *run) fetch(ctx context.Context, gateway payment.Gateway, spool *Spool) 
 		silence.Reset(silenceMax)
 		r.progress(StageFetch, spool.size, 0)
 	}
-	switch err := gateway.FetchStatement(ctx, r.start, spool); {
+	switch err := from.FetchStatement(ctx, r.start, spool); {
 	case err == nil:
 		return spool.File(), nil
-	case errors.Is(err, payment.ErrNoActivity):
+	case errors.Is(err, gateway.ErrNoActivity):
 		return nil, nil
-	case errors.Is(err, payment.ErrStatementNotReady):
+	case errors.Is(err, gateway.ErrStatementNotReady):
 		return nil, errs.New(errs.GatewayError, "%s has not published its statement of %s yet; try again later", r.Gateway, r.Date).Because(err)
 	default:
 		return nil, errs.New(errs.GatewayError, "could not fetch the statement of %s: %v", r.Date, err)

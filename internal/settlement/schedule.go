@@ -12,6 +12,7 @@ import (
 
 	"orderd/internal/cases"
 	"orderd/internal/event"
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/job"
@@ -186,26 +187,26 @@ func (s *Service) queueDays(ctx context.Context, start time.Time) error {
 }
 
 func (s *Service) work(ctx context.Context, j job.Job) error {
-	gateway, date, _ := strings.Cut(j.Subject, "/")
+	name, date, _ := strings.Cut(j.Subject, "/")
 	// After a long outage, this keeps all the missed statements from being downloaded at once.
-	turn, _ := s.turns.LoadOrStore(gateway, new(sync.Mutex))
+	turn, _ := s.turns.LoadOrStore(name, new(sync.Mutex))
 	turn.(*sync.Mutex).Lock()
 	defer turn.(*sync.Mutex).Unlock()
 
-	day, err := db.One[Day](s.DB.Read(ctx).Where("gateway = ?", gateway), "day", "date", date)
+	day, err := db.One[Day](s.DB.Read(ctx).Where("gateway = ?", name), "day", "date", date)
 	if err != nil {
 		return err
 	}
 	if day.Final {
 		return nil
 	}
-	report, failure := s.settle(ctx, Request{Gateway: gateway, Date: date, Actor: event.System}, false)
+	report, failure := s.settle(ctx, Request{Gateway: name, Date: date, Actor: event.System}, false)
 	if failure == nil {
-		s.Log.Info("settled a day", "gateway", gateway, "date", date, "matched", report.Day.Matched, "differences", report.Day.Differences)
+		s.Log.Info("settled a day", "gateway", name, "date", date, "matched", report.Day.Matched, "differences", report.Day.Differences)
 		return nil
 	}
 	err = s.DB.Tx(ctx, func(tx *db.Tx) error {
-		day, err := changeDay(tx, gateway, date, func(d *Day) {
+		day, err := changeDay(tx, name, date, func(d *Day) {
 			if !d.Final {
 				d.LastError = valid.Clip(failure.Error())
 			}
@@ -217,9 +218,9 @@ func (s *Service) work(ctx context.Context, j job.Job) error {
 			return nil
 		}
 		detail := fmt.Sprintf("The day %s is still not settled: %s. Settle it with a file if this lasts.", date, day.LastError)
-		return cases.Open(tx, cases.Case{Kind: CaseUnsettled, Gateway: gateway, Detail: detail}, gateway, date)
+		return cases.Open(tx, cases.Case{Kind: CaseUnsettled, Gateway: name, Detail: detail}, name, date)
 	})
-	if err == nil && errors.Is(failure, payment.ErrStatementNotReady) {
+	if err == nil && errors.Is(failure, gateway.ErrStatementNotReady) {
 		return job.ErrNotYet
 	}
 	return errors.Join(failure, err)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"orderd/api"
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
@@ -26,7 +27,7 @@ import (
 type Service struct {
 	DB        *db.DB
 	Payments  Payments
-	Providers map[string]payment.Gateway // These are the configured gateways, by name.
+	Providers map[string]gateway.Gateway // These are the configured gateways, by name.
 	Locks     *lock.Locker
 	Schedule  Schedule
 	Log       *slog.Logger
@@ -195,7 +196,7 @@ func (s *Service) callable() []string {
 	return slices.DeleteFunc(s.Gateways(), func(name string) bool { return s.Providers[name].Traits().CallbacksOnly })
 }
 
-func (s *Service) gateway(name string) (payment.Gateway, error) {
+func (s *Service) gateway(name string) (gateway.Gateway, error) {
 	if name == payment.GatewayOffline {
 		return nil, errs.Invalid("offline payments have no statement to settle against; compare the ledger with the bank's own")
 	}

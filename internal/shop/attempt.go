@@ -12,6 +12,7 @@ import (
 
 	"orderd/api"
 	"orderd/internal/auth"
+	"orderd/internal/gateway"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
@@ -169,8 +170,8 @@ func (s *Shop) updateAttempt(ctx context.Context, a payment.Attempt, decide func
 }
 
 // attemptCall describes an attempt to its gateway.
-func (s *Shop) attemptCall(a payment.Attempt) payment.AttemptRequest {
-	return payment.AttemptRequest{
+func (s *Shop) attemptCall(a payment.Attempt) gateway.AttemptRequest {
+	return gateway.AttemptRequest{
 		AttemptNo:   a.AttemptNo,
 		OrderNo:     a.OrderNo,
 		Amount:      a.Amount,

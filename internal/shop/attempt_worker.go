@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"orderd/internal/gateway"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
@@ -43,9 +44,9 @@ func (s *Shop) watchAttempt(ctx context.Context, j job.Job) error {
 	switch {
 	case err != nil:
 		return err
-	case state == payment.RemotePaid, state == payment.RemoteClosed:
+	case state == gateway.RemotePaid, state == gateway.RemoteClosed:
 		return nil
-	case state == payment.RemoteUnknown && !live && (a.Checkout == nil || s.DB.Now().After(a.ExpiresAt.Add(linkOverhang))):
+	case state == gateway.RemoteUnknown && !live && (a.Checkout == nil || s.DB.Now().After(a.ExpiresAt.Add(linkOverhang))):
 		return nil // Nobody has a link that could still bring it into being.
 	default:
 		return job.ErrNotYet
@@ -74,23 +75,23 @@ func (s *Shop) turnsOutHeld(ctx context.Context, a payment.Attempt) bool {
 		return false
 	}
 	state, _ := s.inquire(ctx, a, false)
-	return state == payment.RemoteAuthorized
+	return state == gateway.RemoteAuthorized
 }
 
 // QueryAttempt asks a gateway about one of its attempts, and records nothing.
-func (s *Shop) QueryAttempt(ctx context.Context, gateway, attemptNo string) (payment.AttemptReport, error) {
-	a, issued, err := s.Store.Attempt(ctx, gateway, attemptNo)
+func (s *Shop) QueryAttempt(ctx context.Context, name, attemptNo string) (gateway.AttemptReport, error) {
+	a, issued, err := s.Store.Attempt(ctx, name, attemptNo)
 	if !issued {
-		return payment.AttemptReport{}, cmp.Or(err, db.NotFound("attempt", attemptNo))
+		return gateway.AttemptReport{}, cmp.Or(err, db.NotFound("attempt", attemptNo))
 	}
-	return payment.QueryAttempt(ctx, s.Gateways[gateway], s.attemptCall(a))
+	return gateway.QueryAttempt(ctx, s.Gateways[name], s.attemptCall(a))
 }
 
 // inquire asks the gateway about an attempt, or to close it, and enters the answer.
-func (s *Shop) inquire(ctx context.Context, a payment.Attempt, closeIt bool) (payment.RemoteState, error) {
-	ask := payment.QueryAttempt
+func (s *Shop) inquire(ctx context.Context, a payment.Attempt, closeIt bool) (gateway.RemoteState, error) {
+	ask := gateway.QueryAttempt
 	if closeIt {
-		ask = payment.CloseAttempt
+		ask = gateway.CloseAttempt
 	}
 	report, callErr := ask(ctx, s.Gateways[a.Gateway], s.attemptCall(a))
 	if callErr != nil {
@@ -100,11 +101,11 @@ func (s *Shop) inquire(ctx context.Context, a payment.Attempt, closeIt bool) (pa
 }
 
 // enterReport enters what a call to the gateway has found of an attempt. News of money is a notice like any other.
-func (s *Shop) enterReport(ctx context.Context, a payment.Attempt, report payment.AttemptReport, closing bool) (err error) {
+func (s *Shop) enterReport(ctx context.Context, a payment.Attempt, report gateway.AttemptReport, closing bool) (err error) {
 	n := payment.Notice{Gateway: a.Gateway, AttemptNo: a.AttemptNo, PayNo: report.PayNo, Amount: report.Amount, Currency: report.Currency}
-	held := a.Hold && report.State == payment.RemoteAuthorized
+	held := a.Hold && report.State == gateway.RemoteAuthorized
 	switch {
-	case report.State == payment.RemotePaid:
+	case report.State == gateway.RemotePaid:
 		n.Type, n.OccurredAt = payment.PaymentSucceeded, report.PaidAt
 		_, err = s.EnterNotice(ctx, n)
 	case held && a.HoldNo == "":
@@ -118,7 +119,7 @@ func (s *Shop) enterReport(ctx context.Context, a payment.Attempt, report paymen
 			c.EnterHoldExpiry(a.AttemptNo, db.Stamp(report.HoldExpiresAt))
 			return nil
 		})
-	case report.State == payment.RemoteClosed, report.State == payment.RemoteUnknown && closing:
+	case report.State == gateway.RemoteClosed, report.State == gateway.RemoteUnknown && closing:
 		err = s.updateAttempt(ctx, a, func(c *order.Change) error { return c.EnterClosed(a.AttemptNo, "") })
 	default:
 		err = s.enterPoll(ctx, a, "")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	"orderd/internal/gateway"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
@@ -15,9 +16,9 @@ import (
 // TakeCallback enters what a gateway reports. It needs no key, since the gateway's own numbers are its keys.
 // It returns after the commit, and only then may the gateway be acknowledged: if anything fails first, the
 // gateway sends the callback again.
-func (s *Shop) TakeCallback(ctx context.Context, gateway payment.Gateway, header http.Header, body []byte) (payment.Outcome, error) {
+func (s *Shop) TakeCallback(ctx context.Context, from gateway.Gateway, header http.Header, body []byte) (payment.Outcome, error) {
 	// Nothing in the body is believed until the gateway's key has verified it.
-	notices, err := gateway.ReadCallback(ctx, header, body)
+	notices, err := from.ReadCallback(ctx, header, body)
 	if err != nil {
 		return payment.Outcome{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
@@ -24,7 +25,7 @@ const (
 )
 
 // AddGateway is for the wiring, before the shop is shared.
-func (s *Shop) AddGateway(g payment.Gateway) {
+func (s *Shop) AddGateway(g gateway.Gateway) {
 	s.Gateways[g.Traits().Name] = g
 	s.Policy.Gateways[g.Traits().Name] = g.Traits()
 	s.waiting[g.Traits().Name] = &atomic.Int64{}
@@ -47,7 +48,7 @@ func (s *Shop) Callable() []string {
 // Holders names the gateways that can hold money, in order.
 func (s *Shop) Holders() []string {
 	return slices.DeleteFunc(s.Callable(), func(name string) bool {
-		_, canHold := s.Gateways[name].(payment.Holder)
+		_, canHold := s.Gateways[name].(gateway.Holder)
 		return !canHold
 	})
 }

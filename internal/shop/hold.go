@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"orderd/api"
+	"orderd/internal/gateway"
 	"orderd/internal/money"
 	"orderd/internal/order"
 	"orderd/internal/payment"
@@ -64,7 +65,7 @@ func (s *Shop) watchHold(ctx context.Context, a payment.Attempt) error {
 // sendRelease asks the gateway to let a hold go, until it says that the hold is gone or was captured first.
 func (s *Shop) sendRelease(ctx context.Context, a payment.Attempt) error {
 	state, err := s.inquire(ctx, a, true)
-	if err == nil && (state == payment.RemoteAuthorized || state == payment.RemotePending) {
+	if err == nil && (state == gateway.RemoteAuthorized || state == gateway.RemotePending) {
 		return job.ErrNotYet
 	}
 	return err
@@ -72,13 +73,13 @@ func (s *Shop) sendRelease(ctx context.Context, a payment.Attempt) error {
 
 // sendCapture asks the gateway for the capture that was committed, and enters what comes of it.
 func (s *Shop) sendCapture(ctx context.Context, a payment.Attempt) error {
-	holder, canHold := s.Gateways[a.Gateway].(payment.Holder)
+	holder, canHold := s.Gateways[a.Gateway].(gateway.Holder)
 	if !canHold {
 		return fmt.Errorf("gateway %s cannot capture", a.Gateway)
 	}
 	call, cancel := context.WithTimeout(ctx, payment.CallTimeout)
 	defer cancel()
-	report, callErr := holder.Capture(call, payment.CaptureRequest{
+	report, callErr := holder.Capture(call, gateway.CaptureRequest{
 		Attempt:   s.attemptCall(a),
 		CaptureNo: a.AttemptNo + "_capture_" + strconv.FormatInt(a.CapturesAsked, 10),
 		Amount:    a.CaptureAmount,
@@ -89,12 +90,12 @@ func (s *Shop) sendCapture(ctx context.Context, a payment.Attempt) error {
 
 	// The answer may have been lost. Even a refusal may only mean that the hold is captured or has lapsed.
 	state, queryErr := s.inquire(ctx, a, false)
-	if queryErr == nil && (state == payment.RemotePaid || state == payment.RemoteClosed) {
+	if queryErr == nil && (state == gateway.RemotePaid || state == gateway.RemoteClosed) {
 		return nil
 	}
 	reason := callErr.Error()
 	rejection, refused := errors.AsType[*payment.Rejection](callErr)
-	if refused = refused && queryErr == nil && state != payment.RemotePending; refused {
+	if refused = refused && queryErr == nil && state != gateway.RemotePending; refused {
 		reason = rejection.Reason
 	}
 	err := s.updateAttempt(ctx, a, func(c *order.Change) error {

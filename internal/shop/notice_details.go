@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 )
@@ -65,14 +66,14 @@ func (s *Shop) isRelease(ctx context.Context, n *payment.Notice) (bool, error) {
 	defer leave()
 	call, cancel := context.WithTimeout(ctx, payment.CallTimeout)
 	defer cancel()
-	_, err = s.Gateways[n.Gateway].QueryRefund(call, payment.RefundRequest{
+	_, err = s.Gateways[n.Gateway].QueryRefund(call, gateway.RefundRequest{
 		GatewayRefundNo: n.GatewayRefundNo,
 		PayNo:           n.PayNo,
 		Amount:          n.Amount,
 		Currency:        n.Currency,
 		MayBeRelease:    true,
 	})
-	if errors.Is(err, payment.ErrNoSuchRefund) {
+	if errors.Is(err, gateway.ErrNoSuchRefund) {
 		return true, nil
 	}
 	if err != nil {

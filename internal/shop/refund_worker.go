@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"orderd/api"
+	"orderd/internal/gateway"
 	"orderd/internal/order"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
@@ -24,7 +25,7 @@ func (s *Shop) sendRefund(ctx context.Context, j job.Job) error {
 	if err != nil || r.Status != payment.RefundPending {
 		return err
 	}
-	var request payment.RefundRequest
+	var request gateway.RefundRequest
 	var waitUntil time.Time
 	err = s.updateRefund(ctx, r, func(c *order.Change, current *payment.Refund) {
 		request = s.refundCall(c.Order, *current)
@@ -71,9 +72,9 @@ func (s *Shop) updateRefund(ctx context.Context, r payment.Refund, decide func(*
 }
 
 // refundCall describes a refund to its gateway, before this call is counted.
-func (s *Shop) refundCall(o order.Order, r payment.Refund) payment.RefundRequest {
+func (s *Shop) refundCall(o order.Order, r payment.Refund) gateway.RefundRequest {
 	p := o.Payment(r.Gateway, r.PayNo)
-	return payment.RefundRequest{
+	return gateway.RefundRequest{
 		RefundNo:      r.RefundNo,
 		PayNo:         r.PayNo,
 		AttemptNo:     p.AttemptNo,
@@ -111,7 +112,7 @@ func (s *Shop) confirmAbsent(ctx context.Context, refundNo string) (payment.Refu
 	defer cancel()
 	report, err := s.Gateways[r.Gateway].QueryRefund(call, request)
 	switch {
-	case errors.Is(err, payment.ErrNoSuchRefund):
+	case errors.Is(err, gateway.ErrNoSuchRefund):
 		return r, nil
 	case err != nil:
 		s.releaseRefund(ctx, r)
@@ -125,7 +126,7 @@ func (s *Shop) confirmAbsent(ctx context.Context, refundNo string) (payment.Refu
 }
 
 // claimLookUp waits for a call that is under way, but not for the gateway's lag.
-func (s *Shop) claimLookUp(ctx context.Context, r payment.Refund) (_ payment.Refund, request payment.RefundRequest, err error) {
+func (s *Shop) claimLookUp(ctx context.Context, r payment.Refund) (_ payment.Refund, request gateway.RefundRequest, err error) {
 	for deadline := time.Now().Add(claimWaitMax); time.Now().Before(deadline); time.Sleep(claimPoll) {
 		var waitUntil time.Time
 		var lagging bool

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"orderd/internal/auth"
+	"orderd/internal/gateway"
 	"orderd/internal/idempotent"
 	"orderd/internal/order"
 	"orderd/internal/payment"
@@ -30,7 +31,7 @@ type Shop struct {
 	Webhooks    *webhook.Sender
 	Settlements *settlement.Service
 
-	Gateways map[string]payment.Gateway
+	Gateways map[string]gateway.Gateway
 	Policy   order.Policy
 	// PublicURL starts checkout links, and the addresses that gateways call back.
 	PublicURL string

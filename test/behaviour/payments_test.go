@@ -9,9 +9,9 @@ import (
 
 	"orderd/api"
 	. "orderd/internal/app/apptest"
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/custom/customtest"
 	"orderd/internal/gateway/gatewaytest"
-	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 )
 
@@ -173,7 +173,7 @@ func TestTwoTabsShareOneAttempt(t *testing.T) {
 	require.NoError(t, err)
 	d.Callback(callback).Is(200)
 	awaitIdle(d)
-	require.Equal(t, payment.RemoteClosed, d.Provider.Books().Attempts[0].State)
+	require.Equal(t, gateway.RemoteClosed, d.Provider.Books().Attempts[0].State)
 	d.Post(path, Object{"gateway": "custom"}).Refused(errs.InvalidTransition)
 }
 
@@ -256,7 +256,7 @@ func TestExpiryAsksTheGatewayFirst(t *testing.T) {
 	d.AwaitStatus(settled.OrderNo, api.OrderStatusPAID)
 	require.Equal(t, "expired", *d.AwaitStatus(abandoned.OrderNo, api.OrderStatusCANCELLED).CancelReason)
 	d.AwaitStatus(untouched.OrderNo, api.OrderStatusCANCELLED)
-	require.Equal(t, payment.RemoteClosed, d.Provider.Books().Attempts[1].State)
+	require.Equal(t, gateway.RemoteClosed, d.Provider.Books().Attempts[1].State)
 	require.Empty(t, d.Provider.Books().Refunds)
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderd/api"
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/gatewaytest"
-	"orderd/internal/payment"
 	"orderd/test/rig"
 )
 
@@ -49,7 +49,7 @@ func TestReleaseSurvivesKill(t *testing.T) {
 		trap := setTrap(t, d, gatewayURL, "/close", at)
 		instance := d.Add(nil)
 		authorizeOrder(t, d, instance)
-		released := func() bool { return d.Provider.Books().Attempts[0].State == payment.RemoteClosed }
+		released := func() bool { return d.Provider.Books().Attempts[0].State == gateway.RemoteClosed }
 		rig.Must[api.Order](t, d, rig.Post(orderPath+"/cancel", struct{}{}))
 		trap.await(t)
 		require.Equal(t, at == callUnanswered, released())

@@ -11,6 +11,7 @@ import (
 
 	"orderd/api"
 	"orderd/internal/app/apptest"
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 )
 
@@ -194,7 +195,7 @@ func (u upgrade) checkHolds() {
 	}
 	u.Await("the cancelled order's hold is released", func() bool {
 		attempt, _ := u.Provider.Books().Attempt(u.attemptOf(releaseUnsent).AttemptNo)
-		return attempt.State == payment.RemoteClosed
+		return attempt.State == gateway.RemoteClosed
 	})
 	u.expectEnd(releaseUnsent, api.OrderStatusCANCELLED, 0)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
@@ -54,7 +55,7 @@ type Gateway struct {
 
 var qrProducts = []string{"FACE_TO_FACE_PAYMENT", "QR_CODE_OFFLINE", "OFFLINE_PAYMENT"}
 
-var _ payment.Gateway = (*Gateway)(nil)
+var _ gateway.Gateway = (*Gateway)(nil)
 
 // New checks the settings. It makes no call.
 func New(c Config, client *http.Client) (*Gateway, error) {
@@ -121,7 +122,7 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 // Pacer implements wire.Paced.
 func (g *Gateway) Pacer() *wire.Pacer { return g.pacer }
 
-// Traits implements payment.Gateway.
+// Traits implements gateway.Gateway.
 func (g *Gateway) Traits() payment.Traits {
 	return payment.Traits{
 		Name:            name,

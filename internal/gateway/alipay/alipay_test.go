@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/alipay"
 	"orderd/internal/gateway/alipay/alipaytest"
 	gt "orderd/internal/gateway/gatewaytest"
@@ -75,7 +76,7 @@ func TestALinkIsUnknownUntilOpenedAndOutlivesClose(t *testing.T) {
 		if method == payment.MethodApp {
 			checkout.PayURL = s.URL + "/gateway.do?" + gt.Params(t, checkout)["order_string"]
 		}
-		require.Equal(t, payment.RemoteUnknown, gt.Must(payment.CloseAttempt(t.Context(), g, a)).State)
+		require.Equal(t, gateway.RemoteUnknown, gt.Must(gateway.CloseAttempt(t.Context(), g, a)).State)
 		response, err := gt.LoopbackClient().Get(checkout.PayURL)
 		require.NoError(t, err)
 		require.NoError(t, response.Body.Close())
@@ -83,7 +84,7 @@ func TestALinkIsUnknownUntilOpenedAndOutlivesClose(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, a.CallbackURL, callback.URL)
 	}
-	require.ErrorContains(t, g.Accepts(payment.AttemptRequest{Amount: 1, Currency: "USD"}), "CNY only")
+	require.ErrorContains(t, g.Accepts(gateway.AttemptRequest{Amount: 1, Currency: "USD"}), "CNY only")
 }
 
 func TestRefundNoticesAreRunningTotalsAndNeverPayments(t *testing.T) {
@@ -170,7 +171,7 @@ func TestTheStatementArrivesAsItsZIP(t *testing.T) {
 	_, payNo, _ := gt.Paid(t, s, g)
 	var file bytes.Buffer
 	s.Inject(gt.OpStatement, gt.Refusal, 1)
-	require.ErrorIs(t, g.FetchStatement(t.Context(), day, &file), payment.ErrStatementNotReady)
+	require.ErrorIs(t, g.FetchStatement(t.Context(), day, &file), gateway.ErrStatementNotReady)
 	require.NoError(t, g.FetchStatement(t.Context(), day, &file))
 	archive := gt.Must(zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len())))
 	require.Contains(t, string(gt.Must(io.ReadAll(gt.Must(archive.File[1].Open())))), payNo)

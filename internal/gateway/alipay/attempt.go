@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/money"
 	"orderd/internal/payment"
@@ -24,8 +25,8 @@ const (
 // Alipay takes none of these in a subject, where they could pass for fields of a signed text.
 var separators = strings.NewReplacer("/", " ", "=", " ", "&", " ")
 
-// Accepts implements payment.Gateway.
-func (*Gateway) Accepts(a payment.AttemptRequest) error {
+// Accepts implements gateway.Gateway.
+func (*Gateway) Accepts(a gateway.AttemptRequest) error {
 	if a.Currency != currency {
 		return errs.Invalid("currency: Alipay takes %s only, and the order is in %s", currency, a.Currency)
 	}
@@ -37,7 +38,7 @@ func (*Gateway) Accepts(a payment.AttemptRequest) error {
 
 // Create calls Alipay only for a QR code. For the other methods it signs a request that the
 // customer's browser or app delivers, and until then Alipay has not heard of the attempt.
-func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment.Checkout, error) {
+func (g *Gateway) Create(ctx context.Context, a gateway.AttemptRequest) (payment.Checkout, error) {
 	if time.Now().After(a.ExpiresAt) {
 		return payment.Checkout{}, wire.ErrExpired
 	}
@@ -125,32 +126,32 @@ type tradeAnswer struct {
 	PaidAt      string      `json:"send_pay_date"`
 }
 
-// Query implements payment.Gateway. A trade that was paid and wholly refunded counts as closed:
+// Query implements gateway.Gateway. A trade that was paid and wholly refunded counts as closed:
 // it must not pay an order, and the statement shows both movements.
-func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+func (g *Gateway) Query(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
 	trade, err := call[tradeAnswer](ctx, g, request{method: "alipay.trade.query", content: content{OutTradeNo: a.AttemptNo}})
 	switch {
 	case answered(err, tradeNotFound):
-		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+		return gateway.AttemptReport{State: gateway.RemoteUnknown}, nil
 	case err != nil:
-		return payment.AttemptReport{}, err
+		return gateway.AttemptReport{}, err
 	case trade.OutTradeNo != a.AttemptNo:
-		return payment.AttemptReport{}, errors.New("alipay.trade.query: the answer is about another trade")
+		return gateway.AttemptReport{}, errors.New("alipay.trade.query: the answer is about another trade")
 	case trade.Status == "TRADE_CLOSED":
 		amount, _ := parseYuan(trade.TotalAmount.String()) // Without an amount it confirms no statement row.
-		return payment.AttemptReport{State: payment.RemoteClosed, PayNo: trade.TradeNo, Amount: amount, Currency: currency}, nil
+		return gateway.AttemptReport{State: gateway.RemoteClosed, PayNo: trade.TradeNo, Amount: amount, Currency: currency}, nil
 	case !isPaid(trade.Status):
-		return payment.AttemptReport{State: payment.RemotePending}, nil
+		return gateway.AttemptReport{State: gateway.RemotePending}, nil
 	}
 	amount, err := parseYuan(trade.TotalAmount.String())
 	if err != nil {
-		return payment.AttemptReport{}, errors.New("alipay.trade.query: the paid trade lacks its amount")
+		return gateway.AttemptReport{}, errors.New("alipay.trade.query: the paid trade lacks its amount")
 	}
 	if trade.TradeNo == "" {
-		return payment.AttemptReport{}, errors.New("alipay.trade.query: the paid trade lacks its number")
+		return gateway.AttemptReport{}, errors.New("alipay.trade.query: the paid trade lacks its number")
 	}
-	return payment.AttemptReport{
-		State:    payment.RemotePaid,
+	return gateway.AttemptReport{
+		State:    gateway.RemotePaid,
 		PayNo:    trade.TradeNo,
 		Amount:   amount,
 		Currency: currency,
@@ -160,11 +161,11 @@ func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.
 
 func isPaid(status string) bool { return status == "TRADE_SUCCESS" || status == "TRADE_FINISHED" }
 
-// Close implements payment.Gateway.
-func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+// Close implements gateway.Gateway.
+func (g *Gateway) Close(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
 	_, err := call[struct{}](ctx, g, request{method: "alipay.trade.close", content: content{OutTradeNo: a.AttemptNo}})
 	if err != nil {
-		return payment.AttemptReport{}, err
+		return gateway.AttemptReport{}, err
 	}
-	return payment.AttemptReport{State: payment.RemoteClosed}, nil
+	return gateway.AttemptReport{State: gateway.RemoteClosed}, nil
 }

@@ -17,7 +17,7 @@ import (
 
 const notSigned = "the body is not a form that Alipay signed with RSA2"
 
-// ReadCallback implements payment.Gateway. A notice may be in GBK, and is never converted: its
+// ReadCallback implements gateway.Gateway. A notice may be in GBK, and is never converted: its
 // signature covers the bytes as sent, and every field read here is ASCII.
 func (g *Gateway) ReadCallback(_ context.Context, _ http.Header, body []byte) ([]payment.Notice, error) {
 	fields, err := url.ParseQuery(string(body))
@@ -104,7 +104,7 @@ func (g *Gateway) isSigned(fields url.Values) bool {
 	})
 }
 
-// Acknowledge implements payment.Gateway. Alipay sends again until it reads exactly "success".
+// Acknowledge implements gateway.Gateway. Alipay sends again until it reads exactly "success".
 func (*Gateway) Acknowledge(w http.ResponseWriter, status int, refusal error) bool {
 	word := "fail"
 	if refusal == nil {

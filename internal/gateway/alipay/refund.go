@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/money"
 	"orderd/internal/payment"
@@ -40,10 +41,10 @@ type refundQueryAnswer struct {
 	RefundedAt   string      `json:"gmt_refund_pay"`
 }
 
-// Refund implements payment.Gateway. Sending again is always safe, as Alipay keeps a refund's
+// Refund implements gateway.Gateway. Sending again is always safe, as Alipay keeps a refund's
 // number for good. Only fund_change=Y proves that money moved; every other answer is checked by a
 // query, since even a refusal may be due to this very refund having gone through before.
-func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+func (g *Gateway) Refund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	answer, sendErr := call[refundAnswer](ctx, g, request{
 		method: "alipay.trade.refund",
 		content: content{
@@ -62,7 +63,7 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	}
 	report, err := g.findRefund(ctx, r)
 	switch {
-	case !errors.Is(err, payment.ErrNoSuchRefund):
+	case !errors.Is(err, gateway.ErrNoSuchRefund):
 		return report, err
 	case !refused: // Alipay took the request, and the query does not show it yet.
 		return payment.RefundReport{Status: payment.RefundPending}, nil
@@ -73,26 +74,26 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	}
 }
 
-// QueryRefund implements payment.Gateway. Alipay shows only refunds that succeeded, so one that
+// QueryRefund implements gateway.Gateway. Alipay shows only refunds that succeeded, so one that
 // failed is ErrNoSuchRefund too.
-func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+func (g *Gateway) QueryRefund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	// A refund that was given no number of its own goes by the trade's.
 	r.RefundNo = cmp.Or(r.RefundNo, r.AttemptNo)
 	return g.findRefund(ctx, r)
 }
 
-func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+func (g *Gateway) findRefund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	refund, err := call[refundQueryAnswer](ctx, g, request{
 		method:  "alipay.trade.fastpay.refund.query",
 		content: content{TradeNo: r.PayNo, OutRequestNo: r.RefundNo, QueryOptions: []string{"gmt_refund_pay"}},
 	})
 	switch {
 	case answered(err, tradeNotFound):
-		return payment.RefundReport{}, payment.ErrNoSuchRefund
+		return payment.RefundReport{}, gateway.ErrNoSuchRefund
 	case err != nil:
 		return payment.RefundReport{}, err
 	case refund.Status != "REFUND_SUCCESS":
-		return payment.RefundReport{}, payment.ErrNoSuchRefund
+		return payment.RefundReport{}, gateway.ErrNoSuchRefund
 	case refund.OutRequestNo != r.RefundNo:
 		return payment.RefundReport{}, errors.New("alipay.trade.fastpay.refund.query: the answer is about another refund")
 	}

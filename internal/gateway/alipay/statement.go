@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
-	"orderd/internal/payment"
 )
 
 // Alipay says "no such bill" both of one that is late and of a day without trades. Bills come by
@@ -25,7 +25,7 @@ type billAnswer struct {
 func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer) error {
 	sinceEnd := time.Since(day.AddDate(0, 0, 1))
 	if sinceEnd < 0 {
-		return payment.ErrStatementNotReady
+		return gateway.ErrStatementNotReady
 	}
 	bill, err := call[billAnswer](ctx, g, request{
 		method: "alipay.data.dataservice.bill.downloadurl.query",
@@ -35,13 +35,13 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	absent := answered(err, "isp.bill_not_exist", "BILL_NOT_EXIST")
 	switch {
 	case absent && sinceEnd < billWaitMax:
-		return payment.ErrStatementNotReady
+		return gateway.ErrStatementNotReady
 	case absent, answered(err, "NO_BILL_DATA", "BILL_DATE_BEFORE_REGISTRATION"):
-		return payment.ErrNoActivity
+		return gateway.ErrNoActivity
 	case err != nil:
 		return err
 	case bill.URL == "" && bill.FileCode == "EMPTY_DATA_WITH_BILL_FILE":
-		return payment.ErrNoActivity
+		return gateway.ErrNoActivity
 	case bill.URL == "":
 		return errors.New("alipay: the statement has no address")
 	}

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
@@ -31,16 +32,16 @@ type Attempt struct {
 	Capture     string         `json:"capture,omitempty"`
 }
 
-// Accepts implements payment.Gateway. Only the provider knows which amounts and currencies it takes.
-func (g *Gateway) Accepts(payment.AttemptRequest) error {
+// Accepts implements gateway.Gateway. Only the provider knows which amounts and currencies it takes.
+func (g *Gateway) Accepts(gateway.AttemptRequest) error {
 	if g.url == "" {
 		return errs.Invalid("gateway %s only sends callbacks: set ORDERD_CUSTOM_GATEWAY_URL to start attempts", g.name)
 	}
 	return nil
 }
 
-// Create implements payment.Gateway.
-func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment.Checkout, error) {
+// Create implements gateway.Gateway.
+func (g *Gateway) Create(ctx context.Context, a gateway.AttemptRequest) (payment.Checkout, error) {
 	wanted := Attempt{
 		OrderNo:     a.OrderNo,
 		Amount:      a.Amount,
@@ -93,47 +94,47 @@ func readCheckout(o *object) payment.Checkout {
 	return c
 }
 
-// Query implements payment.Gateway.
-func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+// Query implements gateway.Gateway.
+func (g *Gateway) Query(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
 	return g.report(ctx, "look up the attempt", http.MethodGet, attemptPath(a))
 }
 
-// Close implements payment.Gateway.
-func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+// Close implements gateway.Gateway.
+func (g *Gateway) Close(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
 	return g.report(ctx, "close the attempt", http.MethodPost, attemptPath(a)+"/close")
 }
 
-func (g *Gateway) report(ctx context.Context, doing, method, path string) (payment.AttemptReport, error) {
+func (g *Gateway) report(ctx context.Context, doing, method, path string) (gateway.AttemptReport, error) {
 	answer, err := g.call(ctx, method, path, nil)
 	if refusal, ok := errors.AsType[*httpError](err); ok && refusal.status == http.StatusNotFound {
-		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+		return gateway.AttemptReport{State: gateway.RemoteUnknown}, nil
 	}
 	if err != nil {
-		return payment.AttemptReport{}, g.failure(doing, err)
+		return gateway.AttemptReport{}, g.failure(doing, err)
 	}
 	return g.readReport(doing, answer)
 }
 
-func (g *Gateway) readReport(doing string, answer *object) (payment.AttemptReport, error) {
-	report := payment.AttemptReport{State: payment.RemoteState(answer.text("status"))}
+func (g *Gateway) readReport(doing string, answer *object) (gateway.AttemptReport, error) {
+	report := gateway.AttemptReport{State: gateway.RemoteState(answer.text("status"))}
 	switch report.State {
-	case payment.RemotePending, payment.RemoteClosed:
-	case payment.RemotePaid, payment.RemoteAuthorized:
+	case gateway.RemotePending, gateway.RemoteClosed:
+	case gateway.RemotePaid, gateway.RemoteAuthorized:
 		answer.require("pay_no", "amount", "currency")
 		report.PayNo = answer.text("pay_no")
 		report.Amount = answer.amount()
 		report.Currency = answer.currency()
 		report.PaidAt = answer.occurredAt()
-		if report.State == payment.RemoteAuthorized {
+		if report.State == gateway.RemoteAuthorized {
 			report.HoldExpiresAt = answer.time("expires_at")
 		}
 	default:
 		answer.refuse("status", fmt.Sprintf("is %q, not pending, authorized, paid or closed", wire.Clip(string(report.State), 40)))
 	}
 	if answer.err != nil {
-		return payment.AttemptReport{}, g.failure(doing, answer.err)
+		return gateway.AttemptReport{}, g.failure(doing, answer.err)
 	}
 	return report, nil
 }
 
-func attemptPath(a payment.AttemptRequest) string { return "/attempts/" + url.PathEscape(a.AttemptNo) }
+func attemptPath(a gateway.AttemptRequest) string { return "/attempts/" + url.PathEscape(a.AttemptNo) }

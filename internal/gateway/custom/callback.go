@@ -10,7 +10,7 @@ import (
 	"orderd/internal/platform/errs"
 )
 
-// ReadCallback implements payment.Gateway. Numbers are kept byte for byte.
+// ReadCallback implements gateway.Gateway. Numbers are kept byte for byte.
 func (g *Gateway) ReadCallback(_ context.Context, header http.Header, body []byte) ([]payment.Notice, error) {
 	if err := g.keys.Verify(header, body); err != nil {
 		return nil, errs.New(errs.SignatureInvalid, "%s", err)
@@ -60,7 +60,7 @@ func (g *Gateway) notices(o *object) []payment.Notice {
 	return []payment.Notice{n}
 }
 
-// Acknowledge implements payment.Gateway.
+// Acknowledge implements gateway.Gateway.
 func (*Gateway) Acknowledge(w http.ResponseWriter, _ int, refusal error) bool {
 	if refusal != nil {
 		return false

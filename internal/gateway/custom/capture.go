@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 )
 
@@ -17,21 +18,21 @@ type Capture struct {
 	Amount int64 `json:"amount"`
 }
 
-var _ payment.Holder = (*Gateway)(nil)
+var _ gateway.Holder = (*Gateway)(nil)
 
-// Capture implements payment.Holder. An attempt is captured once at most, so its number is the only key.
-func (g *Gateway) Capture(ctx context.Context, c payment.CaptureRequest) (payment.AttemptReport, error) {
+// Capture implements gateway.Holder. An attempt is captured once at most, so its number is the only key.
+func (g *Gateway) Capture(ctx context.Context, c gateway.CaptureRequest) (gateway.AttemptReport, error) {
 	const doing = "capture the hold"
 	body, err := json.Marshal(Capture{Amount: c.Amount})
 	if err != nil {
-		return payment.AttemptReport{}, err
+		return gateway.AttemptReport{}, err
 	}
 	answer, err := g.call(ctx, http.MethodPost, attemptPath(c.Attempt)+"/capture", body)
 	if refusal, ok := errors.AsType[*httpError](err); ok && refusal.definite() {
-		return payment.AttemptReport{}, &payment.Rejection{Reason: refusal.Error()}
+		return gateway.AttemptReport{}, &payment.Rejection{Reason: refusal.Error()}
 	}
 	if err != nil {
-		return payment.AttemptReport{}, g.failure(doing, err)
+		return gateway.AttemptReport{}, g.failure(doing, err)
 	}
 	return g.readReport(doing, answer)
 }

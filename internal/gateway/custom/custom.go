@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
 	"orderd/internal/platform/ident"
@@ -38,7 +39,7 @@ type Gateway struct {
 	methods []payment.Method // There are none if the provider only sends callbacks.
 }
 
-var _ payment.Gateway = (*Gateway)(nil)
+var _ gateway.Gateway = (*Gateway)(nil)
 
 // New checks the settings. It makes no call.
 func New(c Config, client *http.Client) (*Gateway, error) { return Named("custom", c, client) }
@@ -76,7 +77,7 @@ func Named(name string, c Config, client *http.Client) (g *Gateway, err error) {
 // Pacer implements wire.Paced.
 func (g *Gateway) Pacer() *wire.Pacer { return g.pacer }
 
-// Traits implements payment.Gateway.
+// Traits implements gateway.Gateway.
 func (g *Gateway) Traits() payment.Traits {
 	return payment.Traits{
 		Name:            g.name,

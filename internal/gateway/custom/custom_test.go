@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/custom"
 	"orderd/internal/gateway/custom/customtest"
 	gt "orderd/internal/gateway/gatewaytest"
@@ -51,15 +52,15 @@ func TestSettings(t *testing.T) {
 	}
 	g := connect("", otherSecret)
 	require.Equal(t, payment.Traits{Name: "custom", CallbacksOnly: true, Zone: time.UTC, StatementFormat: "custom"}, g.Traits())
-	require.Equal(t, errs.InvalidRequest, errs.CodeOf(g.Accepts(payment.AttemptRequest{})))
+	require.Equal(t, errs.InvalidRequest, errs.CodeOf(g.Accepts(gateway.AttemptRequest{})))
 }
 
 func TestCallbackQueryAndCloseTellOfTheSamePayment(t *testing.T) {
 	s := customtest.Start(t)
 	g := connect(s.URL+"/", otherSecret, customtest.Secret)
 	unknown := gt.NewAttempt(s)
-	require.Equal(t, payment.RemoteUnknown, gt.Must(g.Query(t.Context(), unknown)).State)
-	require.Equal(t, payment.RemoteUnknown, gt.Must(g.Close(t.Context(), unknown)).State)
+	require.Equal(t, gateway.RemoteUnknown, gt.Must(g.Query(t.Context(), unknown)).State)
+	require.Equal(t, gateway.RemoteUnknown, gt.Must(g.Close(t.Context(), unknown)).State)
 
 	a, payNo, callback := gt.Paid(t, s, g)
 	at := s.Books().Payments[0].At
@@ -67,7 +68,7 @@ func TestCallbackQueryAndCloseTellOfTheSamePayment(t *testing.T) {
 		Type: payment.PaymentSucceeded, Gateway: "custom", PayNo: payNo, AttemptNo: a.AttemptNo, OrderNo: a.OrderNo,
 		Amount: a.Amount, Currency: a.Currency, OccurredAt: at,
 	}}, gt.Read(t, g, callback))
-	want := payment.AttemptReport{State: payment.RemotePaid, PayNo: payNo, Amount: a.Amount, Currency: a.Currency, PaidAt: at}
+	want := gateway.AttemptReport{State: gateway.RemotePaid, PayNo: payNo, Amount: a.Amount, Currency: a.Currency, PaidAt: at}
 	require.Equal(t, want, gt.Must(g.Query(t.Context(), a)))
 	require.Equal(t, want, gt.Must(g.Close(t.Context(), a)))
 
@@ -78,14 +79,14 @@ func TestCallbackQueryAndCloseTellOfTheSamePayment(t *testing.T) {
 	require.Equal(t, payment.RefundSucceeded, gt.Must(g.Refund(t.Context(), r)).Status)
 	require.Len(t, s.Books().Refunds, 1)
 
-	require.ErrorIs(t, g.FetchStatement(t.Context(), gt.Day(s, time.Now().Add(time.Minute)), io.Discard), payment.ErrStatementNotReady)
+	require.ErrorIs(t, g.FetchStatement(t.Context(), gt.Day(s, time.Now().Add(time.Minute)), io.Discard), gateway.ErrStatementNotReady)
 	_, err = connect(s.URL, otherSecret).Query(t.Context(), a)
 	require.ErrorContains(t, err, "bad signature (HTTP 401)")
 }
 
 func TestPayParamsPassThroughWhole(t *testing.T) {
 	const params = `{"nested":{"id":12345678901234567890},"list":[1,null]}`
-	checkout := gt.Must(answering(t, http.StatusCreated, `{"pay_params":`+params+`}`).Create(t.Context(), payment.AttemptRequest{}))
+	checkout := gt.Must(answering(t, http.StatusCreated, `{"pay_params":`+params+`}`).Create(t.Context(), gateway.AttemptRequest{}))
 	require.Equal(t, params, string(checkout.PayParams))
 }
 
@@ -93,7 +94,7 @@ func TestOnlyADefiniteRefusalRejectsAnAttempt(t *testing.T) {
 	for status, rejected := range map[int]bool{
 		400: true, 404: true, 422: true, 302: false, 401: false, 403: false, 408: false, 409: false, 429: false, 500: false,
 	} {
-		_, err := answering(t, status, `{"reason":"no JPY here"}`).Create(t.Context(), payment.AttemptRequest{})
+		_, err := answering(t, status, `{"reason":"no JPY here"}`).Create(t.Context(), gateway.AttemptRequest{})
 		require.ErrorContains(t, err, "no JPY here")
 		_, isRejection := errors.AsType[*payment.Rejection](err)
 		require.Equal(t, rejected, isRejection, "HTTP %d", status)
@@ -109,20 +110,20 @@ func TestNonsenseIsNeitherSuccessNorFailure(t *testing.T) {
 		`{"qr_code":"` + strings.Repeat("x", 1<<17) + `"}`,
 	} {
 		g := answering(t, http.StatusOK, body)
-		_, createErr := g.Create(t.Context(), payment.AttemptRequest{})
-		_, queryErr := g.Query(t.Context(), payment.AttemptRequest{})
-		_, refundErr := g.Refund(t.Context(), payment.RefundRequest{})
+		_, createErr := g.Create(t.Context(), gateway.AttemptRequest{})
+		_, queryErr := g.Query(t.Context(), gateway.AttemptRequest{})
+		_, refundErr := g.Refund(t.Context(), gateway.RefundRequest{})
 		for _, err := range []error{createErr, queryErr, refundErr} {
 			require.Equal(t, errs.Internal, errs.CodeOf(err), "%.60s", body)
 			require.NotContains(t, err.Error(), "the gateway refused")
 		}
 	}
 	for _, status := range []int{400, 404, 500} {
-		_, err := answering(t, status, `{"status":"failed"}`).Refund(t.Context(), payment.RefundRequest{})
+		_, err := answering(t, status, `{"status":"failed"}`).Refund(t.Context(), gateway.RefundRequest{})
 		require.Error(t, err)
 	}
 	require.Equal(t, payment.RefundReport{Status: payment.RefundFailed, Reason: "too old"},
-		gt.Must(answering(t, http.StatusOK, `{"status":"failed","reason":"too old"}`).Refund(t.Context(), payment.RefundRequest{})))
+		gt.Must(answering(t, http.StatusOK, `{"status":"failed","reason":"too old"}`).Refund(t.Context(), gateway.RefundRequest{})))
 }
 
 func TestCallbacksKeepNumbersAndIgnoreTheUnknown(t *testing.T) {
@@ -178,7 +179,7 @@ func TestOnlyTheProvidersWordProvesThatThereIsNoRefund(t *testing.T) {
 	a, payNo, _ := gt.Paid(t, s, g)
 	r := gt.NewRefund(a, payNo, 500)
 	_, err := g.QueryRefund(t.Context(), r)
-	require.ErrorIs(t, err, payment.ErrNoSuchRefund)
+	require.ErrorIs(t, err, gateway.ErrNoSuchRefund)
 
 	gt.Must(g.Refund(t.Context(), r))
 	require.Equal(t, payment.RefundSucceeded, gt.Must(g.QueryRefund(t.Context(), r)).Status)
@@ -186,5 +187,5 @@ func TestOnlyTheProvidersWordProvesThatThereIsNoRefund(t *testing.T) {
 	s.Inject(gt.OpRefundQuery, gt.Refusal, 1)
 	_, err = g.QueryRefund(t.Context(), r)
 	require.ErrorContains(t, err, "HTTP 404")
-	require.NotErrorIs(t, err, payment.ErrNoSuchRefund)
+	require.NotErrorIs(t, err, gateway.ErrNoSuchRefund)
 }

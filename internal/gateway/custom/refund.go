@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
 )
@@ -18,8 +19,8 @@ type Refund struct {
 	Currency string `json:"currency"`
 }
 
-// Refund implements payment.Gateway. No HTTP status fails a refund: a proxy may have made it up.
-func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+// Refund implements gateway.Gateway. No HTTP status fails a refund: a proxy may have made it up.
+func (g *Gateway) Refund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	body, err := json.Marshal(Refund{PayNo: r.PayNo, Amount: r.Amount, Currency: r.Currency})
 	if err != nil {
 		return payment.RefundReport{}, err
@@ -31,21 +32,21 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	return g.refundReport("refund", answer)
 }
 
-// QueryRefund implements payment.Gateway. A provider need not have this call, and then answers 404
+// QueryRefund implements gateway.Gateway. A provider need not have this call, and then answers 404
 // for every refund. So only an answer that says "not_found" proves that there is none.
-func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+func (g *Gateway) QueryRefund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	const doing = "look up the refund with GET /refunds/{refund_no}"
 	answer, err := g.call(ctx, http.MethodGet, refundPath(r), nil)
 	if err != nil {
 		return payment.RefundReport{}, g.failure(doing, err)
 	}
 	if answer.text("status") == "not_found" {
-		return payment.RefundReport{}, payment.ErrNoSuchRefund
+		return payment.RefundReport{}, gateway.ErrNoSuchRefund
 	}
 	return g.refundReport(doing, answer)
 }
 
-func refundPath(r payment.RefundRequest) string { return "/refunds/" + url.PathEscape(r.RefundNo) }
+func refundPath(r gateway.RefundRequest) string { return "/refunds/" + url.PathEscape(r.RefundNo) }
 
 func (g *Gateway) refundReport(doing string, answer *object) (payment.RefundReport, error) {
 	report := payment.RefundReport{Status: payment.RefundStatus(answer.text("status"))}

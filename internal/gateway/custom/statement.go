@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
-	"orderd/internal/payment"
 )
 
-// FetchStatement implements payment.Gateway. A day without activity is a header without rows.
+// FetchStatement implements gateway.Gateway. A day without activity is a header without rows.
 func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer) error {
 	request, err := g.request(ctx, http.MethodGet, "/statements/"+day.Format(time.DateOnly), nil)
 	if err != nil {
@@ -20,7 +20,7 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 	err = wire.Download(g.client, request, w)
 	switch {
 	case errors.Is(err, wire.StatusError(http.StatusNotFound)):
-		return payment.ErrStatementNotReady
+		return gateway.ErrStatementNotReady
 	case err != nil:
 		return g.failure("fetch the statement", err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"orderd/internal/gateway"
 	"orderd/internal/money"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
@@ -20,9 +21,9 @@ import (
 )
 
 // NewAttempt describes an attempt of 2500 minor units, for tests that call a client directly.
-func NewAttempt(p Provider) payment.AttemptRequest {
+func NewAttempt(p Provider) gateway.AttemptRequest {
 	now := time.Now()
-	return payment.AttemptRequest{
+	return gateway.AttemptRequest{
 		AttemptNo:   ident.New("att_"),
 		OrderNo:     "A-1001",
 		Amount:      2500,
@@ -37,8 +38,8 @@ func NewAttempt(p Provider) payment.AttemptRequest {
 }
 
 // NewRefund describes a refund of a paid attempt.
-func NewRefund(a payment.AttemptRequest, payNo string, amount int64) payment.RefundRequest {
-	return payment.RefundRequest{
+func NewRefund(a gateway.AttemptRequest, payNo string, amount int64) gateway.RefundRequest {
+	return gateway.RefundRequest{
 		RefundNo:      ident.New("ref_"),
 		PayNo:         payNo,
 		AttemptNo:     a.AttemptNo,
@@ -51,7 +52,7 @@ func NewRefund(a payment.AttemptRequest, payNo string, amount int64) payment.Ref
 }
 
 // Open creates an attempt through a client, and returns it as orderd would store it.
-func Open(t testing.TB, g payment.Gateway, a payment.AttemptRequest) payment.AttemptRequest {
+func Open(t testing.TB, g gateway.Gateway, a gateway.AttemptRequest) gateway.AttemptRequest {
 	t.Helper()
 	require.NoError(t, g.Accepts(a))
 	checkout, err := g.Create(t.Context(), a)
@@ -68,7 +69,7 @@ func Params(t testing.TB, c payment.Checkout) (params map[string]string) {
 }
 
 // Paid opens a new attempt and pays it.
-func Paid(t testing.TB, p Provider, g payment.Gateway) (a payment.AttemptRequest, payNo string, callback Callback) {
+func Paid(t testing.TB, p Provider, g gateway.Gateway) (a gateway.AttemptRequest, payNo string, callback Callback) {
 	t.Helper()
 	a = Open(t, g, NewAttempt(p))
 	payNo, callback, err := p.Pay(a.AttemptNo)
@@ -77,7 +78,7 @@ func Paid(t testing.TB, p Provider, g payment.Gateway) (a payment.AttemptRequest
 }
 
 // Read hands a callback to a client, which must accept and acknowledge it.
-func Read(t testing.TB, g payment.Gateway, c Callback) []payment.Notice {
+func Read(t testing.TB, g gateway.Gateway, c Callback) []payment.Notice {
 	t.Helper()
 	notices, err := g.ReadCallback(t.Context(), c.Header, c.Body)
 	require.NoError(t, err)

@@ -3,7 +3,7 @@ package gatewaytest
 import (
 	"time"
 
-	"orderd/internal/payment"
+	"orderd/internal/gateway"
 )
 
 // HoldLife is how long a card is usually held.
@@ -41,10 +41,10 @@ func (l *Ledger) BookHold(attemptNo string, life time.Duration) (Hold, error) {
 		return Hold{}, err
 	case !a.ManualCapture:
 		return Hold{}, ErrConflict
-	case a.State == payment.RemoteAuthorized:
+	case a.State == gateway.RemoteAuthorized:
 		return Hold{}, ErrHeld
 	}
-	a.State = payment.RemoteAuthorized
+	a.State = gateway.RemoteAuthorized
 	h := Hold{Payment: l.newPayment(*a), ExpiresAt: time.Now().Add(life).UTC().Truncate(time.Second)}
 	l.books.Holds = append(l.books.Holds, h)
 	return h, nil
@@ -62,7 +62,7 @@ func (l *Ledger) BookCapture(attemptNo string, amount int64) (Payment, error) {
 	if !held || amount < 1 || amount > h.Amount {
 		return Payment{}, ErrNotHeld
 	}
-	a.State = payment.RemotePaid
+	a.State = gateway.RemotePaid
 	captured := *a
 	captured.Amount = amount
 	p := l.newPayment(captured)

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 )
 
@@ -19,7 +20,7 @@ type Attempt struct {
 	CallbackURL string
 	// Terms is whatever else a repeat must spell the same way.
 	Terms string
-	State payment.RemoteState
+	State gateway.RemoteState
 	// ManualCapture is set if the money is to be held.
 	ManualCapture bool
 }
@@ -188,7 +189,7 @@ func (l *Ledger) now() time.Time { return time.Now().Add(-l.backdate).UTC().Trun
 func (l *Ledger) BookAttempt(a Attempt) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	a.State = payment.RemotePending
+	a.State = gateway.RemotePending
 	known, err := l.open(a.AttemptNo)
 	switch {
 	case errors.Is(err, ErrUnknown):
@@ -211,7 +212,7 @@ func (l *Ledger) BookClose(attemptNo string) error {
 	if err != nil {
 		return err
 	}
-	a.State = payment.RemoteClosed
+	a.State = gateway.RemoteClosed
 	return nil
 }
 
@@ -223,10 +224,10 @@ func (l *Ledger) BookPayment(attemptNo string) (Payment, error) {
 	if err != nil {
 		return Payment{}, err
 	}
-	if a.State == payment.RemoteAuthorized {
+	if a.State == gateway.RemoteAuthorized {
 		return Payment{}, ErrHeld
 	}
-	a.State = payment.RemotePaid
+	a.State = gateway.RemotePaid
 	p, begun := l.books.Debit(attemptNo)
 	if !begun {
 		p = l.newPayment(*a)
@@ -266,9 +267,9 @@ func (l *Ledger) open(attemptNo string) (*Attempt, error) {
 	switch {
 	case i < 0:
 		return nil, ErrUnknown
-	case l.books.Attempts[i].State == payment.RemotePaid:
+	case l.books.Attempts[i].State == gateway.RemotePaid:
 		return nil, ErrPaid
-	case l.books.Attempts[i].State == payment.RemoteClosed:
+	case l.books.Attempts[i].State == gateway.RemoteClosed:
 		return nil, ErrClosed
 	default:
 		return &l.books.Attempts[i], nil

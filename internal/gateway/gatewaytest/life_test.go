@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/require"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/alipay"
 	"orderd/internal/gateway/alipay/alipaytest"
 	gt "orderd/internal/gateway/gatewaytest"
@@ -25,15 +26,15 @@ import (
 	"orderd/internal/settlement/statement"
 )
 
-// eachGateway runs a test of payment.Gateway's promises on each client and its stand-in.
+// eachGateway runs a test of gateway.Gateway's promises on each client and its stand-in.
 // The client is set up from the stand-in's Env, as orderd would be.
-func eachGateway(t *testing.T, test func(*testing.T, gt.Provider, payment.Gateway)) {
+func eachGateway(t *testing.T, test func(*testing.T, gt.Provider, gateway.Gateway)) {
 	t.Run("stripe", func(t *testing.T) { p := stripetest.Start(t); test(t, p, connect(t, p, stripe.New)) })
 	t.Run("alipay", func(t *testing.T) { p := alipaytest.Start(t); test(t, p, connect(t, p, alipay.New)) })
 	t.Run("wechat", func(t *testing.T) { p := wechattest.Start(t); test(t, p, connect(t, p, wechat.New)) })
 }
 
-func connect[C any, G payment.Gateway](t *testing.T, p gt.Provider, open func(C, *http.Client) (G, error)) G {
+func connect[C any, G gateway.Gateway](t *testing.T, p gt.Provider, open func(C, *http.Client) (G, error)) G {
 	for name, value := range p.Env() {
 		t.Setenv(name, value)
 	}
@@ -55,14 +56,14 @@ func requireUnknownOutcome(t *testing.T, err error) {
 	require.NotContains(t, err.Error(), "http://", "a URL may carry a signature")
 }
 
-func requireState(t *testing.T, want payment.RemoteState, call func(context.Context, payment.AttemptRequest) (payment.AttemptReport, error), a payment.AttemptRequest) {
+func requireState(t *testing.T, want gateway.RemoteState, call func(context.Context, gateway.AttemptRequest) (gateway.AttemptReport, error), a gateway.AttemptRequest) {
 	t.Helper()
 	report, err := call(t.Context(), a)
 	require.NoError(t, err)
 	require.Equal(t, want, report.State)
 }
 
-func requireRefund(t *testing.T, want payment.RefundStatus, g payment.Gateway, r payment.RefundRequest) payment.RefundReport {
+func requireRefund(t *testing.T, want payment.RefundStatus, g gateway.Gateway, r gateway.RefundRequest) payment.RefundReport {
 	t.Helper()
 	report, err := g.Refund(t.Context(), r)
 	require.NoError(t, err)
@@ -71,9 +72,9 @@ func requireRefund(t *testing.T, want payment.RefundStatus, g payment.Gateway, r
 }
 
 func TestCallbackQueryAndCloseTellOfTheSamePayment(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		a := gt.Open(t, g, gt.NewAttempt(p))
-		requireState(t, payment.RemotePending, g.Query, a)
+		requireState(t, gateway.RemotePending, g.Query, a)
 		payNo, callback, err := p.Pay(a.AttemptNo)
 		require.NoError(t, err)
 		at := p.Books().Payments[0].At
@@ -82,29 +83,29 @@ func TestCallbackQueryAndCloseTellOfTheSamePayment(t *testing.T) {
 			Type: payment.PaymentSucceeded, Gateway: p.Name(), PayNo: payNo, AttemptNo: a.AttemptNo,
 			Amount: a.Amount, Currency: a.Currency, OccurredAt: at,
 		}}, gt.Read(t, g, callback))
-		want := payment.AttemptReport{State: payment.RemotePaid, PayNo: payNo, Amount: a.Amount, Currency: a.Currency, PaidAt: at}
+		want := gateway.AttemptReport{State: gateway.RemotePaid, PayNo: payNo, Amount: a.Amount, Currency: a.Currency, PaidAt: at}
 		report, err := g.Query(t.Context(), a)
 		require.NoError(t, err)
 		require.Equal(t, want, report)
-		report, err = payment.CloseAttempt(t.Context(), g, a)
+		report, err = gateway.CloseAttempt(t.Context(), g, a)
 		require.NoError(t, err)
 		require.Equal(t, want, report)
 	})
 }
 
 func TestCreateSurvivesEveryFaultWithOneAttempt(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		a := gt.NewAttempt(p)
 		p.Inject(gt.OpCreate, gt.Outage, 1)
 		_, err := g.Create(t.Context(), a)
 		requireUnknownOutcome(t, err)
-		requireState(t, payment.RemoteUnknown, g.Query, a)
-		requireState(t, payment.RemoteUnknown, closer(g), a)
+		requireState(t, gateway.RemoteUnknown, g.Query, a)
+		requireState(t, gateway.RemoteUnknown, closer(g), a)
 
 		p.Inject(gt.OpCreate, gt.LostAnswer, 1)
 		_, err = g.Create(t.Context(), a)
 		requireUnknownOutcome(t, err)
-		requireState(t, payment.RemotePending, g.Query, a)
+		requireState(t, gateway.RemotePending, g.Query, a)
 
 		first, err := g.Create(t.Context(), a)
 		require.NoError(t, err)
@@ -119,7 +120,7 @@ func TestCreateSurvivesEveryFaultWithOneAttempt(t *testing.T) {
 }
 
 func TestASilentGatewayIsGivenUpOn(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		p.Inject(gt.OpCreate, gt.Stall, 1)
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		defer cancel()
@@ -129,7 +130,7 @@ func TestASilentGatewayIsGivenUpOn(t *testing.T) {
 }
 
 func TestCreateIsRejectedOnlyForGood(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		var rejection *payment.Rejection
 		p.Inject(gt.OpCreate, gt.Refusal, 1)
 		_, err := g.Create(t.Context(), gt.NewAttempt(p))
@@ -148,23 +149,23 @@ func TestCreateIsRejectedOnlyForGood(t *testing.T) {
 }
 
 func TestCloseStopsPaymentEvenWithoutARef(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		a := gt.Open(t, g, gt.NewAttempt(p))
 		a.Ref = ""
 		p.Inject(gt.OpClose, gt.Outage, 1)
-		_, err := payment.CloseAttempt(t.Context(), g, a)
+		_, err := gateway.CloseAttempt(t.Context(), g, a)
 		requireUnknownOutcome(t, err)
 
-		requireState(t, payment.RemoteClosed, closer(g), a)
-		requireState(t, payment.RemoteClosed, closer(g), a)
-		requireState(t, payment.RemoteClosed, g.Query, a)
+		requireState(t, gateway.RemoteClosed, closer(g), a)
+		requireState(t, gateway.RemoteClosed, closer(g), a)
+		requireState(t, gateway.RemoteClosed, g.Query, a)
 		_, _, err = p.Pay(a.AttemptNo)
 		require.ErrorIs(t, err, gt.ErrClosed)
 	})
 }
 
 func TestRefundSurvivesEveryFaultWithOneRefund(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		a, payNo, _ := gt.Paid(t, p, g)
 		for _, amount := range []int64{500, 2000} { // the second empties the payment
 			r := gt.NewRefund(a, payNo, amount)
@@ -185,18 +186,18 @@ func TestRefundSurvivesEveryFaultWithOneRefund(t *testing.T) {
 }
 
 func TestQueryRefundOnlyLooks(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		a, payNo, _ := gt.Paid(t, p, g)
 		gt.Must(p.RefundInDashboard(payNo, 700))
 		r := gt.NewRefund(a, payNo, 500)
 		_, err := g.QueryRefund(t.Context(), r)
-		require.ErrorIs(t, err, payment.ErrNoSuchRefund)
+		require.ErrorIs(t, err, gateway.ErrNoSuchRefund)
 		require.Zero(t, p.Calls(gt.OpRefund))
 
 		p.Inject(gt.OpRefundQuery, gt.Outage, 1)
 		_, err = g.QueryRefund(t.Context(), r)
 		requireUnknownOutcome(t, err)
-		require.NotErrorIs(t, err, payment.ErrNoSuchRefund)
+		require.NotErrorIs(t, err, gateway.ErrNoSuchRefund)
 
 		requireRefund(t, payment.RefundSucceeded, g, r)
 		require.Equal(t, payment.RefundSucceeded, gt.Must(g.QueryRefund(t.Context(), r)).Status)
@@ -210,7 +211,7 @@ func TestQueryRefundOnlyLooks(t *testing.T) {
 }
 
 func TestARefusedRefundIsAReportWithAReason(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		a, payNo, _ := gt.Paid(t, p, g)
 		p.Inject(gt.OpRefund, gt.Refusal, 1)
 		require.NotEmpty(t, requireRefund(t, payment.RefundFailed, g, gt.NewRefund(a, payNo, 500)).Reason)
@@ -220,7 +221,7 @@ func TestARefusedRefundIsAReportWithAReason(t *testing.T) {
 }
 
 func TestAPendingRefundIsFollowedToItsEnd(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		p.HoldRefunds(true)
 		for end, noticeType := range map[payment.RefundStatus]payment.NoticeType{
 			payment.RefundSucceeded: payment.RefundDone, payment.RefundFailed: payment.RefundRefused,
@@ -247,7 +248,7 @@ func TestAPendingRefundIsFollowedToItsEnd(t *testing.T) {
 }
 
 func TestADashboardRefundIsNoticed(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		_, payNo, _ := gt.Paid(t, p, g)
 		callback, err := p.RefundInDashboard(payNo, 700)
 		require.NoError(t, err)
@@ -261,7 +262,7 @@ func TestADashboardRefundIsNoticed(t *testing.T) {
 }
 
 func TestAnAlteredCallbackIsRefused(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		_, _, callback := gt.Paid(t, p, g)
 		for _, body := range [][]byte{bytes.Replace(callback.Body, []byte("2"), []byte("3"), 1), nil} {
 			_, refusal := g.ReadCallback(t.Context(), callback.Header, body)
@@ -274,21 +275,21 @@ func TestAnAlteredCallbackIsRefused(t *testing.T) {
 }
 
 func TestAStatementIsEmptyOnlyOnTheGatewaysWord(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		today := gt.Day(p, time.Now())
-		require.ErrorIs(t, g.FetchStatement(t.Context(), today, io.Discard), payment.ErrStatementNotReady)
+		require.ErrorIs(t, g.FetchStatement(t.Context(), today, io.Discard), gateway.ErrStatementNotReady)
 		lastWeek := today.AddDate(0, 0, -7)
-		require.ErrorIs(t, g.FetchStatement(t.Context(), lastWeek, io.Discard), payment.ErrNoActivity)
+		require.ErrorIs(t, g.FetchStatement(t.Context(), lastWeek, io.Discard), gateway.ErrNoActivity)
 
 		p.Inject(gt.OpStatement, gt.Outage, 1)
 		err := g.FetchStatement(t.Context(), lastWeek, io.Discard)
 		requireUnknownOutcome(t, err)
-		require.NotErrorIs(t, err, payment.ErrNoActivity)
+		require.NotErrorIs(t, err, gateway.ErrNoActivity)
 	})
 }
 
 func TestAFetchedStatementReadsAsTheBooks(t *testing.T) {
-	eachGateway(t, func(t *testing.T, p gt.Provider, g payment.Gateway) {
+	eachGateway(t, func(t *testing.T, p gt.Provider, g gateway.Gateway) {
 		day := gt.Day(p, time.Now().AddDate(0, 0, -3))
 		p.Backdate(time.Since(day.Add(12 * time.Hour)))
 		a, payNo, _ := gt.Paid(t, p, g)
@@ -313,8 +314,8 @@ func TestAFetchedStatementReadsAsTheBooks(t *testing.T) {
 	})
 }
 
-func closer(g payment.Gateway) func(context.Context, payment.AttemptRequest) (payment.AttemptReport, error) {
-	return func(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
-		return payment.CloseAttempt(ctx, g, a)
+func closer(g gateway.Gateway) func(context.Context, gateway.AttemptRequest) (gateway.AttemptReport, error) {
+	return func(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
+		return gateway.CloseAttempt(ctx, g, a)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/custom"
 	"orderd/internal/payment"
 	"orderd/internal/platform/db"
@@ -26,7 +27,7 @@ type charge struct {
 	OrderNo   string
 	Amount    int64
 	Currency  string
-	Status    payment.RemoteState
+	Status    gateway.RemoteState
 	PayNo     string
 	Refunded  int64
 	ReturnURL string
@@ -43,11 +44,11 @@ func (c charge) fee() int64 { return c.Amount * feePerMille / 1000 }
 
 // at is the charge as it stands at a time: past its expiry it can no longer be paid.
 func (c charge) at(now time.Time) charge {
-	if c.Status == payment.RemotePending && !now.Before(c.ExpiresAt) {
-		c.Status = payment.RemoteClosed
+	if c.Status == gateway.RemotePending && !now.Before(c.ExpiresAt) {
+		c.Status = gateway.RemoteClosed
 	}
-	if c.Status == payment.RemoteAuthorized && !now.Before(*c.HoldExpiresAt) {
-		c.Status = payment.RemoteClosed
+	if c.Status == gateway.RemoteAuthorized && !now.Before(*c.HoldExpiresAt) {
+		c.Status = gateway.RemoteClosed
 	}
 	return c
 }
@@ -88,7 +89,7 @@ func (p *Provider) open(ctx context.Context, attemptNo string, a custom.Attempt)
 				OrderNo:    a.OrderNo,
 				Amount:     a.Amount,
 				Currency:   a.Currency,
-				Status:     payment.RemotePending,
+				Status:     gateway.RemotePending,
 				ReturnURL:  a.ReturnURL,
 				ExpiresAt:  db.Stamp(a.ExpiresAt),
 				HoldAmount: holdAmount,
@@ -111,28 +112,28 @@ type step func(c *charge, now time.Time)
 
 // pay takes the money, or holds it if that was asked for.
 func pay(c *charge, now time.Time) {
-	if c.Status != payment.RemotePending {
+	if c.Status != gateway.RemotePending {
 		return
 	}
 	c.PayNo = payPrefix + c.AttemptNo
 	if c.HoldAmount > 0 {
-		c.Status = payment.RemoteAuthorized
+		c.Status = gateway.RemoteAuthorized
 		c.HoldExpiresAt = new(now.Add(holdLife))
 		return
 	}
-	c.Status = payment.RemotePaid
+	c.Status = gateway.RemotePaid
 	c.PaidAt = &now
 }
 
 func decline(c *charge, _ time.Time) {
-	if c.Status == payment.RemotePending {
-		c.Status = payment.RemoteClosed
+	if c.Status == gateway.RemotePending {
+		c.Status = gateway.RemoteClosed
 	}
 }
 
 func release(c *charge, _ time.Time) {
-	if c.Status == payment.RemoteAuthorized {
-		c.Status = payment.RemoteClosed
+	if c.Status == gateway.RemoteAuthorized {
+		c.Status = gateway.RemoteClosed
 	}
 }
 
@@ -143,8 +144,8 @@ func declineOrRelease(c *charge, now time.Time) {
 
 func capture(amount int64) step {
 	return func(c *charge, now time.Time) {
-		if c.Status == payment.RemoteAuthorized && amount <= c.HoldAmount {
-			c.Status = payment.RemotePaid
+		if c.Status == gateway.RemoteAuthorized && amount <= c.HoldAmount {
+			c.Status = gateway.RemotePaid
 			c.Amount = amount
 			c.PaidAt = &now
 		}
@@ -192,7 +193,7 @@ func (p *Provider) refund(ctx context.Context, refundNo string, asked custom.Ref
 			Status:    payment.RefundFailed,
 			CreatedAt: tx.Now,
 		}
-		if c.Status == payment.RemotePaid && c.PayNo == r.PayNo && c.Currency == r.Currency && r.Amount <= c.Amount-c.Refunded {
+		if c.Status == gateway.RemotePaid && c.PayNo == r.PayNo && c.Currency == r.Currency && r.Amount <= c.Amount-c.Refunded {
 			r.Status = payment.RefundSucceeded
 			if err := tx.Model(&c).Update("refunded", c.Refunded+r.Amount).Error; err != nil {
 				return err

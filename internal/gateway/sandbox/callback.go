@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
 	"orderd/internal/platform/ident"
@@ -29,13 +30,13 @@ func (p *Provider) notify(ctx context.Context, c charge, copies int) error {
 		OccurredAt: c.PaidAt,
 	}
 	switch {
-	case c.Status == payment.RemoteAuthorized:
+	case c.Status == gateway.RemoteAuthorized:
 		m.Type = payment.PaymentHeld
 		m.ExpiresAt = c.HoldExpiresAt
-	case c.Status == payment.RemoteClosed && c.HoldExpiresAt != nil:
+	case c.Status == gateway.RemoteClosed && c.HoldExpiresAt != nil:
 		m.Type = payment.PaymentFailed
 		m.Reason = "the hold lapsed"
-	case c.Status == payment.RemoteClosed:
+	case c.Status == gateway.RemoteClosed:
 		m.Type = payment.PaymentFailed
 		m.Reason = "declined on the sandbox's pay page"
 	}

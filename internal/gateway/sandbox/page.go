@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"orderd/internal/gateway"
 	"orderd/internal/money"
-	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 )
 
@@ -31,15 +31,15 @@ var (
 // action is a button of the pay page.
 type action struct {
 	step      step
-	leadsTo   []payment.RemoteState
+	leadsTo   []gateway.RemoteState
 	callbacks int
 	outcome   string
 }
 
 var (
-	paidOrHeld = []payment.RemoteState{payment.RemotePaid, payment.RemoteAuthorized}
-	paid       = []payment.RemoteState{payment.RemotePaid}
-	closed     = []payment.RemoteState{payment.RemoteClosed}
+	paidOrHeld = []gateway.RemoteState{gateway.RemotePaid, gateway.RemoteAuthorized}
+	paid       = []gateway.RemoteState{gateway.RemotePaid}
+	closed     = []gateway.RemoteState{gateway.RemoteClosed}
 )
 
 var actions = map[string]action{
@@ -55,11 +55,11 @@ var actions = map[string]action{
 func (c charge) result() string {
 	wasHeld := c.HoldExpiresAt != nil
 	switch {
-	case c.Status == payment.RemoteAuthorized:
+	case c.Status == gateway.RemoteAuthorized:
 		return "Held"
-	case c.Status == payment.RemotePaid && wasHeld:
+	case c.Status == gateway.RemotePaid && wasHeld:
 		return "Captured"
-	case c.Status == payment.RemotePaid:
+	case c.Status == gateway.RemotePaid:
 		return "Paid"
 	case wasHeld:
 		return "Released"
@@ -76,11 +76,11 @@ type pageData struct {
 	Style   template.CSS
 }
 
-var statusText = map[payment.RemoteState]string{
-	payment.RemotePending:    "Waiting for payment: post action=pay, decline, repeat or lose.",
-	payment.RemoteAuthorized: "The money is held until the shop captures or releases it.",
-	payment.RemotePaid:       "This attempt is paid.",
-	payment.RemoteClosed:     "This attempt was declined or closed, or has expired. It can no longer be paid.",
+var statusText = map[gateway.RemoteState]string{
+	gateway.RemotePending:    "Waiting for payment: post action=pay, decline, repeat or lose.",
+	gateway.RemoteAuthorized: "The money is held until the shop captures or releases it.",
+	gateway.RemotePaid:       "This attempt is paid.",
+	gateway.RemoteClosed:     "This attempt was declined or closed, or has expired. It can no longer be paid.",
 }
 
 func (p *Provider) showPage(w http.ResponseWriter, r *http.Request) {

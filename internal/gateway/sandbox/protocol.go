@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/custom"
 	"orderd/internal/money"
 	"orderd/internal/payment"
@@ -133,7 +134,7 @@ func (p *Provider) captureAttempt(w http.ResponseWriter, r *http.Request, body [
 	if err != nil {
 		return err
 	}
-	if c.Status == payment.RemotePending || c.Status == payment.RemoteAuthorized {
+	if c.Status == gateway.RemotePending || c.Status == gateway.RemoteAuthorized {
 		return errs.Invalid("the attempt does not hold that much")
 	}
 	return c.report().write(w)

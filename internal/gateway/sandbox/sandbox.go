@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"strings"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/custom"
-	"orderd/internal/payment"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/ident"
 	"orderd/internal/platform/signature"
@@ -58,7 +58,7 @@ func New(d *db.DB, publicURL, selfURL string, client *http.Client, log *slog.Log
 }
 
 // Gateway is orderd's side of the protocol.
-func (p *Provider) Gateway() payment.Gateway { return p.gateway }
+func (p *Provider) Gateway() gateway.Gateway { return p.gateway }
 
 // Handler serves every path under /sandbox/.
 func (p *Provider) Handler() http.Handler {

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"orderd/internal/gateway"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/sandbox"
 	"orderd/internal/payment"
@@ -26,10 +27,10 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 // rig is a sandbox, and in orderd's place a receiver that verifies and keeps its callbacks.
 type rig struct {
-	payment.Gateway
+	gateway.Gateway
 	t       *testing.T
 	url     string
-	restart func() payment.Gateway
+	restart func() gateway.Gateway
 
 	mu      sync.Mutex
 	now     time.Time
@@ -42,13 +43,13 @@ func start(t *testing.T) *rig {
 	r := &rig{t: t, url: gt.Listen(t, mux), now: noon}
 	options := dbtest.Options(t)
 	options.Clock = func() time.Time { r.mu.Lock(); defer r.mu.Unlock(); return r.now }
-	serve := func(mux *http.ServeMux, url string) payment.Gateway {
+	serve := func(mux *http.ServeMux, url string) gateway.Gateway {
 		p := gt.Must(sandbox.New(dbtest.Open(t, options), url, url, gt.LoopbackClient(), slog.New(slog.DiscardHandler)))
 		mux.Handle("/sandbox/", p.Handler())
 		return p.Gateway()
 	}
 	r.Gateway = serve(mux, r.url)
-	r.restart = func() payment.Gateway { mux := http.NewServeMux(); return serve(mux, gt.Listen(t, mux)) }
+	r.restart = func() gateway.Gateway { mux := http.NewServeMux(); return serve(mux, gt.Listen(t, mux)) }
 	mux.HandleFunc("POST /api/callbacks/sandbox", func(_ http.ResponseWriter, request *http.Request) {
 		notices, err := r.ReadCallback(request.Context(), request.Header, gt.Must(io.ReadAll(request.Body)))
 		assert.NoError(t, err)
@@ -59,8 +60,8 @@ func start(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) open(amount int64, currency string) (a payment.AttemptRequest, payURL string) {
-	a = payment.AttemptRequest{
+func (r *rig) open(amount int64, currency string) (a gateway.AttemptRequest, payURL string) {
+	a = gateway.AttemptRequest{
 		AttemptNo: ident.New("att_"), OrderNo: "A-1", Amount: amount, Currency: currency, Method: payment.MethodPage,
 		ExpiresAt: noon.Add(time.Hour), ReturnURL: `https://shop.example/?q="><script>`,
 	}
@@ -88,15 +89,15 @@ func (r *rig) get(url string) (status int, body string) {
 func TestEachButton(t *testing.T) {
 	r := start(t)
 	for action, want := range map[string]struct {
-		state     payment.RemoteState
+		state     gateway.RemoteState
 		notice    payment.NoticeType
 		callbacks int
 		then      string
 	}{
-		"pay":     {payment.RemotePaid, payment.PaymentSucceeded, 1, "decline"},
-		"repeat":  {payment.RemotePaid, payment.PaymentSucceeded, 5, "decline"},
-		"lose":    {payment.RemotePaid, "", 0, "decline"},
-		"decline": {payment.RemoteClosed, payment.PaymentFailed, 1, "pay"},
+		"pay":     {gateway.RemotePaid, payment.PaymentSucceeded, 1, "decline"},
+		"repeat":  {gateway.RemotePaid, payment.PaymentSucceeded, 5, "decline"},
+		"lose":    {gateway.RemotePaid, "", 0, "decline"},
+		"decline": {gateway.RemoteClosed, payment.PaymentFailed, 1, "pay"},
 	} {
 		a, payURL := r.open(2500, "CNY")
 		status, notices := r.press(payURL, action)
@@ -118,7 +119,7 @@ func TestAClosedOrExpiredAttemptCannotBePaid(t *testing.T) {
 	r := start(t)
 	closed, closedURL := r.open(100, "USD")
 	expired, expiredURL := r.open(100, "USD")
-	require.Equal(t, payment.RemoteClosed, gt.Must(r.Close(t.Context(), closed)).State)
+	require.Equal(t, gateway.RemoteClosed, gt.Must(r.Close(t.Context(), closed)).State)
 	status, _ := r.press(closedURL, "pay")
 	require.Equal(t, http.StatusConflict, status)
 	status, _ = r.press(expiredURL, "steal")
@@ -127,7 +128,7 @@ func TestAClosedOrExpiredAttemptCannotBePaid(t *testing.T) {
 	r.mu.Lock()
 	r.now = expired.ExpiresAt
 	r.mu.Unlock()
-	require.Equal(t, payment.RemoteClosed, gt.Must(r.Query(t.Context(), expired)).State)
+	require.Equal(t, gateway.RemoteClosed, gt.Must(r.Query(t.Context(), expired)).State)
 	status, _ = r.press(expiredURL, "pay")
 	require.Equal(t, http.StatusConflict, status)
 }
@@ -137,7 +138,7 @@ func TestRefundsAreCappedAndTheBooksOutliveARestart(t *testing.T) {
 	a, payURL := r.open(1234, "KWD")
 	_, notices := r.press(payURL, "pay")
 	payNo := notices[0].PayNo
-	requests := []payment.RefundRequest{gt.NewRefund(a, payNo, 700), gt.NewRefund(a, payNo, 700), gt.NewRefund(a, "other", 1)}
+	requests := []gateway.RefundRequest{gt.NewRefund(a, payNo, 700), gt.NewRefund(a, payNo, 700), gt.NewRefund(a, "other", 1)}
 	var racers sync.WaitGroup
 	for i := range 12 {
 		racers.Go(func() {
@@ -155,7 +156,7 @@ func TestRefundsAreCappedAndTheBooksOutliveARestart(t *testing.T) {
 		statuses = append(statuses, report.Status)
 	}
 	_, err := g.QueryRefund(t.Context(), gt.NewRefund(a, payNo, 1))
-	require.ErrorIs(t, err, payment.ErrNoSuchRefund)
+	require.ErrorIs(t, err, gateway.ErrNoSuchRefund)
 	require.ElementsMatch(t, []payment.RefundStatus{payment.RefundSucceeded, payment.RefundFailed, payment.RefundFailed}, statuses)
 	requests[0].Amount++
 	_, err = g.Refund(t.Context(), requests[0])
@@ -170,7 +171,7 @@ func TestRefundsAreCappedAndTheBooksOutliveARestart(t *testing.T) {
 		return nil
 	}))
 	require.Equal(t, []int64{1234, 7, 700, 0}, amounts)
-	require.ErrorIs(t, g.FetchStatement(t.Context(), noon.AddDate(0, 0, 1), io.Discard), payment.ErrStatementNotReady)
+	require.ErrorIs(t, g.FetchStatement(t.Context(), noon.AddDate(0, 0, 1), io.Discard), gateway.ErrStatementNotReady)
 }
 
 func TestThePageIsPublicAndTheProtocolIsNot(t *testing.T) {

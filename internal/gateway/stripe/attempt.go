@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/stripe/stripe-go/v85"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
@@ -24,9 +25,9 @@ const (
 	subjectBytesMax  = 250
 )
 
-// Accepts implements payment.Gateway. The smallest and largest amounts depend on the account and
+// Accepts implements gateway.Gateway. The smallest and largest amounts depend on the account and
 // the payment method, so those are left to Stripe.
-func (*Gateway) Accepts(a payment.AttemptRequest) error {
+func (*Gateway) Accepts(a gateway.AttemptRequest) error {
 	if _, err := toStripe(a.Amount, a.Currency); err != nil {
 		return errs.Invalid("%s", err)
 	}
@@ -34,7 +35,7 @@ func (*Gateway) Accepts(a payment.AttemptRequest) error {
 }
 
 // Create opens a Checkout Session.
-func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment.Checkout, error) {
+func (g *Gateway) Create(ctx context.Context, a gateway.AttemptRequest) (payment.Checkout, error) {
 	amount, err := toStripe(a.Amount, a.Currency)
 	if err != nil {
 		return payment.Checkout{}, &payment.Rejection{Reason: err.Error()}
@@ -56,7 +57,7 @@ func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment
 	return payment.Checkout{PayURL: session.URL, Ref: session.ID}, nil
 }
 
-func sessionParams(a payment.AttemptRequest, amount int64) *sdk.CheckoutSessionCreateParams {
+func sessionParams(a gateway.AttemptRequest, amount int64) *sdk.CheckoutSessionCreateParams {
 	metadata := map[string]string{attemptKey: a.AttemptNo, orderKey: a.OrderNo}
 	price := &sdk.CheckoutSessionCreateLineItemPriceDataParams{
 		Currency:    new(strings.ToLower(a.Currency)),
@@ -88,7 +89,7 @@ func sessionParams(a payment.AttemptRequest, amount int64) *sdk.CheckoutSessionC
 // recoverSession looks for a session that Stripe made although it answered with an error. If there is
 // none, the attempt is rejected so that the order can have another. This one can then never be paid:
 // even if its session turns up later, nobody is given the URL.
-func (g *Gateway) recoverSession(ctx context.Context, a payment.AttemptRequest, createErr error) (payment.Checkout, error) {
+func (g *Gateway) recoverSession(ctx context.Context, a gateway.AttemptRequest, createErr error) (payment.Checkout, error) {
 	session, err := g.findSession(ctx, a)
 	if err != nil {
 		return payment.Checkout{}, err
@@ -99,52 +100,52 @@ func (g *Gateway) recoverSession(ctx context.Context, a payment.AttemptRequest, 
 	return payment.Checkout{PayURL: session.URL, Ref: session.ID}, nil
 }
 
-// Query implements payment.Gateway.
-func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+// Query implements gateway.Gateway.
+func (g *Gateway) Query(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
 	id, err := g.sessionID(ctx, a)
 	if err != nil {
-		return payment.AttemptReport{}, err
+		return gateway.AttemptReport{}, err
 	}
 	if id == "" {
-		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+		return gateway.AttemptReport{State: gateway.RemoteUnknown}, nil
 	}
 	session, err := g.readSession(ctx, id)
 	if err != nil {
-		return payment.AttemptReport{}, err
+		return gateway.AttemptReport{}, err
 	}
 	return sessionReport(session)
 }
 
 // Close expires the session, or releases its hold. One that waits for a delayed method, such as a bank
 // debit, cannot be stopped, and is reported as pending.
-func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+func (g *Gateway) Close(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
 	if a.HoldNo != "" {
 		return g.release(ctx, a.HoldNo)
 	}
 	id, err := g.sessionID(ctx, a)
 	if err != nil {
-		return payment.AttemptReport{}, err
+		return gateway.AttemptReport{}, err
 	}
 	if id == "" {
-		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+		return gateway.AttemptReport{State: gateway.RemoteUnknown}, nil
 	}
 	_, expireErr := g.api.V1CheckoutSessions.Expire(ctx, id, nil)
 	if expireErr == nil {
-		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+		return gateway.AttemptReport{State: gateway.RemoteClosed}, nil
 	}
 	// Stripe expires only an open session, so the error may just mean that this one has ended.
 	session, err := g.readSession(ctx, id)
 	if err != nil {
-		return payment.AttemptReport{}, failure("expire a session", expireErr)
+		return gateway.AttemptReport{}, failure("expire a session", expireErr)
 	}
 	if session != nil && session.Status == sdk.CheckoutSessionStatusOpen {
-		return payment.AttemptReport{}, failure("expire a session", expireErr)
+		return gateway.AttemptReport{}, failure("expire a session", expireErr)
 	}
 	report, err := sessionReport(session)
 	if err != nil {
 		return report, err
 	}
-	if report.State == payment.RemoteAuthorized {
+	if report.State == gateway.RemoteAuthorized {
 		return g.release(ctx, report.PayNo)
 	}
 	return report, nil

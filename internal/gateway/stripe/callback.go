@@ -76,7 +76,7 @@ var readers = map[string]func(object) []payment.Notice{
 	"charge.dispute.funds_reinstated":          disputeChanged,
 }
 
-// ReadCallback implements payment.Gateway.
+// ReadCallback implements gateway.Gateway.
 func (g *Gateway) ReadCallback(_ context.Context, header http.Header, body []byte) ([]payment.Notice, error) {
 	if !g.isSigned(header.Get("Stripe-Signature"), body) {
 		return nil, errs.New(errs.SignatureInvalid, "Stripe-Signature is missing, wrong or more than 5 minutes off")
@@ -151,7 +151,7 @@ func isPostdated(signature string) bool {
 	return false
 }
 
-// Acknowledge implements payment.Gateway. Stripe reads only the status.
+// Acknowledge implements gateway.Gateway. Stripe reads only the status.
 func (*Gateway) Acknowledge(w http.ResponseWriter, _ int, refusal error) bool {
 	if refusal != nil {
 		return false

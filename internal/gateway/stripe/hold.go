@@ -8,18 +8,19 @@ import (
 
 	sdk "github.com/stripe/stripe-go/v85"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 )
 
 // A hold is a PaymentIntent whose status is requires_capture.
 
-var _ payment.Holder = (*Gateway)(nil)
+var _ gateway.Holder = (*Gateway)(nil)
 
-// Capture implements payment.Holder. Stripe releases the rest by itself.
-func (g *Gateway) Capture(ctx context.Context, c payment.CaptureRequest) (payment.AttemptReport, error) {
+// Capture implements gateway.Holder. Stripe releases the rest by itself.
+func (g *Gateway) Capture(ctx context.Context, c gateway.CaptureRequest) (gateway.AttemptReport, error) {
 	amount, err := toStripe(c.Amount, c.Attempt.Currency)
 	if err != nil {
-		return payment.AttemptReport{}, &payment.Rejection{Reason: err.Error()}
+		return gateway.AttemptReport{}, &payment.Rejection{Reason: err.Error()}
 	}
 	params := &sdk.PaymentIntentCaptureParams{AmountToCapture: &amount}
 	params.AddExpand("latest_charge.balance_transaction")
@@ -33,9 +34,9 @@ func (g *Gateway) Capture(ctx context.Context, c payment.CaptureRequest) (paymen
 	}
 	switch {
 	case refused(err):
-		return payment.AttemptReport{}, &payment.Rejection{Reason: explain(err)}
+		return gateway.AttemptReport{}, &payment.Rejection{Reason: explain(err)}
 	case err != nil:
-		return payment.AttemptReport{}, failure("capture a hold", err)
+		return gateway.AttemptReport{}, failure("capture a hold", err)
 	}
 	return holdReport(intent)
 }
@@ -48,34 +49,34 @@ func replayed(err error) bool {
 
 // release needs no key of ours, because a PaymentIntent is cancelled only once. Stripe refuses a
 // repeat, and the query that follows every failed Close then finds the hold gone.
-func (g *Gateway) release(ctx context.Context, intentID string) (payment.AttemptReport, error) {
+func (g *Gateway) release(ctx context.Context, intentID string) (gateway.AttemptReport, error) {
 	intent, err := g.api.V1PaymentIntents.Cancel(ctx, intentID, nil)
 	if err != nil {
-		return payment.AttemptReport{}, failure("release a hold", err)
+		return gateway.AttemptReport{}, failure("release a hold", err)
 	}
 	return holdReport(intent)
 }
 
-func holdReport(intent *sdk.PaymentIntent) (report payment.AttemptReport, err error) {
+func holdReport(intent *sdk.PaymentIntent) (report gateway.AttemptReport, err error) {
 	var amount int64
 	switch intent.Status {
 	case sdk.PaymentIntentStatusRequiresCapture:
-		report.State = payment.RemoteAuthorized
+		report.State = gateway.RemoteAuthorized
 		report.HoldExpiresAt = captureBefore(intent.LatestCharge)
 		amount = intent.AmountCapturable
 	case sdk.PaymentIntentStatusSucceeded:
-		report.State = payment.RemotePaid
+		report.State = gateway.RemotePaid
 		report.PaidAt = paidAt(intent)
 		amount = intent.AmountReceived
 	case sdk.PaymentIntentStatusCanceled, sdk.PaymentIntentStatusRequiresPaymentMethod:
-		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+		return gateway.AttemptReport{State: gateway.RemoteClosed}, nil
 	default:
-		return payment.AttemptReport{State: payment.RemotePending}, nil
+		return gateway.AttemptReport{State: gateway.RemotePending}, nil
 	}
 	report.PayNo = intent.ID
 	report.Amount, report.Currency, err = fromStripe(amount, string(intent.Currency))
 	if err != nil {
-		return payment.AttemptReport{}, fmt.Errorf("stripe: read a hold: %w", err)
+		return gateway.AttemptReport{}, fmt.Errorf("stripe: read a hold: %w", err)
 	}
 	return report, nil
 }

@@ -8,22 +8,23 @@ import (
 
 	sdk "github.com/stripe/stripe-go/v85"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
 )
 
 const metadataBytesMax = 500
 
-// Refund implements payment.Gateway. It looks first, because Stripe forgets an idempotency key
+// Refund implements gateway.Gateway. It looks first, because Stripe forgets an idempotency key
 // after a day, and until then replays the first answer instead of the present state. Even a first
 // call looks: a database restored from backup does not know what it sent.
-func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+func (g *Gateway) Refund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	amount, err := toStripe(r.Amount, r.Currency)
 	if err != nil {
 		return payment.RefundReport{Status: payment.RefundFailed, Reason: err.Error()}, nil
 	}
 	report, err := g.QueryRefund(ctx, r)
-	if !errors.Is(err, payment.ErrNoSuchRefund) {
+	if !errors.Is(err, gateway.ErrNoSuchRefund) {
 		return report, err
 	}
 	params := &sdk.RefundCreateParams{
@@ -46,14 +47,14 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 	return refundReport(refund), nil
 }
 
-// QueryRefund implements payment.Gateway.
-func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+// QueryRefund implements gateway.Gateway.
+func (g *Gateway) QueryRefund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	refund, err := g.findRefund(ctx, r)
 	if err != nil {
 		return payment.RefundReport{}, err
 	}
 	if r.MayBeRelease && isRelease(refund) {
-		return payment.RefundReport{}, payment.ErrNoSuchRefund
+		return payment.RefundReport{}, gateway.ErrNoSuchRefund
 	}
 	amount, currency, err := fromStripe(refund.Amount, string(refund.Currency))
 	if err != nil {
@@ -66,7 +67,7 @@ func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (pay
 }
 
 // findRefund goes through the payment's refunds, because Stripe cannot search them by metadata.
-func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (*sdk.Refund, error) {
+func (g *Gateway) findRefund(ctx context.Context, r gateway.RefundRequest) (*sdk.Refund, error) {
 	params := &sdk.RefundListParams{PaymentIntent: &r.PayNo}
 	params.Limit = new(int64(pageSize))
 	if r.MayBeRelease {
@@ -83,7 +84,7 @@ func (g *Gateway) findRefund(ctx context.Context, r payment.RefundRequest) (*sdk
 			return refund, nil
 		}
 	}
-	return nil, payment.ErrNoSuchRefund
+	return nil, gateway.ErrNoSuchRefund
 }
 
 func refundReport(refund *sdk.Refund) payment.RefundReport {

@@ -8,11 +8,11 @@ import (
 
 	sdk "github.com/stripe/stripe-go/v85"
 
-	"orderd/internal/payment"
+	"orderd/internal/gateway"
 )
 
 // sessionID returns "" if the attempt has no session.
-func (g *Gateway) sessionID(ctx context.Context, a payment.AttemptRequest) (string, error) {
+func (g *Gateway) sessionID(ctx context.Context, a gateway.AttemptRequest) (string, error) {
 	if a.Ref != "" {
 		return a.Ref, nil
 	}
@@ -29,7 +29,7 @@ func (g *Gateway) sessionID(ctx context.Context, a payment.AttemptRequest) (stri
 // findSession looks among the sessions of the attempt's time for one whose id orderd was never told,
 // and returns nil if there is none. Giving up after searchedMax is safe: nobody was handed that
 // session's URL, and it expires by itself.
-func (g *Gateway) findSession(ctx context.Context, a payment.AttemptRequest) (*sdk.CheckoutSession, error) {
+func (g *Gateway) findSession(ctx context.Context, a gateway.AttemptRequest) (*sdk.CheckoutSession, error) {
 	params := &sdk.CheckoutSessionListParams{CreatedRange: &sdk.RangeQueryParams{
 		GreaterThanOrEqual: a.CreatedAt.Add(-clockSkewMax).Unix(),
 		LesserThan:         a.ExpiresAt.Add(clockSkewMax).Unix(),
@@ -65,34 +65,34 @@ func (g *Gateway) readSession(ctx context.Context, id string) (*sdk.CheckoutSess
 	return session, nil
 }
 
-func sessionReport(session *sdk.CheckoutSession) (payment.AttemptReport, error) {
+func sessionReport(session *sdk.CheckoutSession) (gateway.AttemptReport, error) {
 	switch {
 	case session == nil:
-		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+		return gateway.AttemptReport{State: gateway.RemoteUnknown}, nil
 	case session.Metadata[holdKey] != "" && session.Status == sdk.CheckoutSessionStatusComplete && session.PaymentIntent != nil:
 		// A session knows neither that money is held nor how much of it was captured.
 		return holdReport(session.PaymentIntent)
 	case session.PaymentStatus == sdk.CheckoutSessionPaymentStatusPaid:
 		return paidReport(session)
 	case session.Status == sdk.CheckoutSessionStatusExpired:
-		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+		return gateway.AttemptReport{State: gateway.RemoteClosed}, nil
 	case session.Status == sdk.CheckoutSessionStatusComplete && delayedMethodFailed(session.PaymentIntent):
-		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+		return gateway.AttemptReport{State: gateway.RemoteClosed}, nil
 	default:
-		return payment.AttemptReport{State: payment.RemotePending}, nil
+		return gateway.AttemptReport{State: gateway.RemotePending}, nil
 	}
 }
 
-func paidReport(session *sdk.CheckoutSession) (payment.AttemptReport, error) {
+func paidReport(session *sdk.CheckoutSession) (gateway.AttemptReport, error) {
 	if session.PaymentIntent == nil {
-		return payment.AttemptReport{}, errors.New("stripe: read a session: it is paid but has no PaymentIntent")
+		return gateway.AttemptReport{}, errors.New("stripe: read a session: it is paid but has no PaymentIntent")
 	}
 	amount, currency, err := fromStripe(session.AmountTotal, string(session.Currency))
 	if err != nil {
-		return payment.AttemptReport{}, fmt.Errorf("stripe: read a session: %w", err)
+		return gateway.AttemptReport{}, fmt.Errorf("stripe: read a session: %w", err)
 	}
-	return payment.AttemptReport{
-		State:    payment.RemotePaid,
+	return gateway.AttemptReport{
+		State:    gateway.RemotePaid,
 		PayNo:    session.PaymentIntent.ID,
 		Amount:   amount,
 		Currency: currency,

@@ -9,7 +9,7 @@ import (
 
 	sdk "github.com/stripe/stripe-go/v85"
 
-	"orderd/internal/payment"
+	"orderd/internal/gateway"
 )
 
 // A day's last transactions may take a moment to be listed.
@@ -26,7 +26,7 @@ var statementColumns = []string{
 func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer) error {
 	end := day.AddDate(0, 0, 1)
 	if time.Since(end) < listingLag {
-		return payment.ErrStatementNotReady
+		return gateway.ErrStatementNotReady
 	}
 	created := &sdk.RangeQueryParams{GreaterThanOrEqual: day.Unix(), LesserThan: end.Unix()}
 	params := &sdk.BalanceTransactionListParams{CreatedRange: created}
@@ -49,7 +49,7 @@ func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer
 		}
 	}
 	if empty {
-		return payment.ErrNoActivity
+		return gateway.ErrNoActivity
 	}
 	out.Flush()
 	return out.Error()

@@ -14,6 +14,7 @@ import (
 
 	sdk "github.com/stripe/stripe-go/v85"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
 )
@@ -48,7 +49,7 @@ type Gateway struct {
 	pacer   *wire.Pacer
 }
 
-var _ payment.Gateway = (*Gateway)(nil)
+var _ gateway.Gateway = (*Gateway)(nil)
 
 // New checks the settings. It makes no call.
 func New(c Config, client *http.Client) (*Gateway, error) {
@@ -96,7 +97,7 @@ func New(c Config, client *http.Client) (*Gateway, error) {
 // Pacer implements wire.Paced.
 func (g *Gateway) Pacer() *wire.Pacer { return g.pacer }
 
-// Traits implements payment.Gateway. Checkout's page suits phones too.
+// Traits implements gateway.Gateway. Checkout's page suits phones too.
 func (*Gateway) Traits() payment.Traits {
 	return payment.Traits{
 		Name:            name,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"orderd/internal/gateway"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/stripe"
 	"orderd/internal/gateway/stripe/stripetest"
@@ -87,22 +88,22 @@ func TestSpecialCurrencies(t *testing.T) {
 		require.Equal(t, a.Amount, gt.Read(t, g, callback)[0].Amount, currency)
 	}
 	for _, currency := range []string{"KWD", "MGA", "UGX"} {
-		require.Equal(t, errs.InvalidRequest, errs.CodeOf(g.Accepts(payment.AttemptRequest{Amount: 25001, Currency: currency})), currency)
+		require.Equal(t, errs.InvalidRequest, errs.CodeOf(g.Accepts(gateway.AttemptRequest{Amount: 25001, Currency: currency})), currency)
 	}
 }
 
 func TestADelayedMethodIsPendingUntilItEnds(t *testing.T) {
 	s, g := start(t)
 	paid, bounced := gt.Open(t, g, gt.NewAttempt(s)), gt.Open(t, g, gt.NewAttempt(s))
-	for _, a := range []payment.AttemptRequest{paid, bounced} {
+	for _, a := range []gateway.AttemptRequest{paid, bounced} {
 		require.Empty(t, gt.Read(t, g, s.Delay(a.AttemptNo)))
-		require.Equal(t, payment.RemotePending, gt.Must(g.Close(t.Context(), a)).State)
+		require.Equal(t, gateway.RemotePending, gt.Must(g.Close(t.Context(), a)).State)
 	}
 	_, callback, err := s.Pay(paid.AttemptNo)
 	require.NoError(t, err)
 	require.Equal(t, payment.PaymentSucceeded, gt.Read(t, g, callback)[0].Type)
 	require.Equal(t, payment.PaymentFailed, gt.Read(t, g, gt.Must(s.Bounce(bounced.AttemptNo)))[0].Type)
-	require.Equal(t, payment.RemoteClosed, gt.Must(g.Query(t.Context(), bounced)).State)
+	require.Equal(t, gateway.RemoteClosed, gt.Must(g.Query(t.Context(), bounced)).State)
 }
 
 func TestAResendAfterTheKeyHasExpiredRefundsOnce(t *testing.T) {
@@ -226,7 +227,7 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	held := gt.NewAttempt(s)
 	held.Hold, held.HoldNo = true, "pi_1"
 	gt.Must(g.Create(t.Context(), held))
-	gt.Must(g.Capture(t.Context(), payment.CaptureRequest{Attempt: held, CaptureNo: "cap_1", Amount: 1500}))
+	gt.Must(g.Capture(t.Context(), gateway.CaptureRequest{Attempt: held, CaptureNo: "cap_1", Amount: 1500}))
 	gt.Must(g.Close(t.Context(), held))
 	r := gt.NewRefund(a, "pi_1", 500)
 	r.MayBeRelease = true

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 	"orderd/internal/platform/errs"
 )
@@ -14,11 +15,11 @@ import (
 // probePrefix begins the wrong signatures that WeChat Pay sends now and then, to see them refused.
 const probePrefix = "WECHATPAY/SIGNTEST/"
 
-// ReadCallback implements payment.Gateway. REFUND.ABNORMAL ends nothing, so it is left to Refund
+// ReadCallback implements gateway.Gateway. REFUND.ABNORMAL ends nothing, so it is left to Refund
 // to report.
 func (g *Gateway) ReadCallback(ctx context.Context, header http.Header, body []byte) ([]payment.Notice, error) {
 	if strings.HasPrefix(header.Get("Wechatpay-Signature"), probePrefix) {
-		return nil, errs.New(errs.SignatureInvalid, "the signature is a probe's").Because(payment.ErrProbe)
+		return nil, errs.New(errs.SignatureInvalid, "the signature is a probe's").Because(gateway.ErrProbe)
 	}
 	if err := g.verify(ctx, header, body); err != nil {
 		return nil, errs.New(errs.SignatureInvalid, "the callback is not provably WeChat Pay's").Because(err)
@@ -62,7 +63,7 @@ func (g *Gateway) paymentNotices(resource []byte) ([]payment.Notice, error) {
 	if err != nil {
 		return nil, err
 	}
-	if report.State != payment.RemotePaid {
+	if report.State != gateway.RemotePaid {
 		return nil, nil
 	}
 	return []payment.Notice{{
@@ -115,7 +116,7 @@ func (g *Gateway) refundNotices(resource []byte) ([]payment.Notice, error) {
 	return []payment.Notice{n}, nil
 }
 
-// Acknowledge implements payment.Gateway.
+// Acknowledge implements gateway.Gateway.
 func (*Gateway) Acknowledge(w http.ResponseWriter, status int, refusal error) bool {
 	if refusal == nil {
 		w.WriteHeader(http.StatusNoContent)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
@@ -66,13 +67,13 @@ type amount struct {
 	Currency string `json:"currency"`
 }
 
-// Accepts implements payment.Gateway.
-func (g *Gateway) Accepts(a payment.AttemptRequest) error {
+// Accepts implements gateway.Gateway.
+func (g *Gateway) Accepts(a gateway.AttemptRequest) error {
 	_, err := g.prepayRequest(a)
 	return err
 }
 
-func (g *Gateway) prepayRequest(a payment.AttemptRequest) (prepayRequest, error) {
+func (g *Gateway) prepayRequest(a gateway.AttemptRequest) (prepayRequest, error) {
 	r := prepayRequest{
 		AppID:       g.appIDs[0],
 		MerchantID:  g.merchantID,
@@ -114,8 +115,8 @@ func (g *Gateway) prepayRequest(a payment.AttemptRequest) (prepayRequest, error)
 	return r, nil
 }
 
-// Create implements payment.Gateway.
-func (g *Gateway) Create(ctx context.Context, a payment.AttemptRequest) (payment.Checkout, error) {
+// Create implements gateway.Gateway.
+func (g *Gateway) Create(ctx context.Context, a gateway.AttemptRequest) (payment.Checkout, error) {
 	r, err := g.prepayRequest(a)
 	if err != nil {
 		return payment.Checkout{}, &payment.Rejection{Reason: err.Error()}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
 )
@@ -36,12 +37,12 @@ type refund struct {
 	Amount        amount `json:"amount"`
 }
 
-// Refund implements payment.Gateway. A resend looks first, since only a query tells how a refund
+// Refund implements gateway.Gateway. A resend looks first, since only a query tells how a refund
 // ended. So does a refusal, which may be due to a duplicate of this request having got through.
-func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+func (g *Gateway) Refund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	if !r.LastSentAt.IsZero() {
 		report, err := g.QueryRefund(ctx, r)
-		if !errors.Is(err, payment.ErrNoSuchRefund) {
+		if !errors.Is(err, gateway.ErrNoSuchRefund) {
 			return report, err
 		}
 	}
@@ -59,21 +60,21 @@ func (g *Gateway) Refund(ctx context.Context, r payment.RefundRequest) (payment.
 		return payment.RefundReport{}, sendErr
 	}
 	report, err := g.QueryRefund(ctx, r)
-	if errors.Is(err, payment.ErrNoSuchRefund) {
+	if errors.Is(err, gateway.ErrNoSuchRefund) {
 		return payment.RefundReport{Status: payment.RefundFailed, Reason: sendErr.Error()}, nil
 	}
 	return report, err
 }
 
-// QueryRefund implements payment.Gateway. WeChat Pay finds a refund by the merchant's number alone,
+// QueryRefund implements gateway.Gateway. WeChat Pay finds a refund by the merchant's number alone,
 // and makes one up for a refund that was made in its console.
-func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (payment.RefundReport, error) {
+func (g *Gateway) QueryRefund(ctx context.Context, r gateway.RefundRequest) (payment.RefundReport, error) {
 	if r.RefundNo == "" {
 		return payment.RefundReport{}, errors.New("wechat: a refund cannot be looked up without its out_refund_no")
 	}
 	found, err := get[refund](ctx, g, refundsPath+"/"+url.PathEscape(r.RefundNo))
 	if answered(err, notFound) {
-		return payment.RefundReport{}, payment.ErrNoSuchRefund
+		return payment.RefundReport{}, gateway.ErrNoSuchRefund
 	}
 	if err != nil {
 		return payment.RefundReport{}, err
@@ -82,7 +83,7 @@ func (g *Gateway) QueryRefund(ctx context.Context, r payment.RefundRequest) (pay
 }
 
 // report dates a refund by its acceptance, as statements do.
-func (f refund) report(r payment.RefundRequest) (payment.RefundReport, error) {
+func (f refund) report(r gateway.RefundRequest) (payment.RefundReport, error) {
 	if f.OutRefundNo != r.RefundNo {
 		return payment.RefundReport{}, errors.New("wechat: the answer is about another refund")
 	}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/wire"
-	"orderd/internal/payment"
 )
 
 // Statements are due at 10:00 the next day. Until then "there is none" proves nothing.
@@ -28,15 +28,15 @@ type billAnswer struct {
 func (g *Gateway) FetchStatement(ctx context.Context, day time.Time, w io.Writer) error {
 	sinceEnd := time.Since(day.AddDate(0, 0, 1))
 	if sinceEnd < 0 {
-		return payment.ErrStatementNotReady
+		return gateway.ErrStatementNotReady
 	}
 	bill, err := get[billAnswer](ctx, g, "/v3/bill/tradebill?bill_date="+day.Format(time.DateOnly)+"&bill_type=ALL")
 	absent := answered(err, "NO_STATEMENT_EXIST")
 	switch {
 	case answered(err, "STATEMENT_CREATING"), absent && sinceEnd < statementDue:
-		return payment.ErrStatementNotReady
+		return gateway.ErrStatementNotReady
 	case absent:
-		return payment.ErrNoActivity
+		return gateway.ErrNoActivity
 	case err != nil:
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"slices"
 
+	"orderd/internal/gateway"
 	"orderd/internal/money"
-	"orderd/internal/payment"
 )
 
 // transaction is an attempt as queries and callbacks show it.
@@ -27,46 +27,46 @@ func (g *Gateway) owns(t transaction) bool {
 	return t.MerchantID == g.merchantID && slices.Contains(g.appIDs, t.AppID)
 }
 
-func (t transaction) report() (payment.AttemptReport, error) {
+func (t transaction) report() (gateway.AttemptReport, error) {
 	switch t.State {
 	case "SUCCESS", "REFUND": // REFUND means that it was paid, and some of it is being returned.
 		code, err := money.Currency(cmp.Or(t.Amount.Currency, currency))
 		if err != nil {
-			return payment.AttemptReport{}, errors.New("the paid transaction has an unknown currency")
+			return gateway.AttemptReport{}, errors.New("the paid transaction has an unknown currency")
 		}
 		if t.TransactionID == "" || !isAmount(t.Amount.Total) {
-			return payment.AttemptReport{}, errors.New("the paid transaction lacks its id or amount")
+			return gateway.AttemptReport{}, errors.New("the paid transaction lacks its id or amount")
 		}
-		return payment.AttemptReport{
-			State:    payment.RemotePaid,
+		return gateway.AttemptReport{
+			State:    gateway.RemotePaid,
 			PayNo:    t.TransactionID,
 			Amount:   t.Amount.Total,
 			Currency: code,
 			PaidAt:   parseTime(t.SuccessTime),
 		}, nil
 	case "CLOSED", "REVOKED":
-		return payment.AttemptReport{State: payment.RemoteClosed}, nil
+		return gateway.AttemptReport{State: gateway.RemoteClosed}, nil
 	default:
-		return payment.AttemptReport{State: payment.RemotePending}, nil
+		return gateway.AttemptReport{State: gateway.RemotePending}, nil
 	}
 }
 
 func isAmount(fen int64) bool { return fen > 0 && money.InRange(fen) }
 
-func transactionPath(a payment.AttemptRequest) string {
+func transactionPath(a gateway.AttemptRequest) string {
 	return "/v3/pay/transactions/out-trade-no/" + url.PathEscape(a.AttemptNo)
 }
 
-// Query implements payment.Gateway.
-func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+// Query implements gateway.Gateway.
+func (g *Gateway) Query(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
 	t, err := get[transaction](ctx, g, transactionPath(a)+"?mchid="+url.QueryEscape(g.merchantID))
 	switch {
 	case answered(err, "ORDER_NOT_EXIST", "ORDERNOTEXIST"):
-		return payment.AttemptReport{State: payment.RemoteUnknown}, nil
+		return gateway.AttemptReport{State: gateway.RemoteUnknown}, nil
 	case err != nil:
-		return payment.AttemptReport{}, err
+		return gateway.AttemptReport{}, err
 	case t.OutTradeNo != a.AttemptNo || t.MerchantID != g.merchantID:
-		return payment.AttemptReport{}, errors.New("wechat: the answer is about another transaction")
+		return gateway.AttemptReport{}, errors.New("wechat: the answer is about another transaction")
 	}
 	report, err := t.report()
 	if err != nil {
@@ -75,11 +75,11 @@ func (g *Gateway) Query(ctx context.Context, a payment.AttemptRequest) (payment.
 	return report, nil
 }
 
-// Close implements payment.Gateway.
-func (g *Gateway) Close(ctx context.Context, a payment.AttemptRequest) (payment.AttemptReport, error) {
+// Close implements gateway.Gateway.
+func (g *Gateway) Close(ctx context.Context, a gateway.AttemptRequest) (gateway.AttemptReport, error) {
 	_, err := post[struct{}](ctx, g, transactionPath(a)+"/close", map[string]string{"mchid": g.merchantID})
 	if err != nil {
-		return payment.AttemptReport{}, err
+		return gateway.AttemptReport{}, err
 	}
-	return payment.AttemptReport{State: payment.RemoteClosed}, nil
+	return gateway.AttemptReport{State: gateway.RemoteClosed}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/gateway/wire"
 	"orderd/internal/payment"
@@ -63,7 +64,7 @@ type Gateway struct {
 	methods     []payment.Method
 }
 
-var _ payment.Gateway = (*Gateway)(nil)
+var _ gateway.Gateway = (*Gateway)(nil)
 
 // New checks the settings. It makes no call: platform certificates are fetched on first need.
 func New(c Config, client *http.Client) (*Gateway, error) {
@@ -159,7 +160,7 @@ func newAEAD(key string) (cipher.AEAD, error) {
 // Pacer implements wire.Paced.
 func (g *Gateway) Pacer() *wire.Pacer { return g.pacer }
 
-// Traits implements payment.Gateway.
+// Traits implements gateway.Gateway.
 func (g *Gateway) Traits() payment.Traits {
 	return payment.Traits{
 		Name:            name,

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"orderd/internal/gateway"
 	gt "orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/gateway/wechat"
@@ -77,7 +78,7 @@ func TestEachMethod(t *testing.T) {
 	require.Equal(t, wechattest.AppID, gt.Params(t, create(payment.MethodJSAPI, "oAlice"))["appId"])
 	require.Equal(t, wechattest.MiniProgramID, gt.Params(t, create(payment.MethodJSAPI, wechattest.MiniProgramID+":oAlice"))["appId"])
 
-	for want, a := range map[string]payment.AttemptRequest{
+	for want, a := range map[string]gateway.AttemptRequest{
 		"currency":  {Method: payment.MethodQR, Currency: "USD"},
 		"client_ip": {Method: payment.MethodWAP, Currency: "CNY"},
 		"openid":    {Method: payment.MethodJSAPI, Currency: "CNY"},
@@ -152,7 +153,7 @@ func TestAnAbnormalRefundStaysPending(t *testing.T) {
 	report := gt.Must(g.Refund(t.Context(), r))
 	require.Equal(t, payment.RefundPending, report.Status)
 	require.True(t, report.Stuck)
-	require.Equal(t, payment.RemotePaid, gt.Must(g.Query(t.Context(), a)).State)
+	require.Equal(t, gateway.RemotePaid, gt.Must(g.Query(t.Context(), a)).State)
 }
 
 func TestTheStatementAndAnswersAreChecked(t *testing.T) {
@@ -162,7 +163,7 @@ func TestTheStatementAndAnswersAreChecked(t *testing.T) {
 	a, payNo, _ := gt.Paid(t, s, g)
 	var file bytes.Buffer
 	s.Inject(gt.OpStatement, gt.Refusal, 1)
-	require.ErrorIs(t, g.FetchStatement(t.Context(), day, &file), payment.ErrStatementNotReady)
+	require.ErrorIs(t, g.FetchStatement(t.Context(), day, &file), gateway.ErrStatementNotReady)
 	require.NoError(t, g.FetchStatement(t.Context(), day, &file))
 	require.Contains(t, file.String(), ",`"+payNo+",`"+a.AttemptNo)
 

@@ -15,6 +15,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"orderd/internal/gateway"
 	"orderd/internal/money"
 	"orderd/internal/payment"
 )
@@ -99,7 +100,7 @@ func Clip(text string, bytesMax int) string {
 }
 
 // Subject is what the customer is shown as bought. No gateway takes an empty one.
-func Subject(a payment.AttemptRequest, bytesMax int) string {
+func Subject(a gateway.AttemptRequest, bytesMax int) string {
 	return cmp.Or(Clip(a.Subject, bytesMax), a.OrderNo)
 }
 
@@ -111,7 +112,7 @@ func PayParams(params map[string]string) payment.Checkout {
 
 // PayBy is the expiry to give Alipay and WeChat Pay, which want at least a minute. It depends on
 // stored values alone, because a repeat must spell it the same way.
-func PayBy(a payment.AttemptRequest) time.Time {
+func PayBy(a gateway.AttemptRequest) time.Time {
 	if earliest := a.CreatedAt.Add(2 * time.Minute); a.ExpiresAt.Before(earliest) {
 		return earliest.In(China)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 )
 
@@ -54,12 +55,12 @@ func (c *Checkout) offerWays(ec echo.Context, p *page) {
 
 // methodsOf returns a gateway's page for this kind of device, and its QR code, if they take the order.
 func (c *Checkout) methodsOf(ec echo.Context, p *page, name string) (methods []payment.Method) {
-	gateway := c.Gateways[name]
+	provider := c.Gateways[name]
 	takes := func(method payment.Method) bool {
-		if !slices.Contains(gateway.Traits().Methods, method) {
+		if !slices.Contains(provider.Traits().Methods, method) {
 			return false
 		}
-		refusal := gateway.Accepts(payment.AttemptRequest{
+		refusal := provider.Accepts(gateway.AttemptRequest{
 			OrderNo:   p.Order.OrderNo,
 			Amount:    p.Order.AmountOutstanding,
 			Currency:  p.Order.Currency,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"orderd/internal/payment"
+	"orderd/internal/gateway"
 	"orderd/internal/platform/db"
 	"orderd/internal/platform/errs"
 	"orderd/internal/web"
@@ -41,16 +41,16 @@ func (s *Server) receiveCallback(c echo.Context) error {
 }
 
 // refuseCallback returns the error, to be logged, and sent as a problem if the gateway has no form of its own.
-func (s *Server) refuseCallback(c echo.Context, gateway payment.Gateway, err error) error {
+func (s *Server) refuseCallback(c echo.Context, from gateway.Gateway, err error) error {
 	outcome := "failed"
 	switch {
-	case errors.Is(err, payment.ErrProbe):
+	case errors.Is(err, gateway.ErrProbe):
 		outcome = "probe"
 	case errs.Definite(err):
 		outcome = "refused"
 	}
 	s.Metrics.Callback(c.Param("gateway"), outcome)
 	refusal := refusalOf(c, err)
-	gateway.Acknowledge(c.Response(), refusal.Code.Status(), refusal)
+	from.Acknowledge(c.Response(), refusal.Code.Status(), refusal)
 	return err
 }

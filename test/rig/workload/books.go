@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"orderd/api"
-	"orderd/internal/payment"
+	gateways "orderd/internal/gateway"
 	"orderd/test/rig"
 )
 
@@ -66,7 +66,7 @@ func (w *Workload) undone(b *books) string {
 	receivedBefore := w.d.Receiver.Events()
 	theirs := w.d.Provider.Books()
 	for _, a := range theirs.Attempts {
-		if a.State == payment.RemoteAuthorized {
+		if a.State == gateways.RemoteAuthorized {
 			return "the provider still holds money for order " + a.OrderNo
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/rsakey"
 	"orderd/internal/money"
@@ -157,7 +158,7 @@ func (s *Server) query(c call) object {
 		trade["trade_status"] = paidStatus(books, p)
 		trade["trade_no"] = p.PayNo
 		trade["send_pay_date"] = clock(p.At)
-	} else if a.State == payment.RemoteClosed {
+	} else if a.State == gateway.RemoteClosed {
 		trade["trade_status"] = "TRADE_CLOSED"
 	}
 	return success(trade)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/money"
 	"orderd/internal/payment"
@@ -99,7 +100,7 @@ func (s *Server) query(w http.ResponseWriter, c call) {
 		answer(w, http.StatusNotFound, object{"reason": "no such attempt"})
 	case paid:
 		answer(w, http.StatusOK, object{"status": "paid", "pay_no": p.PayNo, "amount": p.Amount, "currency": p.Currency, "occurred_at": p.At})
-	case a.State == payment.RemoteAuthorized:
+	case a.State == gateway.RemoteAuthorized:
 		h, _ := books.Hold(c.no)
 		answer(w, http.StatusOK, object{"status": "authorized", "pay_no": h.PayNo, "amount": h.Amount, "currency": h.Currency, "expires_at": h.ExpiresAt})
 	default:

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/payment"
 )
@@ -231,11 +232,11 @@ func (s *Server) sessionObject(c *session, expand bool) object {
 	case paid:
 		o["payment_status"] = "paid"
 		intent = object{"id": p.PayNo, "status": "succeeded", "latest_charge": s.chargeObject(p)}
-	case c.delayed && a.State == payment.RemoteClosed:
+	case c.delayed && a.State == gateway.RemoteClosed:
 		intent = object{"id": debit.PayNo, "status": "requires_payment_method"}
 	case c.delayed:
 		intent = object{"id": debit.PayNo, "status": "processing"}
-	case a.State == payment.RemoteClosed:
+	case a.State == gateway.RemoteClosed:
 		o["status"] = "expired"
 	default:
 		o["status"] = "open"

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/gatewaytest"
-	"orderd/internal/payment"
 )
 
 var _ gatewaytest.Holder = (*Server)(nil)
@@ -130,11 +130,11 @@ func (s *Server) holdObject(h gatewaytest.Hold, expand bool) object {
 		intent["latest_charge"] = charge
 	}
 	a, _ := s.Books().Attempt(h.AttemptNo)
-	if a.State == payment.RemoteAuthorized {
+	if a.State == gateway.RemoteAuthorized {
 		intent["status"] = "requires_capture"
 		intent["amount_capturable"] = h.Amount
 	}
-	if a.State == payment.RemotePaid {
+	if a.State == gateway.RemotePaid {
 		intent["status"] = "succeeded"
 	}
 	return intent

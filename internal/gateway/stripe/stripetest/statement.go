@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/payment"
 )
 
@@ -82,10 +83,10 @@ func (s *Server) listTransactions(r *http.Request) reply {
 	}
 	for _, debit := range books.Debits {
 		a, _ := books.Attempt(debit.AttemptNo)
-		if a.State != payment.RemotePaid {
+		if a.State != gateway.RemotePaid {
 			add("charge", debit.At, debit.Amount, debit.Fee, s.chargeObject(debit))
 		}
-		if a.State == payment.RemoteClosed {
+		if a.State == gateway.RemoteClosed {
 			// Stripe takes the money back with a refund of its own making, which has no metadata.
 			add("charge_failure", s.failedAt[debit.AttemptNo], -debit.Amount, -debit.Fee, object{
 				"id": "pyr_" + strings.TrimPrefix(debit.PayNo, "pi_"), "object": "refund", "payment_intent": debit.PayNo,

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"orderd/internal/gateway"
 	"orderd/internal/gateway/gatewaytest"
 	"orderd/internal/gateway/rsakey"
-	"orderd/internal/payment"
 )
 
 type reply struct {
@@ -194,7 +194,7 @@ func (s *Server) transactionObject(a gatewaytest.Attempt) object {
 		if books.Refunded(p.PayNo) > 0 {
 			t["trade_state"] = "REFUND"
 		}
-	} else if a.State == payment.RemoteClosed {
+	} else if a.State == gateway.RemoteClosed {
 		t["trade_state"] = "CLOSED"
 	}
 	return t
