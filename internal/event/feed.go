@@ -64,6 +64,12 @@ func Newest(ctx context.Context, d *db.DB, types Types, page db.Page) (list db.L
 	return list, err
 }
 
+// OfOrder returns an order's numbered events of some types, oldest first.
+func OfOrder(q *gorm.DB, orderNo string, types ...Type) (all []Entry, err error) {
+	err = joined(q, orderNo, types...).Select(columns + ", " + withData).Order("f.seq").Find(&all).Error
+	return all, err
+}
+
 // joined joins the feed, f, to the events, e, of an order or of all, by the indexes that suit the choice.
 func joined(q *gorm.DB, orderNo string, types ...Type) *gorm.DB {
 	feedIndex, eventsIndex := "ix_feed_seq", "PRIMARY"

@@ -25,11 +25,11 @@ func (c *Change) StartAttempt(byCustomer bool, wanted payment.Attempt) (_ *payme
 		return nil, false, err
 	}
 	if c.Status == Authorized {
-		return nil, false, refuse("the order's money is held already; capture it, or cancel the order")
+		return nil, false, Refuse("the order's money is held already; capture it, or cancel the order")
 	}
 	wanted.ExpiresAt = c.AttemptExpiry(c.Now)
 	if !wanted.ExpiresAt.After(c.Now) {
-		return nil, false, refuse("cannot pay an order that has expired")
+		return nil, false, Refuse("cannot pay an order that has expired")
 	}
 	wanted.Amount = cmp.Or(wanted.Amount, c.AmountOutstanding)
 	if err := c.checkPart(wanted.Amount); err != nil {

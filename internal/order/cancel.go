@@ -22,7 +22,7 @@ func (c *Change) Cancel(reason CancelReason) error {
 		return err
 	}
 	if c.HasShipped() && reason == ByCustomer {
-		return refuse("only the shop can cancel an order of which something has shipped")
+		return Refuse("only the shop can cancel an order of which something has shipped")
 	}
 	if err := c.checkNoCapture("cancel the order"); err != nil {
 		return err

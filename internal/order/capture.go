@@ -24,11 +24,11 @@ func (c *Change) Capture(wanted *int64) (repeat bool, err error) {
 	}
 	a := c.Hold()
 	if a == nil {
-		return false, refuse("cannot capture an order that is %s: no money is held for it", c.Status)
+		return false, Refuse("cannot capture an order that is %s: no money is held for it", c.Status)
 	}
 	if a.Status.To(payment.AttemptCapturing) == payment.Repeat {
 		if a.CaptureAmount != amount {
-			return false, refuse("a capture of %s is under way, and a hold is captured once", money.Display(a.CaptureAmount, a.Currency))
+			return false, Refuse("a capture of %s is under way, and a hold is captured once", money.Display(a.CaptureAmount, a.Currency))
 		}
 		return true, nil
 	}
@@ -55,7 +55,7 @@ func (c *Change) Capture(wanted *int64) (repeat bool, err error) {
 // checkNoCapture refuses what cannot be done while money is being taken.
 func (o Order) checkNoCapture(wanted string) error {
 	if a := o.Hold(); a != nil && a.Status == payment.AttemptCapturing {
-		return refuse("cannot %s: a capture of %s is under way; refund it once it is paid", wanted, money.Display(a.CaptureAmount, a.Currency))
+		return Refuse("cannot %s: a capture of %s is under way; refund it once it is paid", wanted, money.Display(a.CaptureAmount, a.Currency))
 	}
 	return nil
 }
@@ -70,11 +70,11 @@ func (o Order) checkPaidByCapture(amount int64) error {
 			continue
 		}
 		if p.Amount != amount {
-			return refuse("%s was captured and the rest released, and a hold is captured once", money.Display(p.Amount, p.Currency))
+			return Refuse("%s was captured and the rest released, and a hold is captured once", money.Display(p.Amount, p.Currency))
 		}
 		return nil
 	}
-	return refuse("cannot capture an order that is %s: it was paid without a capture", o.Status)
+	return Refuse("cannot capture an order that is %s: it was paid without a capture", o.Status)
 }
 
 // EnterCaptureError enters that the capture which was sent has not succeeded. If the gateway has refused

@@ -47,7 +47,7 @@ func (c *Change) Drop(key string, items []DroppedUnits) (repeat bool, err error)
 
 func (c *Change) removeUnits(drop Drop, items []DroppedUnits) error {
 	if !c.Can(ActionPay) {
-		return refuse("cannot drop units of an order that is %s; once it is paid, they are refunded", c.describe())
+		return Refuse("cannot drop units of an order that is %s; once it is paid, they are refunded", c.describe())
 	}
 	if err := c.checkNoCapture("drop units"); err != nil {
 		return err
@@ -78,7 +78,7 @@ func (c *Change) removeUnits(drop Drop, items []DroppedUnits) error {
 
 	paid := c.covered()
 	if paid > c.Amount {
-		return refuse("%s has been paid, which is more than the new total of %s: refund some of it first",
+		return Refuse("%s has been paid, which is more than the new total of %s: refund some of it first",
 			money.Display(paid, c.Currency), money.Display(c.Amount, c.Currency))
 	}
 	surplus := max(0, paid-c.AmountDue())

@@ -26,7 +26,7 @@ func (c *Change) Edit(edit Edit) error {
 	}
 	if edit.Shipping != nil {
 		if c.Passed(ActionShip) || c.Ended() {
-			return refuse("cannot change the shipping of an order that is %s", c.Status)
+			return Refuse("cannot change the shipping of an order that is %s", c.Status)
 		}
 		c.Shipping = edit.Shipping
 	}
@@ -114,7 +114,7 @@ func (c *Change) Erase(checkoutURL string) (someLeft bool) {
 // checkNotErased keeps personal data from coming back to an order that nothing would erase again.
 func (o Order) checkNotErased() error {
 	if o.IsErased() {
-		return refuse("order %s has been erased, and takes no edits or notes", o.OrderNo)
+		return Refuse("order %s has been erased, and takes no edits or notes", o.OrderNo)
 	}
 	return nil
 }

@@ -145,13 +145,13 @@ func (o Order) CheckPaidFor() error {
 	}
 	switch f := o.Funds(); {
 	case !o.IsPaid() && o.PaymentTerms != OnDelivery:
-		return refuse("cannot ship more until the order is paid again: its payment was voided")
+		return Refuse("cannot ship more until the order is paid again: its payment was voided")
 	case !o.IsPaid():
 		return nil
 	case disputed > 0 && (leftOfPayments == 0 || f.Refundable() == 0):
-		return refuse("cannot ship an order whose whole payment is disputed or refunded")
+		return Refuse("cannot ship an order whose whole payment is disputed or refunded")
 	case f.Received > 0 && f.Refundable() == 0:
-		return refuse("cannot ship an order that is being refunded in full")
+		return Refuse("cannot ship an order that is being refunded in full")
 	default:
 		return nil
 	}

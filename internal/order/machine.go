@@ -126,7 +126,7 @@ func (o Order) judge(action Action) (Status, payment.Verdict) {
 func (o Order) Next(action Action) (Status, error) {
 	next, verdict := o.judge(action)
 	if verdict != payment.Legal {
-		return o.Status, refuse("cannot %s an order that is %s", action, o.describe())
+		return o.Status, Refuse("cannot %s an order that is %s", action, o.describe())
 	}
 	return next, nil
 }
@@ -155,6 +155,7 @@ func (o Order) describe() string {
 	}
 }
 
-func refuse(format string, args ...any) error {
+// Refuse is the error of a step that is out of turn.
+func Refuse(format string, args ...any) error {
 	return errs.New(errs.InvalidTransition, format, args...).By(errs.LayerState)
 }

@@ -45,7 +45,7 @@ func (c *Change) RecordPayment(p payment.Payment, partial bool) (payment.Payment
 func (o Order) CheckVoid(p payment.Payment) error {
 	reliesOnIt := func(r payment.Refund) bool { return p.Is(r.Gateway, r.PayNo) || r.PayNo == "" || r.CreditAmount > 0 }
 	if i := slices.IndexFunc(o.Refunds, reliesOnIt); i >= 0 {
-		return refuse("cannot void the payment: refund %s has given some of it back", o.Refunds[i].RefundNo)
+		return Refuse("cannot void the payment: refund %s has given some of it back", o.Refunds[i].RefundNo)
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (c *Change) Refund(request RefundRequest) (_ payment.Refund, repeat bool, e
 		}
 	}
 	if !c.IsPaid() && (c.appliedPayments() == nil || request.Items != nil || request.Shipping || len(request.Restock) > 0) {
-		return r, false, refuse("cannot refund an order that is %s and not paid, but for an amount that was paid towards it", c.Status)
+		return r, false, Refuse("cannot refund an order that is %s and not paid, but for an amount that was paid towards it", c.Status)
 	}
 
 	if r.Goods, err = c.takeBack(request.Items, request.Shipping); err != nil {

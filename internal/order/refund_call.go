@@ -114,7 +114,7 @@ func stuckCasesOf(r payment.Refund) func(cases.Case) bool {
 func (c *Change) abandonRefund(refundNo string) error {
 	r := c.RefundNumbered(refundNo)
 	if r.Status != payment.RefundPending {
-		return refuse("the refund has %s already", r.Status)
+		return Refuse("the refund has %s already", r.Status)
 	}
 	c.endRefund(r, payment.RefundReport{Status: payment.RefundFailed, Reason: "the gateway has no such refund, so it was abandoned"})
 	return nil

@@ -30,7 +30,7 @@ func (c *Change) refundRest(k cases.Case) error {
 func (c *Change) retryRefund(k cases.Case) (err error) {
 	p, failed := *c.Payment(k.Gateway, k.PayNo), *c.RefundNumbered(k.RefundNo)
 	if other := c.refundSince(failed); other != nil {
-		return refuse("the payment has had refund %s, of %s, since this one failed: dismiss the case, and make a new refund if more is owed",
+		return Refuse("the payment has had refund %s, of %s, since this one failed: dismiss the case, and make a new refund if more is owed",
 			other.RefundNo, money.Display(other.Amount, other.Currency))
 	}
 	r := payment.Refund{
@@ -65,10 +65,10 @@ func (c *Change) takeBackAgain(failed payment.Refund) (payment.Goods, error) {
 	const shippedSince = "units of this refund have shipped since it failed: dismiss the case, and make a new refund if one is still owed"
 	for i, item := range goods.Items {
 		if item.Unshipped < wanted[i].Unshipped {
-			return goods, refuse(shippedSince)
+			return goods, Refuse(shippedSince)
 		}
 		if item.Unshipped > wanted[i].Unshipped {
-			return goods, refuse("a retry would take unshipped units in place of this refund's: retry their refund or ship them first")
+			return goods, Refuse("a retry would take unshipped units in place of this refund's: retry their refund or ship them first")
 		}
 		// The retry pays the same amount, so it stands for the same shares.
 		goods.Items[i].Share = wanted[i].Share
@@ -81,7 +81,7 @@ func (c *Change) takeBackAgain(failed payment.Refund) (payment.Goods, error) {
 	goods.Reserved = failed.Goods.Reserved
 	for line, units := range goods.Reserved {
 		if c.line(line).Waiting() < units {
-			return goods, refuse(shippedSince)
+			return goods, Refuse(shippedSince)
 		}
 		c.progress(line).Reserved += units
 	}

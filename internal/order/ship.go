@@ -85,10 +85,10 @@ func (c *Change) ShipAll(carrier, trackingNo string) (repeat bool, err error) {
 
 func (o Order) checkShippedWith(carrier, trackingNo string) error {
 	if !o.HasShipped() {
-		return refuse("cannot ship an order whose units are all being refunded")
+		return Refuse("cannot ship an order whose units are all being refunded")
 	}
 	if cmp.Or(carrier, o.Carrier) != o.Carrier || cmp.Or(trackingNo, o.TrackingNo) != o.TrackingNo {
-		return refuse("the order has shipped with other tracking")
+		return Refuse("the order has shipped with other tracking")
 	}
 	return nil
 }

@@ -35,9 +35,9 @@ func (c *Change) packAgain(s Shipment) (Shipment, error) {
 	case first == nil:
 		return s, errs.Invalid("replaces: the order has no shipment %.64q", s.Replaces)
 	case c.Status == Cancelled:
-		return s, refuse("cannot ship an order that is %s", c.Status)
+		return s, Refuse("cannot ship an order that is %s", c.Status)
 	case c.IsErased():
-		return s, refuse("order %s has been erased, so it has no address to ship to", c.OrderNo)
+		return s, Refuse("order %s has been erased, so it has no address to ship to", c.OrderNo)
 	case len(c.Shipments) >= shipmentsMax-1:
 		return s, errs.Invalid("an order has at most %d shipments", shipmentsMax)
 	}

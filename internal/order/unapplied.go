@@ -102,7 +102,7 @@ func (c *Change) reclaim(p payment.Payment, why string) bool {
 // if the key's refund exists, as it does after the key's record has been purged.
 func (c *Change) RefundUnapplied(p *payment.Payment, request RefundRequest) (_ payment.Refund, repeat bool, err error) {
 	if p.Disposition == payment.Applied {
-		return payment.Refund{}, false, refuse("this payment paid order %s: refund that order", p.OrderNo)
+		return payment.Refund{}, false, Refuse("this payment paid order %s: refund that order", p.OrderNo)
 	}
 	refundNo := refundNoOf(*p, "payment key", request.Key)
 	if known := c.RefundNumbered(refundNo); known != nil {

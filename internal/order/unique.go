@@ -19,18 +19,11 @@ var ErrNumberTaken = errors.New("an order has that number already")
 // Insert does not look first. Two copies of a request would both find nothing, and only the index
 // can tell which of them came second.
 func Insert(tx *db.Tx, orders []Order) error {
-	err := db.InsertAll(tx, orders, mostlyUnset...) // INSERT INTO orders …
+	err := db.InsertAll(tx, orders) // INSERT INTO orders …
 	if db.IsDuplicate(err) {
 		return ErrNumberTaken
 	}
 	return err
-}
-
-// mostlyUnset are the columns that few new orders have. Leaving them to their defaults saves MySQL parsing them.
-var mostlyUnset = []string{
-	"amount_paid", "amount_refunded", "progress", "carrier", "tracking_no", "cancel_reason", "paid_at", "shipped_at", "erased_at",
-	"authorization_expires_at", "sale_id", "credit_amount", "tax_amount", "discount_amount", "shipping_amount",
-	"shipping_tax_amount", "shipping_discount_amount", "tax_included", "amount_waived",
 }
 
 // CheckRepeat refuses a request for the order's number, unless it is the one that made the order.

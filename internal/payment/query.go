@@ -11,11 +11,6 @@ func Get(ctx context.Context, d *db.DB, gateway, payNo string) (Payment, error) 
 	return db.One[Payment](d.Read(ctx).Where("gateway = ?", gateway), "payment", "pay_no", payNo)
 }
 
-// GetAttempt reads an attempt.
-func GetAttempt(ctx context.Context, d *db.DB, attemptNo string) (Attempt, error) {
-	return db.One[Attempt](d.Read(ctx), "attempt", "attempt_no", attemptNo)
-}
-
 // GetRefund reads a refund.
 func GetRefund(ctx context.Context, d *db.DB, refundNo string) (Refund, error) {
 	return db.One[Refund](d.Read(ctx), "refund", "refund_no", refundNo)

@@ -156,7 +156,7 @@ func (s *Shop) attemptAnswer(a payment.Attempt, created bool) (Answer, error) {
 	case a.Checkout == nil && a.Status == payment.AttemptPending:
 		return Answer{}, gatewayError(a.Gateway, errors.New(a.LastError))
 	case !a.Live(s.DB.Now()):
-		return Answer{}, outOfTurn("the order was paid or ended meanwhile")
+		return Answer{}, order.Refuse("the order was paid or ended meanwhile")
 	case created:
 		return newAnswer(http.StatusCreated, a.View(), effect), nil
 	default:

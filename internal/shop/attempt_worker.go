@@ -26,8 +26,8 @@ const (
 // watchAttempt follows an attempt until it is paid or can no longer be, so that a lost callback
 // never loses a payment.
 func (s *Shop) watchAttempt(ctx context.Context, j job.Job) error {
-	a, err := payment.GetAttempt(ctx, s.DB, j.Subject)
-	if err != nil || a.Status == payment.AttemptPaid {
+	a, issued, err := s.Store.Attempt(ctx, j.Lane, j.Subject)
+	if !issued || a.Status == payment.AttemptPaid {
 		return err
 	}
 	if a.HoldNo != "" {

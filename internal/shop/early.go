@@ -106,28 +106,18 @@ func (s *Shop) ReviewEarlyNotices(ctx context.Context) error {
 	const (
 		foreign     = "gateway IN ? AND order_no = ''"
 		samePayment = "x.gateway = early_notices.gateway AND x.pay_no = early_notices.pay_no"
-		stranded    = "created_at < ? AND NOT EXISTS (SELECT 1 FROM payment_record x WHERE " + samePayment + ")"
+		stranded    = "NOT EXISTS (SELECT 1 FROM payment_record x WHERE " + samePayment + ")"
 		hasNoCase   = "NOT EXISTS (SELECT 1 FROM cases x WHERE x.kind = ? AND " + samePayment + ")"
 	)
 
-	var stale []payment.EarlyNotice
-	err := s.DB.Read(ctx).
-		Where(foreign, shared).
-		Where(stranded, s.DB.Now().Add(-foreignNoticeTTL)).
-		Limit(reviewRowsMax).Find(&stale).Error
-	if err != nil {
+	if err := s.DB.Purge(ctx, "early_notices", "created_at", s.DB.Now().Add(-foreignNoticeTTL), foreign+" AND "+stranded, shared); err != nil {
 		return err
-	}
-	if len(stale) > 0 {
-		if err := s.DB.Tx(ctx, func(tx *db.Tx) error { return tx.Delete(&stale).Error }); err != nil {
-			return err
-		}
 	}
 
 	var overdue []payment.EarlyNotice
-	err = s.DB.Read(ctx).
+	err := s.DB.Read(ctx).
 		Where("NOT ("+foreign+")", shared).
-		Where(stranded, s.DB.Now().Add(-earlyNoticePatience)).
+		Where("created_at < ? AND "+stranded, s.DB.Now().Add(-earlyNoticePatience)).
 		Where(hasNoCase, order.CaseUnknownPayment).
 		Limit(reviewRowsMax).Find(&overdue).Error
 	if err != nil {

@@ -64,10 +64,6 @@ func gatewayError(name string, cause error) error {
 	return errs.New(errs.GatewayError, "the %s gateway gave no usable answer; try again", name).Because(cause)
 }
 
-func outOfTurn(format string, args ...any) error {
-	return errs.New(errs.InvalidTransition, format, args...).By(errs.LayerState)
-}
-
 // waitOn lets a request wait on a gateway until it calls leave, or refuses it at once. Without this
 // bound, a gateway that hangs would fill the instance, and shut out callbacks and the other gateways.
 // Workers do not ask: their lanes bound them.

@@ -19,13 +19,12 @@ const referenceSign = "@"
 // NewKeys puts the cache and the record on orderd's own database and Redis.
 func NewKeys(d *db.DB, redis *kv.Client, cacheTTL time.Duration) *idempotent.Store {
 	reads := d.Read(context.Background())
-	readEvent := event.Reader(d)
 	return &idempotent.Store{
 		DB:      db.Plain(reads),
 		Dialect: idempotent.Dialect(reads.Name()),
 		Resolve: func(ctx context.Context, response []byte) ([]byte, error) {
 			if reference, isReference := bytes.CutPrefix(response, []byte(referenceSign)); isReference {
-				return readEvent(ctx, string(reference))
+				return event.ReadReferenced(d.Read(ctx), string(reference))
 			}
 			return response, nil
 		},

@@ -119,9 +119,9 @@ func (s *Shop) confirmAbsent(ctx context.Context, refundNo string) (payment.Refu
 		return r, gatewayError(r.Gateway, err)
 	case report.Status == payment.RefundPending:
 		s.releaseRefund(ctx, r)
-		return r, outOfTurn("the gateway has this refund and may still pay it, so it cannot be abandoned")
+		return r, order.Refuse("the gateway has this refund and may still pay it, so it cannot be abandoned")
 	default:
-		return r, cmp.Or(s.enterRefundAnswer(ctx, r, report, nil), outOfTurn("the gateway has this refund, and it %s; that is now on record", report.Status))
+		return r, cmp.Or(s.enterRefundAnswer(ctx, r, report, nil), order.Refuse("the gateway has this refund, and it %s; that is now on record", report.Status))
 	}
 }
 

@@ -46,8 +46,8 @@ func New(s Shop) *Shop {
 	s.Store = store.New(s.DB)
 	s.waiting = map[string]*atomic.Int64{}
 	s.Policy.Gateways = map[string]payment.Traits{}
-	for _, gateway := range s.Gateways {
-		s.AddGateway(gateway)
+	for _, g := range s.Gateways {
+		s.AddGateway(g)
 	}
 	return &s
 }

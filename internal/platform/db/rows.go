@@ -28,25 +28,12 @@ func Edits[Row Listed](before, after []Row) (edits []Edit[Row]) {
 	return edits
 }
 
-// InsertAll inserts any number of rows. It leaves out those of the optional columns that no row has set.
-func InsertAll[Row any](tx *Tx, rows []Row, optional ...string) error {
+// InsertAll inserts any number of rows.
+func InsertAll[Row any](tx *Tx, rows []Row) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	table, err := schemaOf[Row](tx)
-	if err != nil {
-		return err
-	}
-	unset := slices.DeleteFunc(slices.Clone(optional), func(column string) bool {
-		index := table.FieldsByDBName[column].StructField.Index
-		for i := range rows {
-			if !reflect.ValueOf(&rows[i]).Elem().FieldByIndex(index).IsZero() {
-				return true
-			}
-		}
-		return false
-	})
-	return tx.Omit(unset...).Create(&rows).Error
+	return tx.Create(&rows).Error
 }
 
 // UpdateAll writes the columns that differ in any number of rows, with one statement. It returns ErrStale
@@ -55,10 +42,11 @@ func UpdateAll[Row Listed](tx *Tx, edits []Edit[Row], condition string, values .
 	if len(edits) == 0 {
 		return nil
 	}
-	table, err := schemaOf[Row](tx)
-	if err != nil {
+	statement := gorm.Statement{DB: tx.DB}
+	if err := statement.Parse(new(Row)); err != nil {
 		return err
 	}
+	table := statement.Schema
 	set := map[string]any{}
 	for _, column := range table.DBNames {
 		if value, differs := newValues(tx, table.FieldsByDBName[column], edits); differs {
@@ -119,10 +107,4 @@ func idsOf[Row Listed](edits []Edit[Row]) []int64 {
 		ids[i] = edits[i].Before.serial()
 	}
 	return ids
-}
-
-func schemaOf[Row any](tx *Tx) (*schema.Schema, error) {
-	statement := gorm.Statement{DB: tx.DB}
-	err := statement.Parse(new(Row))
-	return statement.Schema, err
 }

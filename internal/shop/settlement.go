@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"orderd/internal/event"
-	"orderd/internal/platform/db"
 	"orderd/internal/settlement"
 )
 
@@ -26,16 +24,5 @@ func (s *Shop) RunSettlement(ctx context.Context, r Request, run settlement.Requ
 		}
 		view := report.First(differencesPerAnswer).View()
 		return newAnswer(http.StatusOK, view, "settlement:"+run.Gateway+"/"+run.Date), nil
-	})
-}
-
-// ResendEvent queues an event again for the receiver of one endpoint or, if none is named, for all.
-func (s *Shop) ResendEvent(ctx context.Context, r Request, eventID, endpointID string) (Answer, error) {
-	e, err := event.Get(ctx, s.DB, eventID)
-	if err != nil {
-		return Answer{}, err
-	}
-	return s.doInTx(ctx, r, func(tx *db.Tx) (Answer, error) {
-		return newAnswer(http.StatusOK, e.View(), "event:"+eventID), s.Webhooks.Resend(tx, e, endpointID)
 	})
 }
