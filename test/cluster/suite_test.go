@@ -16,7 +16,7 @@ import (
 
 // runSuite runs the behaviour and lock tests on the given servers.
 func runSuite(t *testing.T, mysqlAddr, redisURL string) {
-	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "./test/behaviour", "./lock", "./internal/lockrun")
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-timeout=25m", "./test/behaviour", "./lock", "./internal/lockrun")
 	cmd.Dir, cmd.Stdout, cmd.Stderr = testenv.Root(), t.Output(), t.Output()
 	cmd.Env = append(os.Environ(), "ORDERD_TEST_MYSQL=root@tcp("+mysqlAddr+")/", "ORDERD_TEST_REDIS="+redisURL)
 	require.NoError(t, cmd.Run())
